@@ -1,0 +1,13 @@
+# Servers and independent readers for the end-to-end tests.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - postgresql=18
+  - pyarrow=25
+  - python-duckdb=1.5
+  - psycopg=3
+  - pytest
+  - pytest-xdist
+  - pytz
