@@ -22,6 +22,12 @@ configure() {
   fi
 }
 
+# Brings build/release/compile_commands.json up to date without compiling anything.
+refresh_compile_commands() (
+  configure release
+  cmake --build --preset release --target build.ninja >/dev/null
+)
+
 # build PRESET [TARGET...]
 build() (
   configure "$1"

@@ -50,7 +50,7 @@ fetch_micromamba() (
     'Linux aarch64') url=$MICROMAMBA_RELEASES/$MICROMAMBA_VERSION/micromamba-linux-aarch64 ;;
     *) die "penstock builds on Linux for x86_64 and aarch64, not on $(uname -sm)" ;;
   esac
-  scratch=$(mktemp -d "$PENSTOCK_CACHE/download.XXXXXX")
+  scratch=$(mktemp -d "$PENSTOCK_CACHE/download.XXXXXX") || exit
   trap 'rm -rf "$scratch"' EXIT
 
   say "fetching $url"
@@ -75,7 +75,7 @@ run_installer() {
     fi
   done
   installer=$PENSTOCK_CACHE/micromamba-$MICROMAMBA_VERSION/micromamba
-  [[ -x $installer ]] || fetch_micromamba "$installer"
+  [[ -x $installer ]] || fetch_micromamba "$installer" || return
   MAMBA_ROOT_PREFIX=$PENSTOCK_CACHE/mamba "$installer" "$@"
 }
 
@@ -113,15 +113,26 @@ ensure_env() {
     [[ ! -f $ENV_PREFIX/.complete ]] || exit 0
     say "installing the $name environment in $ENV_PREFIX"
     rm -rf "$ENV_PREFIX"
-    run_installer create --yes --quiet --prefix "$ENV_PREFIX" --override-channels --channel conda-forge "${specs[@]}" >&2
-    [[ ! -f $requirements ]] || "$ENV_PREFIX/bin/python" -I -m pip install --quiet --requirement "$requirements" >&2
+    run_installer create --yes --quiet --prefix "$ENV_PREFIX" --override-channels --channel conda-forge \
+      "${specs[@]}" >&2 || die "could not install the $name environment"
+    if [[ -f $requirements ]]; then
+      "$ENV_PREFIX/bin/python" -I -m pip install --quiet --root-user-action ignore --requirement "$requirements" >&2 ||
+        die "could not install the packages of $requirements"
+    fi
     touch "$ENV_PREFIX/.complete"
   )
 }
 
-# Puts the environment named $1 first on PATH, and keeps the user's own Python packages out of it.
+# Puts the environment named $1 first on PATH, and keeps the user's own Python and libpq settings out of it.
 use_env() {
   ensure_env "$1"
   export PATH=$ENV_PREFIX/bin:$PATH PYTHONNOUSERSITE=1
-  unset PYTHONHOME PYTHONPATH
+  unset PYTHONHOME PYTHONPATH "${!PG@}"
+}
+
+# Exports PENSTOCK_SPARK_ENV for tools/services/spark.py. If Spark cannot be installed it is empty, and whatever needs
+# Spark says so.
+offer_spark() {
+  PENSTOCK_SPARK_ENV=$(ensure_env spark && echo "$ENV_PREFIX") || true
+  export PENSTOCK_SPARK_ENV
 }

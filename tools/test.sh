@@ -31,8 +31,7 @@ run_tests() {
   fi
 
   if [[ $suite == cluster ]]; then
-    ensure_env spark
-    export PENSTOCK_SPARK_ENV=$ENV_PREFIX
+    offer_spark
     pytest_args=(-m cluster "${pytest_args[@]}")
   else
     pytest_args=(-m 'not cluster' --numprocesses 2 "${pytest_args[@]}")

@@ -5,6 +5,7 @@ channels:
 dependencies:
   - python=3.12
   - postgresql=18
+  - openssl
   - pyarrow=25
   - python-duckdb=1.5
   - psycopg=3

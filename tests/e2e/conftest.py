@@ -1,0 +1,159 @@
+"""Fixtures for the end-to-end tests: the real program, and real servers on loopback."""
+
+import json
+import os
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from tools.services.pgbouncer import transaction_pooler
+from tools.services.postgres import hot_standby, postgres
+from tools.services.process import UnavailableError
+from tools.services.spark import local_spark
+
+ROOT = Path(__file__).parents[2]
+
+# Fixtures that need more than the test environment has. A test that uses one belongs to ./dev test --cluster.
+CLUSTER_FIXTURES = {"pgbouncer", "spark"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if CLUSTER_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.cluster)
+
+
+def start_service(running, service):
+    """Enters `service` on an ExitStack. One that is not installed skips the test, or fails it in CI."""
+    try:
+        return running.enter_context(service)
+    except UnavailableError as error:
+        if os.environ.get("CI") == "true":
+            raise
+        pytest.skip(str(error))
+
+
+class Penstock:
+    """Runs the program with an empty home, no terminal, and none of the user's libpq settings.
+
+    Arguments may be strings, paths or numbers. Every method takes `env`, variables to add to the environment, and
+    passes other keywords to `subprocess.Popen`.
+    """
+
+    def __init__(self, binary, home, cwd):
+        self.binary = binary
+        self.home = home
+        self.cwd = cwd
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PG", "XDG_"))}
+        self.env = inherited | {"HOME": str(home), "PGSYSCONFDIR": str(home), "AWS_EC2_METADATA_DISABLED": "true"}
+        self._started = []
+
+    def start(self, *args, env=None, wrapper=(), **options):
+        """Starts a run in the background, under the command `wrapper` if there is one, and returns its Popen."""
+        defaults = {
+            "cwd": self.cwd,
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+            "encoding": "utf-8",
+            "errors": "backslashreplace",
+            "start_new_session": True,
+        }
+        command = [str(word) for word in (*wrapper, self.binary, *args)]
+        added = {name: str(value) for name, value in (env or {}).items()}
+        process = subprocess.Popen(command, env=self.env | added, **(defaults | options))
+        self._started.append(process)
+        return process
+
+    def finish(self, process, timeout=120):
+        """Waits for a started run and returns its CompletedProcess."""
+        stdout, stderr = process.communicate(timeout=timeout)
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+    def run(self, *args, timeout=120, **options):
+        """Runs to the end and returns the CompletedProcess, whatever its status."""
+        return self.finish(self.start(*args, **options), timeout)
+
+    def ok(self, *args, **options):
+        """Runs, asserts success, and returns the CompletedProcess."""
+        return self._expect(0, self.run(*args, **options))
+
+    def json(self, *args, **options):
+        """Runs with --json, asserts success, and returns the report."""
+        return json.loads(self.ok(*args, "--json", **options).stdout)
+
+    def fails(self, *args, code=1, **options):
+        """Runs, asserts the exit status `code`, and returns the CompletedProcess."""
+        return self._expect(code, self.run(*args, **options))
+
+    def kill_leftovers(self):
+        for process in self._started:
+            with process:
+                process.kill()
+
+    @staticmethod
+    def _expect(code, done):
+        assert done.returncode == code, f"{done.args} exited with {done.returncode}, not {code}:\n{done.stderr}"
+        return done
+
+
+@pytest.fixture
+def penstock(tmp_path, tmp_path_factory):
+    """The program that PENSTOCK_BIN names, run in `tmp_path`."""
+    binary = Path(os.environ.get("PENSTOCK_BIN", ROOT / "build/bin/penstock")).absolute()
+    assert binary.is_file(), f"{binary} does not exist; run ./dev build"
+    program = Penstock(binary, home=tmp_path_factory.mktemp("home"), cwd=tmp_path)
+    yield program
+    program.kill_leftovers()
+
+
+@pytest.fixture(scope="session")
+def pg_server():
+    """A PostgreSQL server without TLS, shared by the tests of one worker."""
+    with ExitStack() as running:
+        yield start_service(running, postgres())
+
+
+@pytest.fixture
+def pg(pg_server):
+    """An empty database, reached as the ordinary login that owns it."""
+    with pg_server.temporary_database() as database:
+        yield database
+
+
+@pytest.fixture(scope="session")
+def tls_pg_server():
+    """A PostgreSQL server that offers TLS, with a certificate signed by its `ca_file`."""
+    with ExitStack() as running:
+        yield start_service(running, postgres(tls=True))
+
+
+@pytest.fixture
+def tls_pg(tls_pg_server):
+    """Like `pg`, on the server that offers TLS."""
+    with tls_pg_server.temporary_database() as database:
+        yield database
+
+
+@pytest.fixture
+def standby(pg):
+    """`pg` on a hot standby of the test's own. `standby.server.catch_up()` waits for what `pg` has committed."""
+    with hot_standby(pg.server) as server:
+        yield server.view_of(pg)
+
+
+@pytest.fixture
+def pgbouncer(pg):
+    """A function of the pool's size that returns `pg` as reached through PgBouncer in transaction mode."""
+    with ExitStack() as running:
+        yield lambda pool_size: start_service(running, transaction_pooler(pg, pool_size=pool_size))
+
+
+@pytest.fixture(scope="session")
+def spark():
+    """A local Spark session, as an independent reader."""
+    with ExitStack() as running:
+        yield start_service(running, local_spark())

@@ -1,0 +1,45 @@
+"""Runs the servers that the tests use, until Ctrl-C. Their data is thrown away."""
+
+import argparse
+import sys
+from contextlib import ExitStack
+
+from tools.services.pgbouncer import transaction_pooler
+from tools.services.postgres import hot_standby, postgres
+from tools.services.process import ServiceError, wait_for_interrupt
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev services", description=__doc__)
+    parser.add_argument("--tls", action="store_true", help="offer TLS, with a certificate from a new authority")
+    parser.add_argument("--standby", action="store_true", help="also run a hot standby")
+    parser.add_argument("--pgbouncer", type=int, metavar="POOL_SIZE", help="also run PgBouncer in transaction mode")
+    options = parser.parse_args()
+
+    with ExitStack() as running:
+        server = running.enter_context(postgres(tls=options.tls))
+        database = server.ensure_database("penstock")
+        places = {
+            "PostgreSQL": database.url,
+            "Unix socket": database.socket_url,
+            "Superuser": database.admin.url,
+            "Server log": str(server.log),
+        }
+        if options.tls:
+            places["Authority"] = str(server.ca_file)
+        if options.standby:
+            places["Standby"] = running.enter_context(hot_standby(server)).view_of(database).url
+        if options.pgbouncer:
+            places["PgBouncer"] = running.enter_context(transaction_pooler(database, pool_size=options.pgbouncer)).url
+
+        for label, place in places.items():
+            print(f"{label:12} {place}")
+        print("Press Ctrl-C to stop.", flush=True)
+        wait_for_interrupt()
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except ServiceError as error:
+        sys.exit(f"dev: {error}")

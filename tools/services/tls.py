@@ -1,0 +1,36 @@
+"""Throwaway certificates, signed by an authority that nothing else trusts."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools.services.process import HOST, find_program, hand_over, run_setup
+
+
+@dataclass(frozen=True)
+class Certificates:
+    authority: Path
+    certificate: Path
+    key: Path
+
+
+def make_certificates(directory: Path) -> Certificates:
+    """Writes a new authority, and a server certificate for localhost and 127.0.0.1, into a scratch directory."""
+    made = Certificates(directory / "ca.crt", directory / "server.crt", directory / "server.key")
+    authority_key = directory / "ca.key"
+    _issue("penstock test authority", made.authority, authority_key)
+    _issue(
+        "localhost",
+        made.certificate,
+        made.key,
+        *("-CA", made.authority, "-CAkey", authority_key),
+        *("-addext", "basicConstraints=critical,CA:FALSE"),
+        *("-addext", f"subjectAltName=DNS:localhost,IP:{HOST}"),
+    )
+    return made
+
+
+def _issue(name: str, certificate: Path, key: Path, *options: str | Path) -> None:
+    openssl = find_program("openssl", "run this through ./dev")
+    request = ("req", "-x509", "-days", "30", "-noenc", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256")
+    run_setup([openssl, *request, "-subj", f"/CN={name}", "-out", certificate, "-keyout", key, *options])
+    hand_over(key)
