@@ -1,6 +1,6 @@
 """Spark's JDBC source in local mode. Starting the JVM and the session is off the clock."""
 
-import os
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from bench import workspace
@@ -14,7 +14,8 @@ def prepare(task: Task) -> Prepared:
             "spark.master": f"local[{len(task.splits)}]",
             "spark.driver.memory": "2g",
             "spark.jars.packages": "org.postgresql:postgresql:42.7.8",
-            "spark.jars.ivy": os.fspath(workspace.directory("ivy")),
+            "spark.jars.ivy": str(workspace.directory("ivy")),
+            "spark.jars.ivySettings": str(Path(__file__).with_name("ivysettings.xml")),
         }
     )
     url = urlsplit(task.url)

@@ -14,6 +14,7 @@ from typing import Any
 from tools.services.process import HOST, ServiceError, UnavailableError, signal_when_orphaned, stop
 
 _ROOT = Path(__file__).parents[2]
+_SYSTEM_TRUST_STORE = Path("/etc/ssl/certs/java/cacerts")
 
 
 def spark_python() -> tuple[Path, dict[str, str]]:
@@ -23,6 +24,9 @@ def spark_python() -> tuple[Path, dict[str, str]]:
         raise UnavailableError("Spark is not installed; ./dev test --cluster and ./dev bench --spark install it")
     python = Path(prefix, "bin/python")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SPARK_", "HADOOP_"))}
+    # Conda's JDK brings its own roots, which lack any that the system's administrator added, such as a proxy's.
+    if _SYSTEM_TRUST_STORE.exists():
+        inherited.setdefault("JAVA_TOOL_OPTIONS", f"-Djavax.net.ssl.trustStore={_SYSTEM_TRUST_STORE}")
     return python, inherited | {
         "PATH": f"{python.parent}:{os.environ['PATH']}",
         "JAVA_HOME": f"{prefix}/lib/jvm",
