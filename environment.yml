@@ -1,0 +1,23 @@
+# What it takes to build penstock. Tests, lint and benchmarks have their own files in tools/env/.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx=15
+  - sysroot_linux-64=2.28
+  - cmake>=3.28
+  - ninja
+  - ccache
+  - mold
+  - pkg-config
+  - libarrow=25
+  - libparquet=25
+  - libpq=18
+  - openssl=3
+  - libsqlite>=3.45
+  - cli11=2
+  - nlohmann_json=3
+  - fast_float=8
+  - simdutf
+  - xxhash=0.8
+  - gtest

@@ -1,0 +1,169 @@
+#include "core/calendar.h"
+
+#include <algorithm>
+#include <format>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace penstock {
+namespace {
+
+// The calendar repeats every 400 years, so <chrono> need only ever see the years 0 to 2369.
+constexpr int64_t kYearsPerCycle = 400;
+constexpr int64_t kDaysPerCycle = 146'097;
+
+class DateScanner {
+ public:
+  explicit DateScanner(std::string_view text) : text_(text) {}
+
+  bool done() const { return text_.empty(); }
+  bool failed() const { return failed_; }
+  bool at_digit() const { return !done() && IsDigit(text_.front()); }
+
+  bool Skip(char c) {
+    if (!text_.starts_with(c)) return false;
+    text_.remove_prefix(1);
+    return true;
+  }
+  void Expect(char c) { failed_ |= !Skip(c); }
+
+  int Number(int min_digits, int max_digits, int max_value) {
+    int value = 0;
+    int digits = 0;
+    for (; digits < max_digits && at_digit(); ++digits) {
+      value = value * 10 + (text_.front() - '0');
+      text_.remove_prefix(1);
+    }
+    failed_ |= digits < min_digits || value > max_value;
+    return value;
+  }
+  int TwoDigits(int max_value) { return Number(2, 2, max_value); }
+
+ private:
+  std::string_view text_;
+  bool failed_ = false;
+};
+
+void ScanTimeOfDay(DateScanner& in, DateTime& out) {
+  int64_t seconds = int64_t{in.TwoDigits(23)} * 3600;
+  in.Expect(':');
+  seconds += int64_t{in.TwoDigits(59)} * 60;
+  const bool has_seconds = in.Skip(':');
+  if (has_seconds) seconds += in.TwoDigits(59);
+  out.micros_of_day = seconds * kMicrosPerSecond;
+  if (!has_seconds || !in.Skip('.')) return;
+  int64_t unit = kMicrosPerSecond;
+  do {
+    const int digit = in.Number(1, 1, 9);
+    unit /= 10;
+    out.micros_of_day += digit * unit;
+    out.finer_than_micros |= unit == 0 && digit != 0;
+  } while (in.at_digit());
+}
+
+std::optional<int32_t> ScanUtcOffset(DateScanner& in) {
+  if (in.Skip('Z')) return 0;
+  const bool west = in.Skip('-');
+  if (!west && !in.Skip('+')) return std::nullopt;
+  int32_t seconds = in.TwoDigits(23) * 3600;
+  if (in.Skip(':') || in.at_digit()) seconds += in.TwoDigits(59) * 60;
+  if (in.Skip(':')) seconds += in.TwoDigits(59);
+  return west ? -seconds : seconds;
+}
+
+// Far outside these years no zone has rules of its own, and <chrono> has no dates.
+std::chrono::seconds SecondsForZoneRules(Int128 micros) {
+  const Int128 bounded =
+      std::clamp<Int128>(micros, Int128{kFirstOrdinaryDay} * kMicrosPerDay, Int128{kLastOrdinaryDay} * kMicrosPerDay);
+  return std::chrono::seconds(static_cast<int64_t>(FloorDivide(bounded, kMicrosPerSecond)));
+}
+
+}  // namespace
+
+std::optional<int64_t> DayOf(int64_t year, int month, int day) {
+  const int64_t cycle = FloorDivide(year, kYearsPerCycle);
+  const auto date = std::chrono::year(static_cast<int>(year - cycle * kYearsPerCycle)) / month / day;
+  if (!date.ok()) return std::nullopt;
+  return std::chrono::sys_days(date).time_since_epoch().count() + cycle * kDaysPerCycle;
+}
+
+std::optional<int32_t> ParsePlainDate(std::string_view text) {
+  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
+  bool digits = true;
+  const auto two_digits = [&](size_t at) {
+    digits &= IsDigit(text[at]) && IsDigit(text[at + 1]);
+    return (text[at] - '0') * 10 + (text[at + 1] - '0');
+  };
+  const auto date = std::chrono::year(two_digits(0) * 100 + two_digits(2)) / two_digits(5) / two_digits(8);
+  if (!digits || !date.ok()) return std::nullopt;
+  return std::chrono::sys_days(date).time_since_epoch().count();
+}
+
+std::optional<DateTime> ParseDateTime(std::string_view text) {
+  const bool before_christ = text.ends_with(" BC");
+  DateScanner in(text.substr(0, text.size() - (before_christ ? 3 : 0)));
+  const bool negative = in.Skip('-');
+  int64_t year = in.Number(4, 7, 9'999'999);
+  if (negative) year = -year;
+  if (before_christ) year = 1 - year;
+  in.Expect('-');
+  const int month = in.TwoDigits(12);
+  in.Expect('-');
+  const std::optional<int64_t> day = DayOf(year, month, in.TwoDigits(31));
+  if (!day) return std::nullopt;
+  DateTime result{.day = *day};
+  if (in.Skip(' ') || in.Skip('T')) {
+    ScanTimeOfDay(in, result);
+    result.utc_offset_seconds = ScanUtcOffset(in);
+  }
+  if (in.failed() || !in.done()) return std::nullopt;
+  return result;
+}
+
+std::string FormatDate(int64_t day) {
+  const int64_t cycle = FloorDivide(day, kDaysPerCycle);
+  const std::chrono::year_month_day date(std::chrono::sys_days(std::chrono::days(day - cycle * kDaysPerCycle)));
+  const int64_t year = static_cast<int>(date.year()) + cycle * kYearsPerCycle;
+  return std::format("{}{:04}-{:02}-{:02}", year < 0 ? "-" : "", std::abs(year), static_cast<unsigned>(date.month()),
+                     static_cast<unsigned>(date.day()));
+}
+
+std::string FormatTimestamp(Int128 micros) {
+  const Int128 day = FloorDivide(micros, kMicrosPerDay);
+  const auto time = static_cast<int64_t>(micros - day * kMicrosPerDay);
+  const int64_t seconds = time / kMicrosPerSecond;
+  std::string text = std::format("{} {:02}:{:02}:{:02}", FormatDate(static_cast<int64_t>(day)), seconds / 3600,
+                                 seconds / 60 % 60, seconds % 60);
+  if (time % kMicrosPerSecond != 0) {
+    text += std::format(".{:06}", time % kMicrosPerSecond);
+    text.resize(text.find_last_not_of('0') + 1);
+  }
+  return text;
+}
+
+TimeZone::TimeZone(std::string_view name) {
+  if (EqualsIgnoringCase(name, "UTC")) return;
+  const std::chrono::tzdb& database = std::chrono::get_tzdb();
+  std::vector<std::string> names;
+  for (const auto& zone : database.zones) names.emplace_back(zone.name());
+  for (const auto& link : database.links) names.emplace_back(link.name());
+  zone_ = database.locate_zone(names[RequireName(name, names, "time zone")]);
+}
+
+std::string_view TimeZone::name() const { return zone_ == nullptr ? "UTC" : zone_->name(); }
+
+Int128 TimeZone::ToLocal(Int128 utc_micros) const {
+  if (zone_ == nullptr) return utc_micros;
+  const auto rule = zone_->get_info(std::chrono::sys_seconds(SecondsForZoneRules(utc_micros)));
+  return utc_micros + Int128{rule.offset.count()} * kMicrosPerSecond;
+}
+
+std::optional<Int128> TimeZone::ToUtc(Int128 local_micros) const {
+  if (zone_ == nullptr) return local_micros;
+  const auto rules = zone_->get_info(std::chrono::local_seconds(SecondsForZoneRules(local_micros)));
+  if (rules.result != std::chrono::local_info::unique) return std::nullopt;
+  return local_micros - Int128{rules.first.offset.count()} * kMicrosPerSecond;
+}
+
+}  // namespace penstock

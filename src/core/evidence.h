@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/convert.h"
+#include "core/schema.h"
+#include "core/value.h"
+
+namespace penstock {
+
+// The type that a column's values are brought into, and how.
+struct Target {
+  Type type;
+  Fit fit = Fit::kExact;
+
+  // Whether a value that does not fit widens the column, rather than being refused.
+  bool widens() const { return fit <= Fit::kNatural; }
+  bool operator==(const Target&) const = default;
+};
+
+// What the values of a column that is not firmly typed have shown. The order in which they are seen does not matter,
+// so a table gets the same types however it is split.
+class Evidence {
+ public:
+  void Observe(const Value& value, const Column& column);
+  void Merge(const Evidence& other);
+
+  // The most useful type that holds every value observed: the declared one if it can, and text or bytes at worst.
+  Target Decide(const Column& column) const;
+
+ private:
+  void ObserveAt(const Value& value, const Column& column, int depth);
+  Type DecideLeaf(const Column& column) const;
+  bool Saw(ValueKind kind) const { return (kinds_ >> static_cast<int>(kind) & 1) != 0; }
+
+  uint32_t kinds_ = 0;   // A bit for each kind of leaf value. Text that is not UTF-8 counts as bytes.
+  uint64_t depths_ = 0;  // A bit for each number of lists around a leaf value.
+  int deepest_list_ = 0;
+  bool breaks_declaration_ = false;
+  bool beyond_double_ = false;
+  int64_t integer_digits_ = 0;
+  int64_t scale_ = 0;
+};
+
+}  // namespace penstock

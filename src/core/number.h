@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/bytes.h"
+#include "core/type.h"
+
+namespace penstock {
+
+inline constexpr auto kPowersOfTen = [] {
+  std::array<Int128, kMaxDecimalDigits + 1> powers{1};
+  for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
+
+// A finite number of any length, as text spells it: [+-]digits[.digits][e[+-]digits]. It points into that text.
+class DecimalText {
+ public:
+  static std::optional<DecimalText> Parse(std::string_view text);
+
+  bool negative() const { return negative_; }
+  // Digits before the point, leading zeros left out.
+  int64_t integer_digits() const;
+  // Digits after the point, trailing zeros included.
+  int64_t scale() const;
+
+  struct Scaled {
+    Int128 value;
+    bool rounded;
+  };
+  // The number times 10^scale, rounded half away from zero, or nothing if that takes more than `precision` digits.
+  std::optional<Scaled> ToScaled(int precision, int scale) const;
+
+  // Whether both spell the same number.
+  bool operator==(const DecimalText& other) const;
+
+ private:
+  // The digit worth 10^power.
+  int DigitAt(int64_t power) const;
+
+  bool negative_ = false;
+  std::string_view whole_;
+  std::string_view fraction_;
+  int64_t exponent_ = 0;
+  // The powers of ten of the first and last digits that are not zero. For the number zero, highest_ < lowest_.
+  int64_t highest_ = -1;
+  int64_t lowest_ = 0;
+};
+
+// The common case of the above, for inner loops: [-]digits[.digits] with at most 18 digits once scaled, and no more
+// fractional digits than `scale`. Returns false for all else.
+inline bool ParseShortDecimal(const char* text, size_t size, int scale, int64_t& scaled) {
+  const char* const end = text + size;
+  const bool negative = size > 0 && *text == '-';
+  text += negative ? 1 : 0;
+  const char* const start = text;
+  const char* point = nullptr;
+  uint64_t value = 0;
+  for (; text < end; ++text) {
+    const auto digit = static_cast<unsigned char>(*text - '0');
+    if (digit <= 9) {
+      value = value * 10 + digit;
+    } else if (*text == '.' && point == nullptr) {
+      point = text;
+    } else {
+      return false;
+    }
+  }
+  const ptrdiff_t whole = (point == nullptr ? end : point) - start;
+  const ptrdiff_t fraction = point == nullptr ? 0 : end - point - 1;
+  if (whole == 0 || fraction > scale || whole + scale > 18) return false;
+  value *= static_cast<uint64_t>(kPowersOfTen[scale - fraction]);
+  scaled = static_cast<int64_t>(negative ? 0 - value : value);
+  return true;
+}
+
+std::string FormatDecimal(Int128 scaled, int scale);
+
+// The shortest text that reads back as the same value. It has a point or an exponent, or is NaN or [-]Infinity.
+std::string FormatReal(double value);
+std::string FormatReal(float value);
+
+// Reads the whole of `text` as the nearest value; too large a number gives an infinity.
+template <class Real>
+std::optional<Real> ParseReal(std::string_view text);
+
+}  // namespace penstock

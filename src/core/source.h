@@ -1,0 +1,97 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/batch_builder.h"
+#include "core/cancel.h"
+#include "core/schema.h"
+
+namespace penstock {
+
+// A column that the source computes.
+struct Expression {
+  std::string name;
+  std::string sql;
+};
+
+// What to read: a table or a query, and which part of it.
+struct Selection {
+  std::string table{};
+  std::string query{};
+  std::vector<std::string> columns{};  // Empty for all.
+  std::vector<Expression> expressions{};
+  std::string where{};
+  std::optional<int64_t> limit{};
+  std::string split_by{};
+};
+
+struct ReadOptions {
+  int workers = 0;       // 0 leaves the number to the source.
+  int max_workers = 64;  // What memory allows.
+  bool snapshot = true;
+  TimeZone zone{};
+
+  int Workers(int usual) const { return std::min(workers > 0 ? workers : usual, max_workers); }
+};
+
+// A part of the rows. Every row is in exactly one split.
+struct Split {
+  std::string statement;
+  std::string label{};  // Where those rows are, for messages. Empty if it is all of them.
+  double share = 1;     // Its estimated part of the work.
+};
+
+struct ReadPlan {
+  std::string name;  // Such as "table public.orders".
+  Schema schema;
+  std::vector<Split> splits{};  // In the source's own order; there is at least one.
+  int workers = 1;
+  std::optional<int64_t> estimated_rows{};
+  std::string method{};  // How the rows are split, and why not if they are not.
+  std::string moment{};  // What is promised of concurrent changes.
+  std::vector<std::string> warnings{};
+};
+
+// One connection's view of the source. For one thread at a time; it must not outlive its source.
+class Reader {
+ public:
+  virtual ~Reader() = default;
+
+  // Appends all rows of the split to `out`, and does not flush it. Throws if it cannot be sure that it got them all.
+  // After any exception the reader and its source can only be destroyed.
+  virtual void Read(const Split& split, BatchBuilder& out) = 0;
+};
+
+struct Listing {
+  std::string name;
+  std::string kind;
+  std::optional<int64_t> rows{};  // May be an estimate.
+  std::optional<int64_t> bytes{};
+};
+
+// An open place that rows come from. Destroying it ends whatever it was doing, on the server too.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  virtual std::vector<Listing> List() = 0;
+
+  // Fixes the moment that the readers will see, and cuts the selection into splits. Call it once.
+  virtual ReadPlan Plan(const Selection& selection, const ReadOptions& options) = 0;
+
+  // May be called on several threads at once, each with its own number below the plan's `workers`. Worker 0 uses the
+  // connection that planned. If another throws, the remaining workers can still read every split.
+  // `cancel` must outlive the reader.
+  virtual std::unique_ptr<Reader> OpenReader(int worker, const CancelToken& cancel) = 0;
+};
+
+// Connects anew each time that it is called. The token must outlive the source.
+using SourceOpener = std::function<std::unique_ptr<Source>(const CancelToken&)>;
+
+}  // namespace penstock

@@ -1,0 +1,95 @@
+#include "core/url.h"
+
+#include <arpa/inet.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace penstock {
+namespace {
+
+constexpr size_t kNone = std::string_view::npos;
+
+bool IsWord(std::string_view text) {
+  return !text.empty() && Lower(text).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_+") == kNone;
+}
+
+[[noreturn]] void ThrowMalformedUrl() {
+  throw Error(ErrorKind::kUsage, "the URL is malformed (it is not shown, as it may hold a password)")
+      .WithHint(
+          "write scheme://user:password@host:port/database?key=value, with @ : / ? # and % in a name or password "
+          "as %40 %3A %2F %3F %23 and %25");
+}
+
+// Text that is no port, where a port belongs, is most likely a password that lost its host.
+bool HasNumericPorts(std::string_view hosts) {
+  return std::ranges::all_of(SplitAt(hosts, ','), [](const std::string& host) {
+    const size_t colon = host.find(':', host.starts_with('[') ? host.find(']') : 0);
+    return colon == kNone || std::ranges::all_of(host.substr(colon + 1), IsDigit);
+  });
+}
+
+}  // namespace
+
+std::string UrlScheme(std::string_view text) {
+  const size_t end = text.find("://");
+  return end != kNone && IsWord(text.substr(0, end)) ? Lower(text.substr(0, end)) : "";
+}
+
+Url ParseUrl(std::string_view text) {
+  Url url;
+  url.scheme = UrlScheme(text);
+  if (url.scheme.empty()) ThrowMalformedUrl();
+  text.remove_prefix(url.scheme.size() + 3);
+
+  if (const size_t query = text.find('?'); query != kNone) {
+    for (const std::string& parameter : SplitAt(text.substr(query + 1), '&')) {
+      if (parameter.empty()) continue;
+      const size_t equals = parameter.find('=');
+      if (equals == kNone || !IsWord(parameter.substr(0, equals))) ThrowMalformedUrl();
+      url.parameters.emplace_back(parameter.substr(0, equals), PercentDecode(parameter.substr(equals + 1)));
+    }
+    text = text.substr(0, query);
+  }
+  if (const size_t slash = text.find('/'); slash != kNone) {
+    if (text.find('@', slash) != kNone) ThrowMalformedUrl();
+    url.path = PercentDecode(text.substr(slash + 1));
+    text = text.substr(0, slash);
+  }
+  if (const size_t at = text.rfind('@'); at != kNone) {
+    const std::string_view login = text.substr(0, at);
+    const size_t colon = login.find(':');
+    url.user = PercentDecode(login.substr(0, colon));
+    if (colon != kNone) url.password = PercentDecode(login.substr(colon + 1));
+    text.remove_prefix(at + 1);
+  }
+  if (!HasNumericPorts(text)) ThrowMalformedUrl();
+  url.hosts = text;
+  return url;
+}
+
+std::string HidePasswords(std::string_view argument) {
+  std::string hidden(argument);
+  // A password in a parameter may itself hold any separator, so all that follows it goes too.
+  for (const std::string_view key : {"password=", "pwd="}) {
+    if (const size_t start = Lower(hidden).find(key); start != kNone) hidden.replace(start + key.size(), kNone, "***");
+  }
+  const size_t at = hidden.rfind('@');
+  const size_t slashes = hidden.find(":/");
+  const size_t colon = hidden.find(':', slashes == kNone ? 0 : slashes + 1);
+  if (at != kNone && colon < at) hidden.replace(colon + 1, at - colon - 1, "***");
+  return hidden;
+}
+
+bool IsLoopback(std::string_view host) {
+  const std::string name = Lower(host);
+  in_addr v4{};
+  in6_addr v6{};
+  if (inet_pton(AF_INET, name.c_str(), &v4) == 1) return ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET;
+  if (inet_pton(AF_INET6, name.c_str(), &v6) == 1) return IN6_IS_ADDR_LOOPBACK(&v6);
+  return name == "localhost";
+}
+
+}  // namespace penstock

@@ -1,0 +1,14 @@
+#include "core/value.h"
+
+#include "core/number.h"
+
+namespace penstock {
+
+std::string_view Value::Spell(std::string& scratch) const {
+  if (kind == ValueKind::kBoolean) return integer != 0 ? "true" : "false";
+  if (kind == ValueKind::kInteger) return scratch = std::to_string(integer);
+  if (kind == ValueKind::kReal && text.empty()) return scratch = FormatReal(real);
+  return text;
+}
+
+}  // namespace penstock
