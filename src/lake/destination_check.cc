@@ -1,0 +1,94 @@
+#include "lake/destination_check.h"
+
+#include <algorithm>
+#include <format>
+
+#include "core/text.h"
+
+namespace penstock {
+namespace {
+
+constexpr std::string_view kOwnFileMark = "-penstock-";
+
+[[noreturn]] void RefuseStranger(const std::string& table, const std::string& path, std::string_view why) {
+  throw Error(ErrorKind::kDestination,
+              std::format("{} holds {}, which {}; nothing was changed", table, Excerpt(path), why))
+      .WithHint("give the table a directory of its own, or move that away");
+}
+
+ExistingTable FromState(Store& store, const std::string& table, const TableState& state, const Format& format) {
+  if (state.format != format.name() || state.compat != format.compat()) {
+    const auto options = [](std::string_view name, std::string_view compat) {
+      return std::format("--format {}{}{}", name, compat.empty() ? "" : " --compat ", compat);
+    };
+    throw Error(ErrorKind::kDestination,
+                std::format("{} was written with {}, and this copy has {}", table, options(state.format, state.compat),
+                            options(format.name(), format.compat())))
+        .WithHint("use the table's options, or write it anew with --mode replace");
+  }
+  RefuseManagedTable(store, table);
+  ExistingTable existing{state.schema, state.partition_by};
+  if (!state.placeholder.empty() && ListTable(store, table, format).files.size() <= 1) {
+    // No value has been seen yet, so the types may have been stand-ins.
+    for (Column& column : existing.schema.columns) column.typing = Typing::kUnknown;
+  }
+  return existing;
+}
+
+}  // namespace
+
+ExistingTable InferTable(Store& store, const std::string& table, const TableListing& listing, const Format& format) {
+  ExistingTable existing{InspectFile(store, JoinPath(table, listing.files.front().path), format).schema,
+                         listing.PartitionKeys()};
+  for (const std::string& key : existing.partition_by) {
+    if (FindName(key, existing.schema.names())) continue;
+    existing.schema.columns.push_back({.name = key, .type = {}, .typing = Typing::kUnknown});
+  }
+  return existing;
+}
+
+std::optional<ExistingTable> CheckDestination(Store& store, const std::string& table, const Format& format,
+                                              const std::optional<TableState>& state, WriteMode mode) {
+  const bool adds = mode == WriteMode::kAppend || mode == WriteMode::kReplacePartitions;
+  if (adds && state) return FromState(store, table, *state, format);
+
+  const TableListing listing = ListTable(store, table, format);
+  if (mode == WriteMode::kCreate && !listing.files.empty()) {
+    throw Error(ErrorKind::kDestination, table + " already holds a table")
+        .WithHint("add to it with --mode append, or overwrite it with --mode replace or replace-partitions");
+  }
+  if (!adds) {
+    CheckOnlyData(table, listing);
+    return std::nullopt;
+  }
+  if (!listing.strangers.empty()) RefuseStranger(table, listing.strangers.front(), "is not part of a table");
+  if (listing.files.empty()) return std::nullopt;
+  return InferTable(store, table, listing, format);
+}
+
+void CheckOnlyData(const std::string& table, const TableListing& listing) {
+  if (!listing.strangers.empty()) RefuseStranger(table, listing.strangers.front(), "is not part of a table");
+  if (!listing.hidden.empty()) RefuseStranger(table, listing.hidden.front(), "is not part of a table");
+}
+
+void CheckOwnData(Store& store, const std::string& table, const std::string& file, const Format& format,
+                  const Schema& schema) {
+  if (BaseName(file).contains(kOwnFileMark) && store.Stat(JoinPath(table, kStateFile))) return;
+  std::vector<std::string> found;
+  try {
+    found = InspectFile(store, JoinPath(table, file), format).schema.names();
+  } catch (const Error& error) {
+    RefuseStranger(table, file, std::format("is not this table's data ({})", error.what()));
+  }
+  const std::vector<std::string> wanted = schema.names();
+  const auto shared =
+      std::ranges::count_if(found, [&](const std::string& name) { return FindName(name, wanted).has_value(); });
+  if (shared < std::min(std::ssize(found), std::ssize(wanted)))
+    RefuseStranger(table, file, "has another table's columns");
+}
+
+std::string DataFileName(int64_t sequence, size_t number, const std::string& random, const Format& format) {
+  return std::format("part-{:06}-{:05}{}{}{}", sequence, number, kOwnFileMark, random, format.extension());
+}
+
+}  // namespace penstock

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+// Directory names of the form key=value, escaped as Hive escapes them.
+namespace penstock {
+
+inline constexpr std::string_view kNullPartition = "__HIVE_DEFAULT_PARTITION__";
+
+struct PartitionName {
+  std::string key;
+  std::optional<std::string> value;
+
+  std::string ToString() const;
+  // Nothing if the name is not of that form.
+  static std::optional<PartitionName> Parse(std::string_view name);
+};
+
+// Rewrites a path of such names in our own escaping, so that two spellings of one partition compare equal.
+std::string CanonicalPartition(std::string_view path);
+
+}  // namespace penstock

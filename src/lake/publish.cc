@@ -1,0 +1,84 @@
+#include "lake/publish.h"
+
+#include <format>
+
+namespace penstock {
+namespace {
+
+// The directory in which the table's replacement can be put together, or null if it could not then take its place.
+std::unique_ptr<Workspace> PrepareSwap(Store& store, const std::string& table, const Workspace& workspace) {
+  try {
+    // A shell whose working directory is swapped away is left in a deleted one.
+    if ((store.Resolve(".") + '/').starts_with(table + '/')) return nullptr;
+    std::unique_ptr<Workspace> beside = Workspace::TryHoldBeside(store, table);
+    if (!beside) return nullptr;
+    // Swapping two empty directories shows that both are on one file system, and that it can swap.
+    const std::string probe = JoinPath(workspace.staging(), "probe");
+    store.MakeDirectory(probe);
+    if (!store.Exchange(probe, beside->staging())) return nullptr;
+    for (const char* inner : {"", kMetaDirectory, kLockFile}) {
+      if (!store.CopyAccess(JoinPath(table, inner), JoinPath(beside->root(), inner))) return nullptr;
+    }
+    return beside;
+  } catch (const Error&) {
+    return nullptr;  // Most likely the parent is not ours to write to. The journal does not need it.
+  }
+}
+
+std::vector<std::string> PublishInPlace(Store& store, const std::string& table, const Change& change,
+                                        ChangeScope scope) {
+  try {
+    CommitInPlace(store, table, change);
+  } catch (const Error&) {
+    // The step that failed may have taken effect all the same.
+    const std::optional<TableState> state = TableState::Read(store, table);
+    if (!state || state->sequence != change.state.sequence) {
+      Recover(store, table);
+      throw;
+    }
+  }
+  try {
+    Recover(store, table);
+    return {};
+  } catch (const Error& error) {
+    if (!scope.replaces_rows) return {std::format("the rows were committed, but tidying up failed: {}", error.what())};
+    throw Error(ErrorKind::kIo,
+                std::format("the new rows were committed, but the old ones are still there: {}", error.what()))
+        .WithHint("mend that and run this again; the next write to the table removes them");
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> SyncPublished(Workspace& workspace) {
+  try {
+    workspace.SyncParents();
+    return {};
+  } catch (const Error& error) {
+    return {std::format("the rows were published, but may not survive a power cut: {}", error.what())};
+  }
+}
+
+std::vector<std::string> Publish(Store& store, const std::string& table, Workspace& workspace, const Change& change,
+                                 ChangeScope scope) {
+  if (workspace.is_beside()) {
+    Assemble(store, workspace.root(), change);
+    store.Move(workspace.root(), table, MoveRule::kKeepExisting);
+    workspace.MovedTo(table);
+    return SyncPublished(workspace);
+  }
+  const std::unique_ptr<Workspace> beside = scope.whole_table ? PrepareSwap(store, table, workspace) : nullptr;
+  if (!beside) return PublishInPlace(store, table, change, scope);
+
+  Assemble(store, beside->root(), change);
+  if (!store.Exchange(beside->root(), table)) {
+    throw Error(ErrorKind::kIo, std::format("cannot put the new table in the place of {}", table));
+  }
+  workspace.SwappedWith(*beside);
+  std::vector<std::string> warnings = SyncPublished(workspace);
+  // The old table goes with `beside`, but not before the new one is durable.
+  if (!warnings.empty()) beside->Abandon();
+  return warnings;
+}
+
+}  // namespace penstock

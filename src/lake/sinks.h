@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "core/sink.h"
+#include "format/format.h"
+#include "store/store.h"
+
+namespace penstock {
+
+// Where files are to be written, and how. The store and the format must outlive the sink.
+struct FileDestination {
+  Store* store;
+  const Format* format;
+  std::string path;
+  std::function<void(const std::string&)> notify;  // Tells the user of a wait.
+};
+
+// Each of these waits for any other writer, and throws if the destination does not suit the mode.
+
+// A Hive-style table directory.
+std::unique_ptr<Sink> OpenTableSink(const FileDestination& destination, const WriteOptions& options,
+                                    const CancelToken& cancel);
+
+// One file, with the rows in the source's order.
+std::unique_ptr<Sink> OpenFileSink(const FileDestination& destination, const WriteOptions& options,
+                                   const CancelToken& cancel);
+
+}  // namespace penstock

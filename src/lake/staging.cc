@@ -1,0 +1,95 @@
+#include "lake/staging.h"
+
+#include <algorithm>
+#include <format>
+
+#include "core/stopwatch.h"
+#include "core/text.h"
+
+namespace penstock {
+
+Staging::Staging(Store& store, std::string directory, const Format& format, const Schema& schema,
+                 std::vector<size_t> columns, int64_t file_bytes, MemoryPlan memory)
+    : store_(&store),
+      directory_(std::move(directory)),
+      columns_(std::move(columns)),
+      file_schema_{.columns = {}, .dialect = schema.dialect},
+      file_bytes_(file_bytes),
+      memory_(memory),
+      prefix_(RandomHex(8)) {
+  for (const size_t index : columns_) file_schema_.columns.push_back(schema.columns[index]);
+  const std::vector<std::string> names = file_schema_.names();
+  if (std::ranges::all_of(schema.key, [&](const std::string& name) { return std::ranges::contains(names, name); })) {
+    file_schema_.key = schema.key;
+  }
+  layout_ = format.MakeLayout(file_schema_);
+}
+
+void Staging::Project(const Batch& batch, Batch& out) const {
+  out.columns.clear();
+  for (const size_t index : columns_) out.columns.push_back(batch.columns[index]);
+}
+
+bool Staging::IsFull(const BlockEncoder& block) const {
+  constexpr int64_t kMaxBlockRows = 1 << 20;
+  // With several blocks to a file, files come near their size without passing it.
+  const size_t max_bytes = std::min<size_t>(memory_.block_bytes, file_bytes_ / 2);
+  return block.rows() >= kMaxBlockRows || block.bytes() >= max_bytes;
+}
+
+void Staging::Write(FileSeries& series, BlockEncoder& block) {
+  if (block.rows() == 0) return;
+  block.Seal();
+  const Stopwatch waited;
+  const std::scoped_lock lock(series.mutex_);
+  if (series.encoder_ && series.encoder_->bytes_written() + static_cast<int64_t>(block.bytes()) > file_bytes_) {
+    CloseFile(series);
+  }
+  if (!series.encoder_) OpenFile(series);
+  series.file_.rows += block.rows();
+  const size_t held = series.encoder_->bytes_held();
+  series.encoder_->Write(block);
+  footer_bytes_ += series.encoder_->bytes_held() - held;
+  // A file that must stay whole is the only one open, so its footer is let grow.
+  if (footer_bytes_ > memory_.footer_bytes && file_bytes_ < std::numeric_limits<int64_t>::max()) CloseFile(series);
+  io_seconds_ += waited.seconds();
+}
+
+void Staging::Close(FileSeries& series) {
+  const std::scoped_lock lock(series.mutex_);
+  if (series.encoder_) CloseFile(series);
+}
+
+void Staging::WriteEmptyFile() {
+  FileSeries series("");
+  OpenFile(series);
+  CloseFile(series);
+}
+
+void Staging::OpenFile(FileSeries& series) {
+  series.file_ = {.staged = std::format("{}-{:09}.staged", prefix_, files_opened_++), .partition = series.partition_};
+  series.stream_ = store_->Create(JoinPath(directory_, series.file_.staged));
+  series.encoder_ = layout_->MakeFileEncoder(*series.stream_);
+}
+
+void Staging::CloseFile(FileSeries& series) {
+  footer_bytes_ -= series.encoder_->bytes_held();
+  series.encoder_->Finish();
+  series.file_.bytes = series.encoder_->bytes_written();
+  series.encoder_.reset();
+  series.stream_.reset();
+  const std::scoped_lock lock(mutex_);
+  files_.push_back(std::move(series.file_));
+}
+
+Receipt Staging::Finish() {
+  const Stopwatch waited;
+  std::ranges::sort(files_, {}, &Receipt::File::staged);
+  std::vector<std::string> paths;
+  paths.reserve(files_.size());
+  for (const Receipt::File& file : files_) paths.push_back(JoinPath(directory_, file.staged));
+  store_->Sync(paths);
+  return {.files = std::move(files_), .io_seconds = io_seconds_ + waited.seconds()};
+}
+
+}  // namespace penstock

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "core/sink.h"
+#include "format/format.h"
+#include "lake/memory_plan.h"
+#include "store/store.h"
+
+namespace penstock {
+
+// The files of one partition, or of a table without any: one at a time is open, and is rolled over when it is full.
+class FileSeries {
+ public:
+  explicit FileSeries(std::string partition) : partition_(std::move(partition)) {}
+
+ private:
+  friend class Staging;
+
+  std::string partition_;
+  std::mutex mutex_;
+  std::unique_ptr<OutputStream> stream_;
+  std::unique_ptr<FileEncoder> encoder_;
+  Receipt::File file_;
+};
+
+// Writes the files of one attempt into a private directory, under names that no reader's pattern matches.
+// No file keeps a descriptor between blocks. Safe to share between threads.
+class Staging {
+ public:
+  // `columns` are those of a batch that go into the files, in the files' order.
+  Staging(Store& store, std::string directory, const Format& format, const Schema& schema, std::vector<size_t> columns,
+          int64_t file_bytes, MemoryPlan memory);
+
+  const std::string& directory() const { return directory_; }
+  const MemoryPlan& memory() const { return memory_; }
+  const Schema& file_schema() const { return file_schema_; }
+
+  // Leaves only the files' columns.
+  void Project(const Batch& batch, Batch& out) const;
+
+  std::unique_ptr<BlockEncoder> MakeBlockEncoder() const { return layout_->MakeBlockEncoder(memory_.encoder_bytes); }
+  bool IsFull(const BlockEncoder& block) const;
+
+  // Moves the block's rows, if there are any, to the end of the series.
+  void Write(FileSeries& series, BlockEncoder& block);
+  // Finishes the series' open file, if there is one.
+  void Close(FileSeries& series);
+  void WriteEmptyFile();
+
+  // Makes all files durable. Every series must have been closed.
+  Receipt Finish();
+
+ private:
+  void OpenFile(FileSeries& series);
+  void CloseFile(FileSeries& series);
+
+  Store* store_;
+  std::string directory_;
+  std::vector<size_t> columns_;
+  Schema file_schema_;
+  std::unique_ptr<Layout> layout_;
+  int64_t file_bytes_;
+  MemoryPlan memory_;
+  std::string prefix_;
+  std::atomic<int64_t> files_opened_ = 0;
+  std::atomic<size_t> footer_bytes_ = 0;
+  std::atomic<double> io_seconds_ = 0;
+  std::mutex mutex_;
+  std::vector<Receipt::File> files_;
+};
+
+}  // namespace penstock

@@ -1,0 +1,102 @@
+#include "lake/table_listing.h"
+
+#include <algorithm>
+#include <format>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "lake/journal.h"
+#include "lake/partition_name.h"
+
+namespace penstock {
+namespace {
+
+bool IsMarker(std::string_view name) {
+  return name == "_SUCCESS" || name == "_metadata" || name == "_common_metadata" || name == ".DS_Store" ||
+         name.starts_with("_started_") || name.starts_with("_committed_") ||
+         (name.starts_with('.') && name.ends_with(".crc"));
+}
+
+// Hive and Trino give their files no extension, and names that start with a number.
+bool IsDataName(std::string_view name, const Format& format) {
+  return name.ends_with(format.extension()) || (IsDigit(name.front()) && !name.contains('.'));
+}
+
+bool IsAcidDirectory(std::string_view name) {
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{"base_", "delta_", "delete_delta_"}, [&](std::string_view prefix) {
+        return name.starts_with(prefix) && name.size() > prefix.size() && IsDigit(name[prefix.size()]);
+      });
+}
+
+void RefuseIfManaged(Store& store, const std::string& directory, const Entry& entry) {
+  if (entry.kind != EntryKind::kDirectory) return;
+  std::string_view kind;
+  if (entry.name == "_delta_log") kind = "a Delta Lake table";
+  if (entry.name == ".hoodie") kind = "a Hudi table";
+  if (entry.name == "_spark_metadata") kind = "the output of Spark streaming";
+  if (IsAcidDirectory(entry.name)) kind = "a transactional Hive table";
+  if (entry.name == "metadata" &&
+      std::ranges::any_of(store.List(JoinPath(directory, entry.name)),
+                          [](const Entry& file) { return file.name.ends_with(".metadata.json"); })) {
+    kind = "an Iceberg table";
+  }
+  if (kind.empty()) return;
+  throw Error(ErrorKind::kDestination,
+              std::format("{} is {}: only its own log says which of its files count", directory, kind))
+      .WithHint("use a plain directory, and move the rows between the two with an engine that knows that format");
+}
+
+void ListDirectory(Store& store, const std::string& table, const std::string& inner, const Format& format,
+                   TableListing& out) {
+  const std::string directory = JoinPath(table, inner);
+  for (const Entry& entry : store.List(directory)) {
+    if (entry.name == kMetaDirectory && inner.empty()) continue;
+    RefuseIfManaged(store, directory, entry);
+    std::string path = JoinPath(inner, entry.name);
+    const bool file = entry.kind == EntryKind::kFile;
+    if (entry.name.starts_with('_') || entry.name.starts_with('.')) {
+      (file && IsMarker(entry.name) ? out.markers : out.hidden).push_back(std::move(path));
+    } else if (file && IsDataName(entry.name, format)) {
+      out.files.push_back({std::move(path), entry.bytes});
+    } else if (entry.kind == EntryKind::kDirectory && PartitionName::Parse(entry.name)) {
+      ListDirectory(store, table, path, format, out);
+    } else {
+      out.strangers.push_back(std::move(path));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> TableListing::PartitionKeys() const {
+  std::vector<std::string> keys;
+  if (files.empty()) return keys;
+  for (const std::string& name : SplitAt(ParentPath(files.front().path), '/')) {
+    if (const auto parsed = PartitionName::Parse(name)) keys.push_back(parsed->key);
+  }
+  return keys;
+}
+
+TableListing ListTable(Store& store, const std::string& table, const Format& format) {
+  TableListing listing;
+  ListDirectory(store, table, "", format, listing);
+  const std::set<std::string> doomed = DoomedFiles(store, table);
+  std::erase_if(listing.files, [&](const TableListing::File& file) { return doomed.contains(file.path); });
+  return listing;
+}
+
+void RefuseManagedTable(Store& store, const std::string& table) {
+  for (const Entry& entry : store.List(table)) RefuseIfManaged(store, table, entry);
+}
+
+FileSummary InspectFile(Store& store, const std::string& path, const Format& format) {
+  try {
+    return format.Inspect(*store.Open(path));
+  } catch (Error& error) {
+    error.AddContext("reading " + path);
+    throw;
+  }
+}
+
+}  // namespace penstock

@@ -1,0 +1,185 @@
+#include <algorithm>
+#include <format>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "core/text.h"
+#include "lake/destination_check.h"
+#include "lake/journal.h"
+#include "lake/partition_name.h"
+#include "lake/publish.h"
+#include "lake/sinks.h"
+#include "lake/workspace.h"
+#include "lake/writers.h"
+
+namespace penstock {
+namespace {
+
+class TableSink final : public Sink {
+ public:
+  TableSink(const FileDestination& destination, WriteOptions options, const CancelToken& cancel)
+      : store_(destination.store),
+        format_(destination.format),
+        table_(store_->Resolve(destination.path)),
+        options_(std::move(options)) {
+    if (!options_.dry_run) {
+      workspace_ = Workspace::Await([this] { return TryHold(); }, table_, cancel, destination.notify);
+    }
+    if (!Exists()) return;
+    if (workspace_) Recover(*store_, table_);
+    state_ = TableState::Read(*store_, table_);
+    if (!HasRunId()) existing_ = CheckDestination(*store_, table_, *format_, state_, options_.mode);
+  }
+
+  bool already_done() const override { return HasRunId(); }
+
+  std::vector<std::optional<Type>> Accept(const Schema& schema) override {
+    const TableShape& shape = shape_.emplace(schema, options_.partition_by, existing_);
+    if (options_.mode == WriteMode::kReplacePartitions && shape.partition_columns().empty()) {
+      throw Error(ErrorKind::kUsage, "--mode replace-partitions needs a partitioned table")
+          .WithHint("add --partition-by, or use --mode replace");
+    }
+    schema_ = shape.Adopt(schema);
+    // Better now than after all the rows have been read.
+    if (options_.mode == WriteMode::kReplace && Exists()) FilesToReplace({});
+    return shape.fixed_types();
+  }
+
+  BatchLimits batch_limits(int lanes) const override {
+    return LimitsForFiles(schema_.columns.size(), !shape().partition_columns().empty(), {options_.memory_bytes, lanes});
+  }
+
+  std::unique_ptr<Writer> OpenWriter(const Schema& schema, int lanes, const CancelToken& cancel) override {
+    schema_ = shape().Adopt(schema);
+    workspace_->ClearStaging();
+    std::unique_ptr<Staging> staging = MakeStaging(schema_, shape().file_columns(), lanes);
+    if (shape().partition_columns().empty()) return MakePlainWriter(std::move(staging), RowOrder::kAny, cancel);
+    return MakePartitionedWriter(std::move(staging), shape().partition_columns(), options_.unfit, lanes, cancel);
+  }
+
+  Published Commit(Receipt receipt) override {
+    Change change{.added = {}, .removed = FilesToReplace(receipt), .state = NextState()};
+    const bool replaces_rows = !change.removed.empty();
+    const bool placeholder = receipt.files.empty() && !existing_;
+    if (placeholder) receipt = WritePlaceholder(change.state.schema);
+
+    const std::string random = RandomHex(8);
+    std::map<std::string, size_t> numbers;
+    for (const Receipt::File& file : receipt.files) {
+      const std::string name = DataFileName(change.state.sequence, numbers[file.partition]++, random, *format_);
+      change.added.push_back({JoinPath(workspace_->staging(), file.staged), JoinPath(file.partition, name)});
+    }
+    if (placeholder) {
+      change.state.placeholder = change.added.front().path;
+    } else if (state_ && change.added.empty()) {
+      change.state.placeholder = state_->placeholder;
+      change.state.schema = state_->schema;
+    } else if (state_ && !state_->placeholder.empty()) {
+      change.removed.push_back(state_->placeholder);
+    }
+
+    const bool whole = options_.mode == WriteMode::kCreate || options_.mode == WriteMode::kReplace;
+    std::vector<std::string> warnings = Publish(*store_, table_, *workspace_, change, {whole, replaces_rows});
+    return {std::move(receipt.files), std::move(warnings)};
+  }
+
+ private:
+  const TableShape& shape() const { return shape_.value(); }  // NOLINT(bugprone-unchecked-optional-access)
+
+  bool HasRunId() const { return state_ && std::ranges::contains(state_->run_ids, options_.run_id); }
+
+  bool Exists() const {
+    const std::optional<Entry> entry = store_->Stat(table_);
+    if (entry && entry->kind != EntryKind::kDirectory) {
+      throw Error(ErrorKind::kDestination, table_ + " is not a directory")
+          .WithHint(std::format("name a directory for a table, or a path that ends in {} for one file",
+                                format_->extension()));
+    }
+    return entry.has_value();
+  }
+
+  std::unique_ptr<Workspace> TryHold() const {
+    if (!Exists()) {
+      std::unique_ptr<Workspace> beside = Workspace::TryHoldBeside(*store_, table_);
+      // Whoever held it before may just have published the table.
+      return Exists() ? nullptr : std::move(beside);
+    }
+    // A directory that will be refused is not touched even for a moment.
+    if (!store_->Stat(JoinPath(table_, kMetaDirectory))) {
+      CheckDestination(*store_, table_, *format_, std::nullopt, options_.mode);
+    }
+    std::unique_ptr<Workspace> workspace = Workspace::TryHold(*store_, table_);
+    // Holding it and letting go clears what a killed run left there.
+    if (workspace && store_->Stat(Workspace::PathBeside(table_))) Workspace::TryHoldBeside(*store_, table_);
+    return workspace;
+  }
+
+  std::unique_ptr<Staging> MakeStaging(const Schema& schema, std::vector<size_t> columns, int lanes) const {
+    return std::make_unique<Staging>(*store_, workspace_->staging(), *format_, schema, std::move(columns),
+                                     options_.file_bytes, MemoryPlan(options_.memory_bytes, lanes));
+  }
+
+  // With no directory names to carry the partition columns, this file has them too.
+  Receipt WritePlaceholder(const Schema& schema) const {
+    std::vector<size_t> columns(schema.columns.size());
+    std::iota(columns.begin(), columns.end(), 0);
+    const std::unique_ptr<Staging> staging = MakeStaging(schema, std::move(columns), 1);
+    staging->WriteEmptyFile();
+    return staging->Finish();
+  }
+
+  TableState NextState() const {
+    TableState next{.sequence = state_ ? state_->sequence + 1 : 1,
+                    .format = std::string(format_->name()),
+                    .compat = std::string(format_->compat()),
+                    .schema = shape().TableSchema(schema_)};
+    for (const PartitionColumn& column : shape().partition_columns()) next.partition_by.push_back(column.name);
+    if (state_) next.run_ids = state_->run_ids;
+    if (!options_.run_id.empty()) next.run_ids.push_back(options_.run_id);
+    if (next.run_ids.size() > TableState::kMaxRunIds) next.run_ids.erase(next.run_ids.begin());
+    return next;
+  }
+
+  // Lists the table afresh, since other tools may have added to it during the copy.
+  std::vector<std::string> FilesToReplace(const Receipt& receipt) const {
+    if (options_.mode == WriteMode::kAppend || !Exists()) return {};
+    if (options_.mode == WriteMode::kCreate) CheckDestination(*store_, table_, *format_, state_, options_.mode);
+    const TableListing listing = ListTable(*store_, table_, *format_);
+    const bool all = options_.mode != WriteMode::kReplacePartitions;
+    if (all) CheckOnlyData(table_, listing);
+    std::set<std::string> partitions;
+    for (const Receipt::File& file : receipt.files) partitions.insert(file.partition);
+    const auto goes = [&](const std::string& path) {
+      return all || partitions.contains(CanonicalPartition(ParentPath(path)));
+    };
+
+    std::vector<std::string> paths;
+    for (const TableListing::File& file : listing.files) {
+      if (!goes(file.path)) continue;
+      CheckOwnData(*store_, table_, file.path, *format_, state_ ? state_->schema : schema_);
+      paths.push_back(file.path);
+    }
+    std::ranges::copy_if(listing.markers, std::back_inserter(paths), goes);
+    return paths;
+  }
+
+  Store* store_;
+  const Format* format_;
+  std::string table_;
+  WriteOptions options_;
+  std::unique_ptr<Workspace> workspace_;
+  std::optional<TableState> state_;
+  std::optional<ExistingTable> existing_;
+  std::optional<TableShape> shape_;
+  Schema schema_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> OpenTableSink(const FileDestination& destination, const WriteOptions& options,
+                                    const CancelToken& cancel) {
+  return std::make_unique<TableSink>(destination, options, cancel);
+}
+
+}  // namespace penstock

@@ -1,0 +1,91 @@
+#include "lake/table_state.h"
+
+#include <algorithm>
+#include <format>
+#include <nlohmann/json.hpp>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace penstock {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class Decode>
+auto ReadRecord(Store& store, const std::string& path, Decode decode) {
+  const std::string text = ReadFile(store, path);
+  try {
+    const Json record = Json::parse(text);
+    if (record.at("format_version").get<int>() > kStateVersion) {
+      throw Error(ErrorKind::kDestination, path + " was written by a later version of penstock")
+          .WithHint("upgrade penstock");
+    }
+    return decode(record);
+  } catch (const Json::exception& error) {
+    throw Error(ErrorKind::kDestination, std::format("{} is damaged: {}", path, error.what()))
+        .WithHint(std::format("restore it, or remove the {} directory: the data files stand alone", kMetaDirectory));
+  }
+}
+
+// Recovery deletes what an intent names, so a name must not lead out of the table.
+std::vector<std::string> InsidePaths(const Json& list) {
+  auto paths = list.get<std::vector<std::string>>();
+  for (const std::string& path : paths) {
+    if (path.empty() || path.starts_with('/') || std::ranges::contains(SplitAt(path, '/'), "..")) {
+      throw Error(ErrorKind::kDestination, "an unfinished commit names a file outside its table: " + Excerpt(path));
+    }
+  }
+  return paths;
+}
+
+}  // namespace
+
+std::optional<TableState> TableState::Read(Store& store, const std::string& table) {
+  const std::string path = JoinPath(table, kStateFile);
+  if (!store.Stat(path)) return std::nullopt;
+  return ReadRecord(store, path, [](const Json& record) {
+    return TableState{.sequence = record.at("sequence"),
+                      .format = record.at("format"),
+                      .compat = record.at("compat"),
+                      .schema = Schema::FromJson(record.at("schema").dump()),
+                      .partition_by = record.at("partition_by"),
+                      .run_ids = record.at("run_ids"),
+                      .placeholder = BaseName(record.at("placeholder").get<std::string>())};
+  });
+}
+
+std::string TableState::ToJson() const {
+  const Json record = {{"format_version", kStateVersion},
+                       {"sequence", sequence},
+                       {"format", format},
+                       {"compat", compat},
+                       {"schema", Json::parse(schema.ToJson())},
+                       {"partition_by", partition_by},
+                       {"run_ids", run_ids},
+                       {"placeholder", placeholder}};
+  return record.dump(2) + '\n';
+}
+
+std::string Intent::Path(const std::string& table) const {
+  return JoinPath(table, std::format("{}/intent-{:06}.json", kMetaDirectory, sequence));
+}
+
+std::vector<Intent> Intent::ReadAll(Store& store, const std::string& table) {
+  const std::string directory = JoinPath(table, kMetaDirectory);
+  std::vector<Intent> intents;
+  if (!store.Stat(directory)) return intents;
+  for (const Entry& entry : store.List(directory)) {
+    if (!entry.name.starts_with("intent-")) continue;
+    intents.push_back(ReadRecord(store, JoinPath(directory, entry.name), [](const Json& record) {
+      return Intent{record.at("sequence"), InsidePaths(record.at("added")), InsidePaths(record.at("removed"))};
+    }));
+  }
+  return intents;
+}
+
+std::string Intent::ToJson() const {
+  return Json{{"format_version", kStateVersion}, {"sequence", sequence}, {"added", added}, {"removed", removed}}.dump();
+}
+
+}  // namespace penstock

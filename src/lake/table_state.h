@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/schema.h"
+#include "store/store.h"
+
+namespace penstock {
+
+inline constexpr const char* kMetaDirectory = "_penstock";
+inline constexpr const char* kLockFile = "_penstock/lock";
+inline constexpr const char* kStateFile = "_penstock/table.json";
+inline constexpr const char* kDraftFile = "_penstock/draft";
+inline constexpr const char* kStagingDirectory = "_penstock/staging";
+
+// The version of everything in kMetaDirectory.
+inline constexpr int kStateVersion = 1;
+
+// What penstock knows of a table beyond its listing. It names no path outside the table, which can therefore be moved.
+struct TableState {
+  static constexpr size_t kMaxRunIds = 10'000;
+
+  int64_t sequence = 0;  // The number of the last commit.
+  std::string format{};
+  std::string compat{};
+  Schema schema{};  // Partition columns included.
+  std::vector<std::string> partition_by{};
+  std::vector<std::string> run_ids{};  // Oldest first.
+  std::string placeholder{};           // The file that only carries the schema, while the table has no rows.
+
+  // Nothing if the table has none. Throws if it is damaged or from a later version.
+  static std::optional<TableState> Read(Store& store, const std::string& table);
+  std::string ToJson() const;
+};
+
+// What a commit is about to do. Paths are relative to the table.
+struct Intent {
+  int64_t sequence = 0;
+  std::vector<std::string> added{};
+  std::vector<std::string> removed{};
+
+  std::string Path(const std::string& table) const;
+  // Those that are left in the table; the holder of its lock finds at most one.
+  static std::vector<Intent> ReadAll(Store& store, const std::string& table);
+  std::string ToJson() const;
+};
+
+}  // namespace penstock

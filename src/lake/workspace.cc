@@ -1,0 +1,116 @@
+#include "lake/workspace.h"
+
+#include <ranges>
+#include <thread>
+
+#include "core/stopwatch.h"
+#include "lake/table_state.h"
+
+namespace penstock {
+
+std::unique_ptr<Workspace> Workspace::TryHold(Store& store, const std::string& table) {
+  std::unique_ptr<Workspace> workspace(new Workspace(store, table, false));
+  if (!workspace->TryLock()) return nullptr;
+  workspace->ClearStaging();
+  return workspace;
+}
+
+std::unique_ptr<Workspace> Workspace::TryHoldBeside(Store& store, const std::string& path) {
+  std::unique_ptr<Workspace> workspace(new Workspace(store, PathBeside(path), true));
+  workspace->made_parents_ = MakeDirectories(store, ParentPath(path));
+  if (!workspace->TryLock()) return nullptr;
+  workspace->RemoveAllButLock();
+  workspace->ClearStaging();
+  return workspace;
+}
+
+std::string Workspace::PathBeside(const std::string& path) {
+  return JoinPath(ParentPath(path), "." + BaseName(path) + ".penstock");
+}
+
+std::unique_ptr<Workspace> Workspace::Await(const std::function<std::unique_ptr<Workspace>()>& attempt,
+                                            const std::string& path, const CancelToken& cancel,
+                                            const std::function<void(const std::string&)>& notify) {
+  constexpr double kMaxWaitSeconds = 15 * 60;
+  const Stopwatch waited;
+  for (bool first = true; waited.seconds() < kMaxWaitSeconds; first = false) {
+    if (std::unique_ptr<Workspace> workspace = attempt()) return workspace;
+    if (first) notify("waiting for another penstock run that is writing to " + path);
+    std::this_thread::sleep_for(CancelToken::kCheckInterval * 5);
+    cancel.ThrowIfCancelled();
+  }
+  throw Error(ErrorKind::kDestination, "another penstock run has been writing to " + path + " for over 15 minutes")
+      .WithHint("run this again when it has ended");
+}
+
+bool Workspace::TryLock() {
+  const std::string meta = JoinPath(root_, kMetaDirectory);
+  if (beside_) store_->MakeDirectory(root_);
+  try {
+    store_->MakeDirectory(meta);
+  } catch (const Error&) {
+    // Its holder has just renamed or removed the directory.
+    if (!store_->Stat(root_)) return false;
+    throw;
+  }
+  // Emptying a directory that a link leads to could destroy anything.
+  for (const std::string& directory : {root_, meta}) {
+    if (const std::optional<Entry> entry = store_->Stat(directory); entry && entry->kind != EntryKind::kDirectory) {
+      throw Error(ErrorKind::kDestination, directory + " is not a plain directory").WithHint("remove it");
+    }
+  }
+  lock_ = store_->TryLock(JoinPath(root_, kLockFile));
+  return lock_ != nullptr;
+}
+
+std::string Workspace::staging() const { return JoinPath(root_, kStagingDirectory); }
+
+void Workspace::ClearStaging() {
+  RemoveTree(*store_, staging());
+  store_->MakeDirectory(staging());
+}
+
+void Workspace::SyncParents() {
+  std::vector<std::string> directories = {ParentPath(root_)};
+  for (const std::string& made : made_parents_) directories.push_back(ParentPath(made));
+  store_->Sync(directories);
+}
+
+void Workspace::MovedTo(std::string table) {
+  root_ = std::move(table);
+  beside_ = false;
+}
+
+void Workspace::SwappedWith(Workspace& other) { std::swap(lock_, other.lock_); }
+
+void Workspace::RemoveAllButLock() {
+  for (const std::string& directory : {root_, JoinPath(root_, kMetaDirectory)}) {
+    for (const Entry& entry : store_->List(directory)) {
+      const std::string path = JoinPath(directory, entry.name);
+      if (path != JoinPath(root_, kMetaDirectory) && path != JoinPath(root_, kLockFile)) RemoveTree(*store_, path);
+    }
+  }
+}
+
+void Workspace::Release() {
+  if (lock_) {
+    if (beside_) RemoveAllButLock();
+    RemoveTree(*store_, staging());
+    const std::string meta = JoinPath(root_, kMetaDirectory);
+    store_->Remove(JoinPath(root_, kDraftFile));
+    if (store_->List(meta).size() > 1) return;
+    store_->Remove(JoinPath(root_, kLockFile));
+    store_->RemoveIfEmpty(meta);
+    if (beside_) store_->RemoveIfEmpty(root_);
+  }
+  for (const std::string& made : made_parents_ | std::views::reverse) store_->RemoveIfEmpty(made);
+}
+
+Workspace::~Workspace() {
+  try {
+    Release();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next writer clears what is left.
+  }
+}
+
+}  // namespace penstock
