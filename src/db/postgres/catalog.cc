@@ -1,0 +1,151 @@
+#include "db/postgres/catalog.h"
+
+#include <algorithm>
+#include <format>
+
+#include "core/text.h"
+
+namespace penstock {
+namespace {
+
+constexpr const char* kFromRelations = R"(
+FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND n.nspname !~ '^pg_temp')";
+
+constexpr const char* kOnlyUsers = " AND n.nspname NOT IN ('pg_catalog', 'information_schema')";
+
+PgRelation RelationAt(const PgResult& result, int row) {
+  return {result.Text(row, 0), result.Text(row, 1), result.Text(row, 2), result.Text(row, 3).front()};
+}
+
+// Takes the quotes off each part of a dotted name.
+std::string WithoutQuotes(std::string_view typed) {
+  std::string plain;
+  bool quoted = false;
+  for (size_t i = 0; i < typed.size(); ++i) {
+    if (typed[i] != '"') {
+      plain += typed[i];
+    } else if (quoted && typed.substr(i).starts_with("\"\"")) {
+      plain += typed[i++];
+    } else {
+      quoted = !quoted;
+    }
+  }
+  return plain;
+}
+
+[[noreturn]] void ThrowNoRelation(PgConnection& connection, const std::string& name) {
+  const PgResult all = connection.Query(std::string("SELECT n.nspname || '.' || c.relname, c.relname, "
+                                                    "pg_catalog.pg_table_is_visible(c.oid)") +
+                                        kFromRelations + kOnlyUsers);
+  const std::vector<std::string> names = all.ColumnText(name.contains('.') ? 0 : 1);
+  std::string hint = "`penstock ls` lists the tables";
+  if (const std::optional<size_t> nearest = FindNearest(name, names)) {
+    const auto row = static_cast<int>(*nearest);
+    hint = std::format("did you mean {}?", all.Boolean(row, 2) ? names[row] : all.Text(row, 0));
+  }
+  throw Error(ErrorKind::kSource,
+              std::format("there is no table or view named {} in database {}", Excerpt(name), PQdb(connection.get())))
+      .WithHint(hint);
+}
+
+}  // namespace
+
+PgRelation FindRelation(PgConnection& connection, const std::string& typed) {
+  // The best match is the name as typed, then without its quotes, then as SQL would fold it, then in any case.
+  const PgResult found = connection.Query(std::string(R"(
+SELECT oid, nspname, relname, relkind,
+       min(CASE WHEN spelling = $1 THEN 0 WHEN spelling = $2 THEN 1 WHEN spelling = lower($2) THEN 2 ELSE 3 END) AS rank
+FROM (SELECT c.oid, n.nspname, c.relname, c.relkind)") +
+                                              kFromRelations + R"() r,
+     LATERAL (VALUES (nspname || '.' || relname, true), (relname::text, false)) s(spelling, qualified)
+WHERE lower(spelling COLLATE "default") IN (lower($1::text), lower($2::text))
+  AND (qualified OR pg_catalog.pg_table_is_visible(oid))
+GROUP BY 1, 2, 3, 4 ORDER BY rank, 2, 3)",
+                                          {typed, WithoutQuotes(typed)});
+  if (found.rows() == 0) ThrowNoRelation(connection, WithoutQuotes(typed));
+  if (found.rows() > 1 && found.Integer(0, 4) == found.Integer(1, 4)) {
+    throw Error(ErrorKind::kSource, std::format("{} could be {} or {}", Excerpt(typed), RelationAt(found, 0).sql(),
+                                                RelationAt(found, 1).sql()))
+        .WithHint("give the name in its exact letter case");
+  }
+  return RelationAt(found, 0);
+}
+
+std::vector<Listing> ListRelations(PgConnection& connection) {
+  // The planner's figures, since asking for a table's size waits for any lock on it.
+  const PgResult result = connection.Query(std::string(R"(
+SELECT n.nspname || '.' || c.relname,
+       CASE c.relkind WHEN 'v' THEN 'view' WHEN 'm' THEN 'materialized view' WHEN 'f' THEN 'foreign table'
+                      WHEN 'p' THEN 'partitioned table' ELSE CASE WHEN c.relispartition THEN 'partition' ELSE 'table' END END,
+       CASE WHEN c.reltuples >= 0 AND c.relkind <> 'v' THEN c.reltuples::int8 END,
+       CASE WHEN c.relpages > 0 THEN current_setting('block_size')::int8 *
+         (c.relpages::int8 + coalesce((SELECT t.relpages FROM pg_catalog.pg_class t WHERE t.oid = c.reltoastrelid), 0)) END)") +
+                                           kFromRelations + kOnlyUsers + " ORDER BY n.nspname, c.relname");
+  std::vector<Listing> listings;
+  for (int row = 0; row < result.rows(); ++row) {
+    const auto figure = [&](int column) {
+      return result.IsNull(row, column) ? std::nullopt : std::optional(result.Integer(row, column));
+    };
+    listings.push_back({result.Text(row, 0), result.Text(row, 1), figure(2), figure(3)});
+  }
+  return listings;
+}
+
+std::vector<Listing> ListDatabases(PgConnection& connection) {
+  std::vector<Listing> listings;
+  const char* query = "SELECT datname FROM pg_catalog.pg_database WHERE datallowconn AND NOT datistemplate ORDER BY 1";
+  for (const std::string& name : connection.Query(query).ColumnText(0)) listings.push_back({name, "database"});
+  return listings;
+}
+
+PgConstraints FindConstraints(PgConnection& connection, const PgRelation& relation) {
+  // A key does not reach a table's heirs, though it does its partitions.
+  const PgResult result = connection.Query(R"(
+SELECT a.attname, a.attnotnull, array_position(k.conkey, a.attnum) AS position
+FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_class c ON c.oid = a.attrelid
+LEFT JOIN pg_catalog.pg_constraint k ON k.conrelid = c.oid AND k.contype = 'p' AND (c.relkind = 'p' OR NOT c.relhassubclass)
+WHERE a.attrelid = $1 AND a.attnum > 0 AND NOT a.attisdropped ORDER BY position)",
+                                           {relation.oid});
+  PgConstraints constraints;
+  for (int row = 0; row < result.rows(); ++row) {
+    if (result.Boolean(row, 1)) constraints.not_null.push_back(result.Text(row, 0));
+    if (!result.IsNull(row, 2)) constraints.key.push_back(result.Text(row, 0));
+  }
+  return constraints;
+}
+
+std::vector<PgLeaf> FindLeaves(PgConnection& connection, const PgRelation& relation) {
+  const PgResult result = connection.Query(R"(
+WITH RECURSIVE family(oid) AS (
+  SELECT $1::oid
+  UNION SELECT i.inhrelid FROM pg_catalog.pg_inherits i JOIN family f ON i.inhparent = f.oid WHERE NOT i.inhdetachpending)
+SELECT c.oid, n.nspname, c.relname, c.relkind,
+       pg_catalog.pg_relation_size(c.oid) / current_setting('block_size')::int8, pg_catalog.pg_table_size(c.oid),
+       c.relam = 2 AND c.relkind <> 'f',
+       c.oid = $1 OR (has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE')),
+       row_security_active(c.oid) OR row_security_active($1::oid)
+FROM family f JOIN pg_catalog.pg_class c ON c.oid = f.oid JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+WHERE c.relkind <> 'p' AND NOT pg_catalog.pg_is_other_temp_schema(n.oid) ORDER BY c.oid)",
+                                           {relation.oid});
+  std::vector<PgLeaf> leaves;
+  leaves.reserve(result.rows());
+  for (int row = 0; row < result.rows(); ++row) {
+    leaves.push_back({RelationAt(result, row), result.Integer(row, 4), result.Integer(row, 5), result.Boolean(row, 6),
+                      result.Boolean(row, 7), result.Boolean(row, 8)});
+  }
+  return leaves;
+}
+
+bool LockedTablesChanged(PgConnection& connection) {
+  // pg_class is read as of the snapshot, while these functions look at the catalog as it is now.
+  return connection
+             .Query(R"(
+SELECT FROM pg_catalog.pg_locks l LEFT JOIN pg_catalog.pg_class c ON c.oid = l.relation
+WHERE l.pid = pg_catalog.pg_backend_pid() AND l.locktype = 'relation' AND l.relation >= 16384
+  AND (c.oid IS NULL OR (c.relkind IN ('r', 'm') AND (c.relfilenode <> pg_catalog.pg_relation_filenode(c.oid)
+       OR quote_ident(c.relname) <> (pg_catalog.pg_identify_object('pg_catalog.pg_class'::regclass, c.oid, 0)).name))))")
+             .rows() > 0;
+}
+
+}  // namespace penstock

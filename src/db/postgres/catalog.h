@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/source.h"
+#include "db/postgres/connection.h"
+
+// Questions to PostgreSQL's catalog.
+namespace penstock {
+
+struct PgRelation {
+  std::string oid;
+  std::string schema;
+  std::string name;
+  char kind = 'r';  // pg_class.relkind
+
+  std::string sql() const { return QuotePgName(schema) + '.' + QuotePgName(name); }
+  std::string display() const { return schema + '.' + name; }
+  bool is_stored() const { return kind == 'r' || kind == 'p' || kind == 'm'; }
+};
+
+// Finds a table or view by [SCHEMA.]NAME, quoted or not, in any letter case that leaves no doubt.
+PgRelation FindRelation(PgConnection& connection, const std::string& typed);
+
+std::vector<Listing> ListRelations(PgConnection& connection);
+std::vector<Listing> ListDatabases(PgConnection& connection);
+
+struct PgConstraints {
+  std::vector<std::string> key;
+  std::vector<std::string> not_null;
+};
+PgConstraints FindConstraints(PgConnection& connection, const PgRelation& relation);
+
+// A table whose own pages hold rows of the one being read: that one itself, a partition, or an heir.
+struct PgLeaf {
+  PgRelation relation;
+  int64_t pages = 0;
+  int64_t bytes = 0;  // With its long values, which lie elsewhere.
+  bool heap = false;
+  bool readable = false;
+  bool row_security = false;  // On it, or on the table being read.
+};
+std::vector<PgLeaf> FindLeaves(PgConnection& connection, const PgRelation& relation);
+
+// Whether a table that this transaction has locked was truncated, rewritten or swapped for another after its snapshot
+// was taken. Such a table would look empty.
+bool LockedTablesChanged(PgConnection& connection);
+
+}  // namespace penstock

@@ -1,0 +1,123 @@
+#include "db/postgres/splits.h"
+
+#include <algorithm>
+#include <format>
+#include <nlohmann/json.hpp>
+
+#include "core/text.h"
+#include "db/sql.h"
+
+namespace penstock {
+namespace {
+
+constexpr int64_t kMinSplitBytes = int64_t{2} << 20;
+constexpr int64_t kMaxSplitBytes = int64_t{128} << 20;
+constexpr int kSplitsPerWorker = 16;
+
+void CollectScans(const nlohmann::json& node, std::set<std::string>& scanned) {
+  if (node.value("Node Type", "") == "Seq Scan")
+    scanned.insert(node.value("Schema", "") + '.' + node.value("Relation Name", ""));
+  if (!node.contains("Plans")) return;
+  for (const nlohmann::json& child : node["Plans"]) CollectScans(child, scanned);
+}
+
+// Why the pages of these tables cannot be read directly, or an empty string.
+std::string WhyNotByPages(const PgRelation& relation, const std::vector<PgLeaf>& leaves) {
+  for (const PgLeaf& leaf : leaves) {
+    if (!leaf.heap) return leaf.relation.display() + " is not an ordinary table";
+    if (!leaf.readable) return "the login may not read " + leaf.relation.display() + " by itself";
+    if (leaf.row_security && leaf.relation.oid != relation.oid) return "row security applies only through the parent";
+  }
+  return "";
+}
+
+void CutByPages(const PgSelect& select, const PgRelation& relation, const std::vector<PgLeaf>& leaves,
+                const PgForecast& forecast, int64_t total_bytes, ReadPlan& plan) {
+  const int64_t split_bytes = std::clamp(total_bytes / plan.workers / kSplitsPerWorker, kMinSplitBytes, kMaxSplitBytes);
+  for (const PgLeaf& leaf : leaves) {
+    const std::string name = leaf.relation.display();
+    const std::string from = std::format("ONLY {} AS {}", leaf.relation.sql(), QuotePgName(relation.name));
+    // Where --where leads to an index or rules a partition out, each range would repeat that small piece of work.
+    const bool scanned = select.where.empty() || forecast.scanned.contains(name);
+    const int64_t count =
+        scanned ? std::clamp<int64_t>(leaf.bytes / split_bytes, 1, std::max<int64_t>(leaf.pages, 1)) : 1;
+    std::vector<std::string> bounds;
+    for (int64_t i = 1; i < count; ++i) bounds.push_back(std::format("'({},0)'", leaf.pages * i / count));
+    const double share = static_cast<double>(scanned ? leaf.bytes + 1 : 1) / static_cast<double>(count);
+    for (const KeyRange& range : KeyRanges("ctid", bounds, false)) {
+      plan.splits.push_back({select.ToSql(from, range.condition),
+                             range.label.empty() ? name : std::format("{} in {}", range.label, name), share});
+    }
+  }
+  plan.method = "by page ranges";
+}
+
+void CutByKey(PgConnection& connection, const PgSelect& select, const PgForecast& forecast, const std::string& column,
+              int count, ReadPlan& plan) {
+  // The server takes the bounds from a sample, so they follow the data and its collation.
+  constexpr double kSampleRows = 30'000;
+  const double fraction = std::min(1.0, kSampleRows / static_cast<double>(forecast.rows + 1));
+  const bool stored = select.relation && select.relation->is_stored();
+  const std::string key = QuotePgName(column);
+  std::vector<std::string> quantiles;
+  for (int i = 1; i < count; ++i) quantiles.push_back(std::format("{:.6f}", static_cast<double>(i) / count));
+  const PgResult result = connection.Query(std::format(
+      "SELECT bound::text FROM unnest((SELECT percentile_disc('{{{}}}'::float8[]) WITHIN GROUP (ORDER BY {}) FROM "
+      "{}{}{})) bound",
+      Join(quantiles, ","), key, select.from, stored ? std::format(" TABLESAMPLE SYSTEM ({:.8f})", fraction * 100) : "",
+      WhereClause(stored ? "" : std::format("random() < {:.10f}", fraction), select.where)));
+  std::vector<std::string> bounds = result.ColumnText(0);
+  bounds.erase(std::ranges::unique(bounds).begin(), bounds.end());
+  std::ranges::transform(bounds, bounds.begin(), QuotePgLiteral);
+  for (const KeyRange& range : KeyRanges(key, bounds, true)) {
+    plan.splits.push_back({select.ToSql({}, range.condition), range.label});
+  }
+  plan.method = "by ranges of " + column;
+}
+
+}  // namespace
+
+std::string PgSelect::ToSql(std::string_view from_instead, std::string_view condition) const {
+  return std::format("SELECT {} FROM {}{}{}", list, from_instead.empty() ? from : from_instead,
+                     WhereClause(condition, where), limit);
+}
+
+PgForecast Forecast(PgConnection& connection, const PgSelect& select) {
+  // Only VERBOSE names the schemas, but it is slow on wide tables with many partitions.
+  const std::string explain = std::format("EXPLAIN (FORMAT JSON, VERBOSE {}) ", !select.where.empty());
+  const auto plan = nlohmann::json::parse(connection.Query(explain + select.ToSql()).Text(0, 0), nullptr, false);
+  PgForecast forecast;
+  if (plan.is_discarded()) return forecast;  // A name in it is not UTF-8.
+  const nlohmann::json& root = plan.at(0).at("Plan");
+  forecast.rows = static_cast<int64_t>(std::min(root.value("Plan Rows", 0.0), 1e18));
+  CollectScans(root, forecast.scanned);
+  return forecast;
+}
+
+void CutIntoSplits(PgConnection& connection, const PgSelect& select, const PgForecast& forecast,
+                   const std::string& split_by, const std::vector<std::string>& key, ReadPlan& plan) {
+  // Without an index, each range reads the whole of the table or runs the whole of the query.
+  const auto cut_by_key = [&](const std::string& column) {
+    const bool indexed = !key.empty() && key.front() == column;
+    CutByKey(connection, select, forecast, column, plan.workers * (indexed ? kSplitsPerWorker : 1), plan);
+  };
+  if (!split_by.empty()) return cut_by_key(split_by);
+  if (!select.relation || !select.relation->is_stored()) {
+    plan.method = "in one piece, as a view or query is without --split-by";
+    return;
+  }
+  std::string why_not = "page ranges need PostgreSQL 14";
+  bool small = forecast.rows < 50'000;
+  if (connection.server_version() >= 140000) {
+    const std::vector<PgLeaf> leaves = FindLeaves(connection, *select.relation);
+    int64_t bytes = 0;
+    for (const PgLeaf& leaf : leaves) bytes += leaf.bytes;
+    small = bytes < 2 * kMinSplitBytes;
+    why_not = WhyNotByPages(*select.relation, leaves);
+    if (!small && why_not.empty()) return CutByPages(select, *select.relation, leaves, forecast, bytes, plan);
+  }
+  if (!small && !key.empty()) return cut_by_key(key.front());
+  plan.method = small ? "in one piece" : std::format("in one piece, because it has no key and {}", why_not);
+}
+
+}  // namespace penstock

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "core/source.h"
+#include "db/postgres/catalog.h"
+
+namespace penstock {
+
+// The statement that reads a selection, in the parts that splitting needs.
+struct PgSelect {
+  std::optional<PgRelation> relation;  // Nothing for a query.
+  std::string list;
+  std::string from;
+  std::string where;
+  std::string limit;
+
+  std::string ToSql(std::string_view from_instead = {}, std::string_view condition = {}) const;
+};
+
+// What the server's planner expects of the whole statement.
+struct PgForecast {
+  int64_t rows = 0;
+  std::set<std::string> scanned;  // The tables that it would read from end to end, as SCHEMA.NAME.
+};
+
+// Locks all that the statement reads, and checks the login's rights to it.
+PgForecast Forecast(PgConnection& connection, const PgSelect& select);
+
+// Fills in the plan's splits and method, for up to plan.workers connections. `split_by` is a column's exact name.
+void CutIntoSplits(PgConnection& connection, const PgSelect& select, const PgForecast& forecast,
+                   const std::string& split_by, const std::vector<std::string>& key, ReadPlan& plan);
+
+}  // namespace penstock

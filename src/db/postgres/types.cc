@@ -1,0 +1,105 @@
+#include "db/postgres/types.h"
+
+#include <algorithm>
+#include <array>
+#include <format>
+
+#include "core/text.h"
+
+namespace penstock {
+namespace {
+
+struct PgMapping {
+  int64_t oid;
+  TypeId type;
+  std::string_view cast{};
+};
+
+constexpr int64_t kNumericOid = 1700;
+
+// Every other type is a string, in the server's own spelling, which the server reads back as the same value.
+constexpr auto kPgMappings = std::to_array<PgMapping>({
+    {16, TypeId::kBoolean},
+    {17, TypeId::kBinary},
+    {20, TypeId::kInt64},
+    {21, TypeId::kInt16},
+    {23, TypeId::kInt32},
+    {26, TypeId::kInt64, "::pg_catalog.int8"},  // oid
+    {700, TypeId::kFloat},
+    {701, TypeId::kDouble},
+    {790, TypeId::kDecimal, "::pg_catalog.numeric"},  // money, whose text depends on a locale
+    {1082, TypeId::kDate},
+    {1114, TypeId::kTimestamp},
+    {1184, TypeId::kTimestampTz},
+    {kNumericOid, TypeId::kDecimal},
+});
+
+// Strips domains and one level of array from each column's type. An array whose elements are not separated by commas,
+// or are arrays again, is left as it is, and so are int2vector and oidvector, which have a spelling of their own.
+constexpr const char* kResolveTypes = R"(
+WITH RECURSIVE step(position, type, modifier, is_array, depth) AS (
+  SELECT c.position, c.type, c.modifier, false, 0
+  FROM unnest($1::oid[], $2::int[]) WITH ORDINALITY c(type, modifier, position)
+  UNION ALL
+  SELECT s.position, CASE WHEN t.typtype = 'd' THEN t.typbasetype ELSE t.typelem END,
+         CASE WHEN t.typtype = 'd' THEN t.typtypmod ELSE s.modifier END, s.is_array OR t.typtype <> 'd', s.depth + 1
+  FROM step s JOIN pg_catalog.pg_type t ON t.oid = s.type
+  WHERE t.typtype = 'd' OR (NOT s.is_array AND t.typdelim = ',' AND t.typoutput = 'pg_catalog.array_out'::regproc))
+SELECT DISTINCT ON (position) type, modifier, is_array, pg_catalog.format_type(type, modifier)
+FROM step ORDER BY position, depth DESC)";
+
+// The modifier holds the precision above a scale of 11 bits with a sign, offset by 4. The scale may be negative, or
+// greater than the precision.
+void MapNumeric(int64_t modifier, Column& column) {
+  if (modifier < 4) {
+    column.type = Type::Decimal(kMaxDecimalDigits, 10);
+    column.typing = Typing::kUnknown;
+    return;
+  }
+  const auto precision = static_cast<int>((modifier - 4) >> 16);
+  const auto scale = static_cast<int>((((modifier - 4) & 0x7ff) ^ 1024) - 1024);
+  const int digits = scale < 0 ? precision - scale : std::max(precision, scale);
+  if (digits <= kMaxDecimalDigits) {
+    column.type = Type::Decimal(digits, std::max(scale, 0));
+  } else {
+    // Such a declaration is most often just generous, so the values get their chance to fit a decimal.
+    column.type = Type::Decimal(kMaxDecimalDigits, std::clamp(scale, 0, kMaxDecimalDigits));
+    column.typing = Typing::kHinted;
+  }
+}
+
+}  // namespace
+
+std::vector<PgColumn> MapPostgresColumns(PgConnection& connection, const PgResult& description) {
+  std::vector<std::string> oids;
+  std::vector<std::string> modifiers;
+  for (int i = 0; i < PQnfields(description.get()); ++i) {
+    oids.push_back(std::to_string(PQftype(description.get(), i)));
+    modifiers.push_back(std::to_string(PQfmod(description.get(), i)));
+  }
+  const PgResult types =
+      connection.Query(kResolveTypes, {"{" + Join(oids, ",") + "}", "{" + Join(modifiers, ",") + "}"});
+
+  std::vector<PgColumn> columns;
+  for (int i = 0; i < types.rows(); ++i) {
+    PgColumn mapped{{.name = PQfname(description.get(), i), .type = {}, .source_type = types.Text(i, 3)}, ""};
+    Column& column = mapped.column;
+    const auto* const mapping = std::ranges::find(kPgMappings, types.Integer(i, 0), &PgMapping::oid);
+    if (mapping != kPgMappings.end()) {
+      column.type = {mapping->type};
+      mapped.cast = mapping->cast;
+      if (mapping->type == TypeId::kDecimal) MapNumeric(mapping->oid == kNumericOid ? types.Integer(i, 1) : -1, column);
+    }
+    if (types.Boolean(i, 2)) {
+      // The server enforces neither the number of dimensions nor where they start.
+      column.type = Type::List(column.type);
+      column.source_type += "[]";
+      if (column.typing == Typing::kFirm) column.typing = Typing::kHinted;
+      if (!mapped.cast.empty()) mapped.cast += "[]";
+    }
+    columns.push_back(std::move(mapped));
+  }
+  return columns;
+}
+
+}  // namespace penstock

@@ -1,0 +1,93 @@
+#include "db/sql.h"
+
+#include <algorithm>
+#include <format>
+#include <numeric>
+#include <set>
+
+#include "core/text.h"
+
+namespace penstock {
+namespace {
+
+// The lower-case words of the text, those in quotes too.
+std::vector<std::string> WordsOf(std::string_view sql) {
+  std::string text = Lower(sql);
+  std::ranges::replace_if(text, [](char c) { return (c < 'a' || c > 'z') && c != '_' && !IsDigit(c); }, ' ');
+  return SplitAt(text, ' ');
+}
+
+}  // namespace
+
+std::string Parenthesize(std::string_view sql) { return std::format("({}{})", sql, sql.contains("--") ? "\n" : ""); }
+
+std::string_view StripTerminator(std::string_view query) {
+  query = Trim(query);
+  // Only comment lines may follow it.
+  const size_t semicolon = query.rfind(';');
+  if (semicolon == std::string_view::npos) return query;
+  const std::string_view before = query.substr(0, semicolon);
+  const bool last = std::ranges::all_of(SplitAt(query.substr(semicolon + 1), '\n'), [](const std::string& line) {
+    return Trim(line).empty() || (Trim(line).starts_with("--") && std::ranges::count(line, '\'') % 2 == 0);
+  });
+  return last ? StripTerminator(before) : query;
+}
+
+std::string WhereClause(std::string_view split_condition, std::string_view user_condition) {
+  std::vector<std::string> conditions;
+  if (!split_condition.empty()) conditions.emplace_back(split_condition);
+  if (!user_condition.empty()) conditions.push_back(Parenthesize(user_condition));
+  return conditions.empty() ? "" : " WHERE " + Join(conditions, " AND ");
+}
+
+std::vector<size_t> ChooseColumns(const std::vector<std::string>& names, const std::vector<std::string>& chosen) {
+  std::vector<size_t> positions(chosen.empty() ? names.size() : 0);
+  std::iota(positions.begin(), positions.end(), 0);
+  for (const std::string& name : chosen) positions.push_back(RequireName(name, names, "column", ErrorKind::kSource));
+  if (positions.empty()) throw Error(ErrorKind::kSource, "there are no columns to read");
+  std::set<std::string_view> seen;
+  for (const size_t position : positions) {
+    if (seen.insert(names[position]).second) continue;
+    throw Error(ErrorKind::kUsage, std::format("two columns are named {}", Excerpt(names[position])))
+        .WithHint(chosen.empty() ? "give one of them another name in the query, with AS" : "name it once in --columns");
+  }
+  return positions;
+}
+
+void SetKey(Schema& schema, std::vector<std::string> key) {
+  const std::vector<std::string> names = schema.names();
+  if (std::ranges::all_of(key, [&](const std::string& name) { return std::ranges::contains(names, name); })) {
+    schema.key = std::move(key);
+  }
+}
+
+std::string WhyOneStatement(const Selection& selection) {
+  if (selection.limit) return "of --limit";
+  for (const Expression& expression : selection.expressions) {
+    for (const std::string& word : WordsOf(expression.sql)) {
+      if (word == "over") return "a window function must see all rows";
+      if (word == "now" || word == "today" || word.starts_with("current_") || word.starts_with("localtime") ||
+          word == "transaction_timestamp" || word == "statement_timestamp") {
+        return "the time in a partition expression must be the same for all rows";
+      }
+    }
+  }
+  return "";
+}
+
+std::vector<KeyRange> KeyRanges(const std::string& key, const std::vector<std::string>& bounds, bool may_be_null) {
+  if (bounds.empty()) return {KeyRange{}};
+  std::vector<KeyRange> ranges;
+  for (size_t i = 0; i <= bounds.size(); ++i) {
+    std::vector<std::string> conditions;
+    if (i > 0) conditions.push_back(std::format("{} >= {}", key, bounds[i - 1]));
+    if (i < bounds.size()) conditions.push_back(std::format("{} < {}", key, bounds[i]));
+    const std::string condition = Join(conditions, " AND ");
+    ranges.push_back({condition, "those with " + condition});
+  }
+  // IS NULL would also take a composite value whose fields are all NULL, which falls in a range too.
+  if (may_be_null) ranges.push_back({key + " IS NOT DISTINCT FROM NULL", "those with no " + key});
+  return ranges;
+}
+
+}  // namespace penstock

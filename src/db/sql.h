@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/source.h"
+
+// What reading any SQL database has in common.
+namespace penstock {
+
+// Wraps the user's SQL so that neither a comment at its end nor an operator in it reaches the text around it.
+std::string Parenthesize(std::string_view sql);
+
+// The query without the semicolon that may end it.
+std::string_view StripTerminator(std::string_view query);
+
+// " WHERE a AND b" of those conditions that are not empty. The user's is put in parentheses.
+std::string WhereClause(std::string_view split_condition, std::string_view user_condition);
+
+// The positions of the chosen columns among `names`, or all of them. Throws if one is missing or named twice.
+std::vector<size_t> ChooseColumns(const std::vector<std::string>& names, const std::vector<std::string>& chosen);
+
+// Sets the schema's key, if it has all of those columns.
+void SetKey(Schema& schema, std::vector<std::string> key);
+
+// Why the selection must be read by one statement, whatever the table is like; or an empty string.
+std::string WhyOneStatement(const Selection& selection);
+
+struct KeyRange {
+  std::string condition;
+  std::string label;
+};
+
+// Conditions on `key` of which each row meets exactly one. `bounds` are literals in the server's own order.
+std::vector<KeyRange> KeyRanges(const std::string& key, const std::vector<std::string>& bounds, bool may_be_null);
+
+}  // namespace penstock

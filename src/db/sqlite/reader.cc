@@ -1,0 +1,167 @@
+#include "db/sqlite/reader.h"
+
+#include <cmath>
+#include <exception>
+
+#include "core/calendar.h"
+#include "core/number.h"
+
+namespace penstock {
+namespace {
+
+std::string_view TextOf(sqlite3_value* value) {
+  const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(value));
+  if (text == nullptr) throw std::bad_alloc();
+  return {text, static_cast<size_t>(sqlite3_value_bytes(value))};
+}
+
+// Takes one column's values. What is plainly of the column's type goes straight into its vector, and all else through
+// the builder.
+class SqliteColumn {
+ public:
+  explicit SqliteColumn(ColumnBuilder& builder) : builder_(&builder), vector_(builder.direct()) {
+    if (vector_ == nullptr) return;
+    const Type& type = vector_->type();
+    shortcut_ = type.id;
+    if (type.id != TypeId::kDecimal) return;
+    // Within 15 digits, a double that is nearest to a decimal has that decimal as its shortest spelling.
+    limit_ = static_cast<double>(kPowersOfTen[std::min(type.precision, 15)]);
+    unit_ = static_cast<double>(kPowersOfTen[type.scale]);
+    if (type.scale > 15) shortcut_ = kNoShortcut;
+  }
+
+  // Returns the bytes of a string or blob.
+  size_t Take(sqlite3_value* value) {
+    switch (sqlite3_value_type(value)) {
+      case SQLITE_INTEGER:
+        TakeInteger(sqlite3_value_int64(value));
+        return 0;
+      case SQLITE_FLOAT:
+        TakeReal(sqlite3_value_double(value));
+        return 0;
+      case SQLITE_TEXT:
+        return TakeText(TextOf(value));
+      case SQLITE_BLOB: {
+        const auto* data = static_cast<const char*>(sqlite3_value_blob(value));
+        const std::string_view bytes(data, sqlite3_value_bytes(value));
+        builder_->Append(Value::Bytes(bytes));
+        return bytes.size();
+      }
+      default:
+        vector_ != nullptr ? vector_->AppendNull() : builder_->Append({});
+        return 0;
+    }
+  }
+
+ private:
+  static constexpr TypeId kNoShortcut = TypeId::kList;
+
+  void TakeInteger(int64_t integer) {
+    if (shortcut_ == TypeId::kInt64) return vector_->Append(integer);
+    if (shortcut_ == TypeId::kDecimal && TakeDecimal(static_cast<double>(integer))) return;
+    if (shortcut_ == TypeId::kBoolean && static_cast<uint64_t>(integer) <= 1) {
+      return vector_->Append(static_cast<uint8_t>(integer));
+    }
+    builder_->Append(Value::Integer(integer));
+  }
+
+  void TakeReal(double real) {
+    if (shortcut_ == TypeId::kDouble) return vector_->Append(real);
+    if (shortcut_ != TypeId::kDecimal || !TakeDecimal(real)) builder_->Append(Value::Real(real));
+  }
+
+  bool TakeDecimal(double real) {
+    const double near = real * unit_ + std::copysign(0.5, real);
+    if (!(std::abs(near) < limit_)) return false;
+    const auto scaled = static_cast<int64_t>(near);
+    if (static_cast<double>(scaled) / unit_ != real) return false;
+    if (vector_->storage() == Storage::kInt64) {
+      vector_->Append(scaled);
+    } else if (vector_->storage() == Storage::kInt32) {
+      vector_->Append(static_cast<int32_t>(scaled));
+    } else {
+      vector_->Append(Int128{scaled});
+    }
+    return true;
+  }
+
+  size_t TakeText(std::string_view text) {
+    if (shortcut_ == TypeId::kString) {
+      vector_->AppendString(text);
+    } else if (const auto day = shortcut_ == TypeId::kDate ? ParsePlainDate(text) : std::nullopt) {
+      vector_->Append(*day);
+      return 0;
+    } else {
+      builder_->Append(Value::Text(text));
+    }
+    return text.size();
+  }
+
+  ColumnBuilder* builder_;
+  Vector* vector_;
+  TypeId shortcut_ = kNoShortcut;
+  double limit_ = 0;
+  double unit_ = 1;
+};
+
+class SqliteReader final : public Reader {
+ public:
+  explicit SqliteReader(std::shared_ptr<SqliteDatabase> database) : database_(std::move(database)) {
+    const auto finish = [](sqlite3_context*) {};
+    if (sqlite3_create_function(database_->get(), kSqliteRowFunction, -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, this,
+                                nullptr, OnRow, finish) != SQLITE_OK) {
+      database_->ThrowLastError();
+    }
+  }
+
+  void Read(const Split& split, BatchBuilder& out) override {
+    out_ = &out;
+    BindColumns();
+    SqliteStatement statement(*database_, split.statement);
+    if (split.statement.starts_with(std::string("SELECT ") + kSqliteRowFunction + '(')) {
+      const int status = sqlite3_step(statement.get());
+      if (failure_) std::rethrow_exception(failure_);
+      if (status != SQLITE_ROW) database_->ThrowLastError();
+      return;
+    }
+    while (statement.Step()) TakeRow([&](int column) { return sqlite3_column_value(statement.get(), column); });
+  }
+
+ private:
+  void BindColumns() {
+    columns_.clear();
+    for (ColumnBuilder& column : out_->columns()) columns_.emplace_back(column);
+  }
+
+  template <class ValueAt>
+  void TakeRow(ValueAt value_at) {
+    size_t bytes = 0;
+    for (int index = 0; SqliteColumn& column : columns_) bytes += column.Take(value_at(index++));
+    if (out_->EndRows(1, bytes)) BindColumns();
+  }
+
+  static void OnRow(sqlite3_context* context, int count, sqlite3_value** values) {
+    auto* reader = static_cast<SqliteReader*>(sqlite3_user_data(context));
+    try {
+      if (count != std::ssize(reader->columns_)) throw Error(ErrorKind::kUsage, "that function is penstock's own");
+      reader->TakeRow([values](int column) { return values[column]; });
+    } catch (...) {
+      // No exception may pass through SQLite's frames.
+      reader->failure_ = std::current_exception();
+      sqlite3_result_error_code(context, SQLITE_ABORT);
+    }
+  }
+
+  std::shared_ptr<SqliteDatabase> database_;
+  BatchBuilder* out_ = nullptr;
+  std::vector<SqliteColumn> columns_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> MakeSqliteReader(std::shared_ptr<SqliteDatabase> database) {
+  return std::make_unique<SqliteReader>(std::move(database));
+}
+
+}  // namespace penstock
