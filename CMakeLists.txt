@@ -1,0 +1,61 @@
+cmake_minimum_required(VERSION 3.28)
+project(penstock VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(PENSTOCK_BIN_DIR "${CMAKE_BINARY_DIR}/bin" CACHE PATH "Where the program is put")
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(FastFloat CONFIG REQUIRED)
+find_package(GTest CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(Parquet CONFIG REQUIRED)
+find_package(PostgreSQL REQUIRED)
+find_package(simdutf CONFIG REQUIRED)
+pkg_check_modules(sqlite3 REQUIRED IMPORTED_TARGET sqlite3)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wnon-virtual-dtor -Werror -fno-plt)
+add_compile_definitions(PENSTOCK_VERSION="${PROJECT_VERSION}")
+add_link_options(-fuse-ld=mold -Wl,--as-needed)
+
+# One library for each folder of src/. It may use only the libraries that it names.
+function(penstock_library folder)
+  string(REPLACE "/" "_" name "penstock_${folder}")
+  file(GLOB sources CONFIGURE_DEPENDS "src/${folder}/*.cc")
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC src)
+  target_link_libraries(${name} PUBLIC ${ARGN})
+  if(name STREQUAL "penstock_core")
+    target_precompile_headers(${name} PRIVATE <algorithm> <chrono> <format> <functional> <map> <memory> <mutex>
+                              <optional> <ranges> <set> <span> <string> <thread> <vector>)
+  else()
+    target_precompile_headers(${name} REUSE_FROM penstock_core)
+  endif()
+endfunction()
+
+penstock_library(core FastFloat::fast_float nlohmann_json::nlohmann_json simdutf::simdutf Threads::Threads)
+penstock_library(db penstock_core)
+penstock_library(db/postgres penstock_db PostgreSQL::PostgreSQL OpenSSL::SSL)
+penstock_library(db/sqlite penstock_db PkgConfig::sqlite3)
+penstock_library(format/parquet penstock_core Parquet::parquet_shared PkgConfig::xxhash)
+penstock_library(store penstock_core)
+penstock_library(lake penstock_store PkgConfig::xxhash)
+penstock_library(engine penstock_core)
+penstock_library(cli penstock_engine penstock_lake penstock_format_parquet penstock_db_postgres penstock_db_sqlite
+                 CLI11::CLI11)
+
+add_executable(penstock src/cli/main.cc)
+target_link_libraries(penstock PRIVATE penstock_cli)
+set_target_properties(penstock PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PENSTOCK_BIN_DIR}")
+
+file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/*.cc)
+add_executable(penstock_unit_tests ${unit_tests})
+target_link_libraries(penstock_unit_tests PRIVATE penstock_cli GTest::gtest_main)
+# The tests take longer to optimise than to run.
+target_compile_options(penstock_unit_tests PRIVATE -O0)

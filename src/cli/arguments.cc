@@ -1,0 +1,185 @@
+#include "cli/arguments.h"
+
+#include <CLI/CLI.hpp>
+#include <format>
+#include <print>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "core/url.h"
+
+namespace penstock {
+namespace {
+
+constexpr const char* kMainHelp = R"(Places:
+  postgres://user@host:5432/db   PostgreSQL; PG* variables, ~/.pgpass and service files work too
+  sqlite:shop.db                 SQLite
+  lake/orders                    a table directory
+  orders.parquet                 one file
+
+Examples:
+  penstock demo
+  penstock ls postgres://me@db/shop
+  penstock copy postgres://me@db/shop lake/orders --table orders
+
+`penstock copy --help` has more. Exit status: 0 done, 1 failed, 2 wrong usage.)";
+
+constexpr const char* kCopyHelp = R"(Examples:
+  A table, read in parallel from one snapshot:
+    penstock copy postgres://me@db/shop lake/orders --table orders
+
+  One directory for each month and country:
+    penstock copy postgres://me@db/shop lake/orders --table orders \
+        --partition-by "month=to_char(placed_at, 'YYYY-MM'),country"
+
+  One day again, leaving the others alone:
+    penstock copy postgres://me@db/shop lake/events --table events \
+        --where "day = '2024-04-09'" --partition-by day --mode replace-partitions
+
+  A query's result as one file:
+    penstock copy sqlite:shop.db top.parquet --query "SELECT * FROM products ORDER BY price DESC LIMIT 100")";
+
+// Takes one value each time that it is given.
+void AddList(CLI::App& command, const std::string& name, std::vector<std::string>& values, const std::string& type,
+             const std::string& help) {
+  command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
+}
+
+// An empty value is most often a shell variable that was not set, and must not pass for "no filter".
+void AddText(CLI::App& command, const std::string& name, std::string& value, const std::string& type,
+             const std::string& help) {
+  command.add_option(name, value, help)->type_name(type)->capture_default_str()->check([](const std::string& text) {
+    return std::string(Trim(text).empty() ? "the value is empty" : "");
+  });
+}
+
+void AddReadOptions(CLI::App& command, Arguments& arguments) {
+  command.option_defaults()->group("What to read");
+  AddText(command, "--table", arguments.table, "[SCHEMA.]NAME", "A table or view");
+  AddText(command, "--query", arguments.query, "SQL", "A query, in the source's dialect");
+  AddList(command, "--columns", arguments.columns, "A,B", "Only these columns, in this order");
+  AddList(command, "--rename", arguments.renames, "OLD=NEW", "Give a column another name");
+  AddText(command, "--where", arguments.where, "SQL", "Only the rows that meet this condition");
+  command.add_option("--limit", arguments.limit, "At most so many rows")->type_name("N");
+  command.option_defaults()->group("Types");
+  AddList(command, "--cast", arguments.casts, "COLUMN=TYPE",
+          "Change a column's type, even if fractional digits go; type:FROM=TO changes every column of a type");
+  AddText(command, "--unfit", arguments.unfit, "RULE", "For a value with no place in its column: error, null or clamp");
+  AddText(command, "--timezone", arguments.timezone, "ZONE", "The zone of timestamps that state none");
+}
+
+void AddCopyOptions(CLI::App& command, Arguments& arguments) {
+  command.option_defaults()->group("How to write");
+  AddText(command, "--mode", arguments.mode, "MODE", "create, append, replace or replace-partitions");
+  AddList(command, "--partition-by", arguments.partition_by, "A,B",
+          "Hive-style directories for these columns; NAME=SQL computes one");
+  AddText(command, "--run-id", arguments.run_id, "ID", "Do nothing if a run with this ID was committed before");
+  AddText(command, "--format", arguments.format, "FORMAT", "The files' format");
+  AddText(command, "--compression", arguments.compression, "CODEC", "snappy, zstd, gzip, lz4 or none");
+  AddText(command, "--compat", arguments.compat, "hive",
+          "Write Parquet that Hive 2 and 3, Impala and Spark 2 can read");
+  AddText(command, "--file-size", arguments.file_size, "SIZE", "Start a new file rather than pass this size");
+  command.option_defaults()->group("Resources");
+  command
+      .add_option("-j,--jobs", arguments.workers, "Connections that read in parallel; by default it follows the cores")
+      ->type_name("N")
+      ->check(CLI::Range(1, 256).description(""));
+  AddText(command, "--split-by", arguments.split_by, "COLUMN",
+          "Read ranges of this column in parallel; views and queries need it");
+  command.add_flag("--no-snapshot", arguments.no_snapshot, "Let the connections see different moments");
+  AddText(command, "--memory", arguments.memory, "SIZE", "The most memory to use");
+  command.option_defaults()->group("Reporting");
+  command.add_flag("--dry-run", arguments.dry_run, "Print the plan, with the types, and write nothing");
+  command.add_flag("-q,--quiet", arguments.quiet, "Print only warnings and errors");
+}
+
+void AddJsonFlag(CLI::App& command, Arguments& arguments) {
+  command.add_flag("--json", arguments.json, "Print one JSON object on standard output")->group("Reporting");
+}
+
+// CLI11 would echo a stray word whole, password and all, and suggests nothing.
+void RefuseStrayWords(const CLI::App& command) {
+  for (const std::string& word : command.remaining()) {
+    if (word == "--") continue;
+    std::vector<std::string> known;
+    std::string name = HidePasswords(word);
+    if (word.starts_with('-')) {
+      name = word.substr(0, word.starts_with("--") ? word.find('=') : 2);
+      for (const CLI::Option* option : command.get_options()) {
+        for (const std::string& long_name : option->get_lnames()) known.push_back("--" + long_name);
+      }
+    } else {
+      for (const CLI::App* inner : command.get_subcommands({})) known.push_back(inner->get_name());
+    }
+    std::string hint = DidYouMean(name, known);
+    const std::string path = command.get_parent() == nullptr ? "penstock" : "penstock " + command.get_name();
+    if (hint.empty()) hint = std::format("see `{} --help`", path);
+    const char* noun = word.starts_with('-') ? "option" : (known.empty() ? "place for the argument" : "command");
+    throw Error(ErrorKind::kUsage, std::format("{} has no {} {}", path, noun, Excerpt(name))).WithHint(hint);
+  }
+}
+
+}  // namespace
+
+Arguments ParseArguments(const std::vector<std::string>& words) {
+  Arguments arguments;
+  CLI::App app("Moves tables between databases and data-lake files: exactly, atomically and fast.", "penstock");
+  app.allow_extras()->require_subcommand(0, 1);
+  app.get_formatter()->column_width(32);
+  app.get_formatter()->enable_footer_formatting(false);
+  app.get_formatter()->long_option_alignment_ratio(0.2F);
+  app.set_version_flag("--version", "penstock " PENSTOCK_VERSION);
+  const auto add_command = [&](const std::string& name, Command command, const std::string& help) {
+    return app.add_subcommand(name, help)->preparse_callback([&arguments, command](size_t) {
+      arguments.command = command;
+    });
+  };
+
+  CLI::App& copy = *add_command("copy", Command::kCopy, "Copy a table or a query's result into Parquet files");
+  copy.add_option("SOURCE", arguments.source, "postgres://... or sqlite:PATH")->type_name("")->required();
+  copy.add_option("DEST", arguments.destination, "A table directory, or one file if it ends in .parquet")
+      ->type_name("")
+      ->required();
+  AddReadOptions(copy, arguments);
+  AddCopyOptions(copy, arguments);
+  AddJsonFlag(copy, arguments);
+  copy.footer(kCopyHelp);
+
+  CLI::App& list = *add_command("ls", Command::kList, "List databases, tables, partitions or files");
+  list.add_option("PLACE", arguments.source, "A server, a database or a directory")->type_name("")->required();
+  AddJsonFlag(list, arguments);
+  list.footer("Examples:\n  penstock ls postgres://me@db\n  penstock ls sqlite:shop.db\n  penstock ls lake/orders");
+
+  CLI::App& schema = *add_command("schema", Command::kSchema, "Show a table's columns, and the types that they get");
+  schema.add_option("PLACE", arguments.source, "A database, a table directory or a file")->type_name("")->required();
+  AddReadOptions(schema, arguments);
+  AddJsonFlag(schema, arguments);
+  schema.footer("Examples:\n  penstock schema postgres://me@db/shop --table orders\n  penstock schema lake/orders");
+
+  CLI::App& demo = *add_command("demo", Command::kDemo, "Generate a SQLite shop and copy it into partitioned Parquet");
+  demo.add_option("DIR", arguments.destination, "Where to leave the files; by default none are left")->type_name("");
+  app.footer(kMainHelp);
+
+  const auto refuse_stray_words = [&] {
+    for (const CLI::App* command : app.get_subcommands()) RefuseStrayWords(*command);
+    RefuseStrayWords(app);
+  };
+  try {
+    app.parse(std::vector(words.rbegin(), words.rend()));
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return {};
+  } catch (const CLI::ParseError& error) {
+    refuse_stray_words();
+    const std::string command = app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
+    throw Error(ErrorKind::kUsage, error.what()).WithHint(std::format("see `penstock {}--help`", command));
+  }
+  refuse_stray_words();
+  if (arguments.command == Command::kNone) {
+    std::print(stderr, "{}\n", app.help());
+    throw Error(ErrorKind::kUsage, "a command is needed");
+  }
+  return arguments;
+}
+
+}  // namespace penstock

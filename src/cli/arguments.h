@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace penstock {
+
+enum class Command : uint8_t { kNone, kCopy, kList, kSchema, kDemo };
+
+// The command line as it was typed, checked only for its form.
+struct Arguments {
+  Command command = Command::kNone;  // kNone: the help or the version was asked for, and has been printed.
+  std::string source;
+  std::string destination;
+
+  std::string table;
+  std::string query;
+  std::vector<std::string> columns;
+  std::vector<std::string> renames;
+  std::string where;
+  std::optional<int64_t> limit;
+
+  std::vector<std::string> casts;
+  std::string unfit = "error";
+  std::string timezone = "UTC";
+
+  std::string format = "parquet";
+  std::string compression = "snappy";
+  std::string compat;
+  std::string file_size = "256MiB";
+  std::vector<std::string> partition_by;
+  std::string mode = "create";
+  std::string run_id;
+
+  int workers = 0;
+  std::string split_by;
+  bool no_snapshot = false;
+  std::string memory = "512MiB";
+
+  bool dry_run = false;
+  bool json = false;
+  bool quiet = false;
+};
+
+// `words` leaves out the program's name. Throws a usage error.
+Arguments ParseArguments(const std::vector<std::string>& words);
+
+}  // namespace penstock

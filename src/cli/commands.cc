@@ -1,0 +1,104 @@
+#include "cli/commands.h"
+
+#include <format>
+
+#include "cli/arguments.h"
+#include "cli/demo.h"
+#include "cli/job_options.h"
+#include "cli/output.h"
+#include "cli/places.h"
+#include "cli/terminal.h"
+#include "core/text.h"
+#include "engine/engine.h"
+#include "format/parquet/parquet.h"
+#include "lake/describe.h"
+#include "lake/sinks.h"
+#include "store/local_store.h"
+
+namespace penstock {
+namespace {
+
+std::unique_ptr<Format> ChooseFormat(const Arguments& arguments) {
+  RequireName(arguments.format, {"parquet"}, "format");
+  if (!arguments.compat.empty()) RequireName(arguments.compat, {"hive"}, "--compat target");
+  return MakeParquetFormat({.compression = arguments.compression,
+                            .compat = arguments.compat.empty() ? ParquetCompat::kCurrent : ParquetCompat::kHive});
+}
+
+// A name such as orders.csv must not become a directory of Parquet files.
+void RefuseOtherFormats(const std::string& path) {
+  for (const std::string_view extension :
+       {".csv", ".tsv", ".txt", ".json", ".jsonl", ".orc", ".avro", ".gz", ".zst", ".db", ".sqlite"}) {
+    if (!Lower(path).ends_with(extension)) continue;
+    throw Error(ErrorKind::kUsage, std::format("penstock does not write {} files", extension))
+        .WithHint("name a directory, or a file that ends in .parquet");
+  }
+}
+
+void Copy(const Arguments& arguments, const CancelToken& cancel) {
+  const Stopwatch running;
+  const SourceOpener source = FindDatabase(arguments.source);
+  if (!source) {
+    throw Error(ErrorKind::kUsage, "the source must be a database")
+        .WithHint(std::format("for a SQLite file, write sqlite:{}", arguments.source));
+  }
+  if (FindDatabase(arguments.destination))
+    throw Error(ErrorKind::kUsage, "the destination must be a directory or a file");
+  Job job = JobFromArguments(arguments);
+  job.source = source;
+  const std::unique_ptr<Store> store = MakeLocalStore();
+  const std::unique_ptr<Format> format = ChooseFormat(arguments);
+  const std::string path = LocalPath(arguments.destination);
+  RefuseOtherFormats(path);
+
+  std::optional<ProgressDisplay> display(std::in_place, arguments.quiet);
+  const FileDestination destination{store.get(), format.get(), path, display->progress().notify};
+  job.sink = std::bind_front(Lower(path).ends_with(format->extension()) ? OpenFileSink : OpenTableSink, destination);
+  const Report report = arguments.dry_run ? PreviewJob(job, cancel) : RunJob(job, display->progress(), cancel);
+  display.reset();
+  PrintCopyReport(arguments, report, running.seconds());
+}
+
+void List(const Arguments& arguments, const CancelToken& cancel) {
+  const SourceOpener database = FindDatabase(arguments.source);
+  PrintListings(arguments, database
+                               ? database(cancel)->List()
+                               : ListFiles(*MakeLocalStore(), LocalPath(arguments.source), *ChooseFormat(arguments)));
+}
+
+void ShowSchema(const Arguments& arguments, const CancelToken& cancel) {
+  if (const SourceOpener database = FindDatabase(arguments.source)) {
+    Job job = JobFromArguments(arguments);
+    job.source = database;
+    job.read.workers = 1;
+    return PrintSchema(arguments, PreviewJob(job, cancel).plan.schema, {});
+  }
+  if (!arguments.table.empty() || !arguments.query.empty() || !arguments.columns.empty() || !arguments.casts.empty() ||
+      !arguments.renames.empty()) {
+    throw Error(ErrorKind::kUsage, "files are shown as they are; those options are for databases")
+        .WithHint(std::format("for a SQLite file, write sqlite:{}", arguments.source));
+  }
+  const TableDescription table =
+      DescribeFiles(*MakeLocalStore(), LocalPath(arguments.source), *ChooseFormat(arguments));
+  PrintSchema(arguments, table.schema, table.partition_by);
+}
+
+}  // namespace
+
+void RunCommand(const std::vector<std::string>& words, const CancelToken& cancel) {
+  const Arguments arguments = ParseArguments(words);
+  switch (arguments.command) {
+    case Command::kNone:
+      return;
+    case Command::kCopy:
+      return Copy(arguments, cancel);
+    case Command::kList:
+      return List(arguments, cancel);
+    case Command::kSchema:
+      return ShowSchema(arguments, cancel);
+    case Command::kDemo:
+      return RunDemo(arguments.destination, cancel);
+  }
+}
+
+}  // namespace penstock

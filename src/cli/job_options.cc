@@ -1,0 +1,124 @@
+#include "cli/job_options.h"
+
+#include <cmath>
+#include <format>
+
+#include "core/number.h"
+#include "core/text.h"
+
+namespace penstock {
+namespace {
+
+constexpr int64_t kMinMemoryBytes = int64_t{64} << 20;
+constexpr int64_t kMinFileBytes = int64_t{64} << 10;
+
+std::vector<std::string> Items(const std::vector<std::string>& lists, std::string_view option) {
+  std::vector<std::string> items;
+  for (const std::string& list : lists) items.append_range(SplitList(list));
+  if (std::ranges::contains(items, "")) throw Error(ErrorKind::kUsage, std::format("{} has an empty item", option));
+  return items;
+}
+
+struct Assignment {
+  std::string name;
+  std::optional<std::string> value;
+};
+
+// NAME or NAME=VALUE. A name in double quotes may hold anything.
+Assignment ParseAssignment(const std::string& item) {
+  size_t equals = 0;
+  for (bool quoted = false; equals < item.size() && (quoted || item[equals] != '='); ++equals)
+    quoted ^= item[equals] == '"';
+  Assignment assignment{Unquote(Trim(item.substr(0, equals)), '"'), std::nullopt};
+  if (equals < item.size()) assignment.value = Trim(item.substr(equals + 1));
+  return assignment;
+}
+
+std::pair<std::string, std::string> ParsePair(const std::string& item, std::string_view option, std::string_view form) {
+  const Assignment assignment = ParseAssignment(item);
+  if (assignment.name.empty() || assignment.value.value_or("").empty()) {
+    throw Error(ErrorKind::kUsage, std::format("{} takes {}, not {}", option, form, Excerpt(item)));
+  }
+  return {assignment.name, assignment.value.value_or("")};
+}
+
+void AddPartitioning(const Arguments& arguments, Job& job) {
+  for (const std::string& item : Items(arguments.partition_by, "--partition-by")) {
+    std::string name = ParseAssignment(item).name;
+    if (ParseAssignment(item).value) {
+      job.selection.expressions.push_back({name, ParsePair(item, "--partition-by", "COLUMN or NAME=SQL").second});
+    } else if (name.contains('(') && !item.starts_with('"')) {
+      throw Error(ErrorKind::kUsage, "an expression to partition by needs a name")
+          .WithHint(std::format("write --partition-by \"NAME={}\"", item));
+    }
+    // A renamed column answers to its old name too, unless another has taken that.
+    const auto named = [&](std::string Rename::* side) {
+      return std::ranges::find_if(job.renames,
+                                  [&](const Rename& rename) { return EqualsIgnoringCase(rename.*side, name); });
+    };
+    if (named(&Rename::from) != job.renames.end() && named(&Rename::to) == job.renames.end())
+      name = named(&Rename::from)->to;
+    job.write.partition_by.push_back(name);
+  }
+}
+
+int64_t ParseSizeAtLeast(std::string_view text, std::string_view option, int64_t least) {
+  const int64_t bytes = ParseSize(text, option);
+  if (bytes >= least) return bytes;
+  throw Error(ErrorKind::kUsage, std::format("{} must be at least {}", option, FormatBytes(static_cast<double>(least))))
+      .WithHint("a size takes a unit, as in 512MiB");
+}
+
+}  // namespace
+
+int64_t ParseSize(std::string_view text, std::string_view option) {
+  const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const std::optional<double> number = ParseReal<double>(text.substr(0, digits));
+  const std::string unit = Lower(Trim(text.substr(digits)));
+  const size_t power = unit.empty() ? 0 : std::string_view("bkmgt").find(unit.front());
+  const bool known =
+      power <= 4 && (unit.size() <= 1 || (power > 0 && (unit.substr(1) == "b" || unit.substr(1) == "ib")));
+  if (number && known) {
+    if (const double bytes = std::ldexp(*number, static_cast<int>(10 * power)); bytes < 1e18)
+      return std::llround(bytes);
+  }
+  throw Error(ErrorKind::kUsage, std::format("{} takes a size such as 512MiB or 2G, not {}", option, Excerpt(text)));
+}
+
+Job JobFromArguments(const Arguments& arguments) {
+  if (arguments.table.empty() == arguments.query.empty()) {
+    throw Error(ErrorKind::kUsage, "a database is read with either --table or --query")
+        .WithHint("`penstock ls` lists its tables");
+  }
+  if (arguments.limit.value_or(0) < 0) throw Error(ErrorKind::kUsage, "--limit cannot be negative");
+  if (!IsUtf8(arguments.run_id)) throw Error(ErrorKind::kUsage, "--run-id must be UTF-8");
+  Job job{
+      .source = {},
+      .selection = {.table = arguments.table,
+                    .query = arguments.query,
+                    .where = arguments.where,
+                    .limit = arguments.limit,
+                    .split_by = Unquote(arguments.split_by, '"')},
+      .read = {.workers = arguments.workers, .snapshot = !arguments.no_snapshot, .zone = TimeZone(arguments.timezone)}};
+  for (const std::string& item : Items(arguments.columns, "--columns"))
+    job.selection.columns.push_back(Unquote(item, '"'));
+  for (const std::string& item : Items(arguments.renames, "--rename")) {
+    const auto [from, to] = ParsePair(item, "--rename", "OLD=NEW");
+    job.renames.push_back({from, Unquote(to, '"')});
+  }
+  for (const std::string& item : Items(arguments.casts, "--cast")) {
+    const auto [subject, type] = ParsePair(item, "--cast", "COLUMN=TYPE or type:FROM=TO");
+    const bool by_type = item.starts_with("type:");
+    job.casts.push_back({by_type ? subject.substr(5) : subject, by_type, Type::Parse(type)});
+  }
+  AddPartitioning(arguments, job);
+  job.write.mode = static_cast<WriteMode>(
+      RequireName(arguments.mode, {"create", "append", "replace", "replace-partitions"}, "--mode"));
+  job.write.unfit = static_cast<UnfitRule>(RequireName(arguments.unfit, {"error", "null", "clamp"}, "--unfit rule"));
+  job.write.run_id = arguments.run_id;
+  job.write.file_bytes = ParseSizeAtLeast(arguments.file_size, "--file-size", kMinFileBytes);
+  job.write.memory_bytes = ParseSizeAtLeast(arguments.memory, "--memory", kMinMemoryBytes);
+  return job;
+}
+
+}  // namespace penstock

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "cli/arguments.h"
+#include "engine/job.h"
+
+namespace penstock {
+
+// The job that the arguments describe, with neither a source nor a sink. Throws a usage error.
+Job JobFromArguments(const Arguments& arguments);
+
+// Reads 4096, 64k, 1.5GB or 256MiB. Every unit is a power of 1024.
+int64_t ParseSize(std::string_view text, std::string_view option);
+
+}  // namespace penstock

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/arguments.h"
+#include "engine/job.h"
+
+// What the commands print. Results and JSON go to standard output; warnings, summaries and errors to standard error.
+namespace penstock {
+
+void PrintCopyReport(const Arguments& arguments, const Report& report, double seconds);
+void PrintSchema(const Arguments& arguments, const Schema& schema, const std::vector<std::string>& partition_by);
+void PrintListings(const Arguments& arguments, const std::vector<Listing>& listings);
+void PrintError(const Error& error);
+
+}  // namespace penstock

@@ -1,0 +1,40 @@
+#include "cli/places.h"
+
+#include <format>
+
+#include "cli/terminal.h"
+#include "core/text.h"
+#include "core/url.h"
+#include "db/postgres/postgres.h"
+#include "db/sqlite/sqlite.h"
+
+namespace penstock {
+
+SourceOpener FindDatabase(const std::string& place) {
+  if (place.empty()) throw Error(ErrorKind::kUsage, "a place is empty").WithHint("is a shell variable not set?");
+  if (Lower(place).starts_with("sqlite:")) {
+    std::string path = place.substr(7);
+    if (path.starts_with("//")) path.erase(0, 2);
+    if (path.empty()) throw Error(ErrorKind::kUsage, "sqlite: needs a path").WithHint("write sqlite:shop.db");
+    return SqliteOpener(std::move(path));
+  }
+  const std::string scheme = UrlScheme(place);
+  if (scheme == "postgres" || scheme == "postgresql") return PostgresOpener(ParseUrl(place), AskPassword);
+  // A mistyped URL must not become a directory, least of all one with a password in its name.
+  const bool path = scheme.empty() && place != "-" && !place.contains("://") && !place.contains(":/") &&
+                    HidePasswords(place) == place;
+  if (path || scheme == "file" || place.starts_with('/') || place.starts_with("./")) return {};
+  const std::string hint = DidYouMean(scheme + "://", {"postgres://", "sqlite://"});
+  throw Error(ErrorKind::kUsage, std::format("penstock does not know places like {}",
+                                             Excerpt(scheme.empty() ? HidePasswords(place) : scheme + "://...")))
+      .WithHint(hint.empty() || scheme.empty() ? "a place is postgres://..., sqlite:PATH or a path" : hint);
+}
+
+std::string LocalPath(const std::string& place) {
+  if (UrlScheme(place) != "file") return place;
+  const std::string path = place.substr(7);
+  if (!path.starts_with('/')) throw Error(ErrorKind::kUsage, "a file URL starts with file:///");
+  return PercentDecode(path);
+}
+
+}  // namespace penstock

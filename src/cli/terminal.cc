@@ -1,0 +1,95 @@
+#include "cli/terminal.h"
+
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <format>
+#include <print>
+
+#include "core/text.h"
+
+namespace penstock {
+namespace {
+
+std::string FormatRate(double per_second) {
+  if (per_second >= 1e6) return std::format("{:.1f}M", per_second / 1e6);
+  return per_second >= 1e3 ? std::format("{:.0f}k", per_second / 1e3) : std::format("{:.0f}", per_second);
+}
+
+size_t TerminalWidth() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+std::optional<std::string> AskPassword(const std::string& question) {
+  termios normal{};
+  if (tcgetattr(STDIN_FILENO, &normal) != 0) return std::nullopt;
+  termios silent = normal;
+  silent.c_lflag &= ~static_cast<tcflag_t>(ECHO);
+  tcsetattr(STDIN_FILENO, TCSAFLUSH, &silent);
+  std::print(stderr, "{}", question);
+  std::string password;
+  char c = 0;
+  // Ctrl-C ends the read, and the run is then cancelled like any other.
+  while (read(STDIN_FILENO, &c, 1) == 1 && c != '\n') password += c;
+  tcsetattr(STDIN_FILENO, TCSAFLUSH, &normal);
+  std::print(stderr, "\n");
+  return password;
+}
+
+std::string FormatProgress(int64_t rows, int64_t expected_rows, double seconds, size_t width) {
+  const double rate = static_cast<double>(rows) / seconds;
+  std::string line = std::format("{}  {} rows/s", FormatCount(rows, "row"), FormatRate(rate));
+  if (rows > 0 && expected_rows >= rows) {
+    const double done = static_cast<double>(rows) / static_cast<double>(expected_rows);
+    const auto left = std::llround(std::ceil(static_cast<double>(expected_rows - rows) / rate));
+    line = std::format("{:3.0f}%  {}  {}:{:02} left", std::floor(done * 100), line, left / 60, left % 60);
+    constexpr size_t kBar = 24;
+    const auto filled = static_cast<size_t>(done * kBar);
+    if (line.size() + kBar + 3 <= width) line = std::format("[{:{}}] {}", std::string(filled, '#'), kBar, line);
+  }
+  return line.substr(0, width);
+}
+
+ProgressDisplay::ProgressDisplay(bool quiet) {
+  if (quiet) return;
+  progress_.notify = [this](const std::string& note) {
+    const std::scoped_lock lock(mutex_);
+    Erase();
+    std::println(stderr, "penstock: {}", note);
+  };
+  if (isatty(STDERR_FILENO) != 0) thread_ = std::jthread([this](const std::stop_token& stop) { Draw(stop); });
+}
+
+ProgressDisplay::~ProgressDisplay() {
+  thread_ = {};
+  Erase();
+}
+
+void ProgressDisplay::Draw(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (!wake_.wait_for(lock, stop, std::chrono::milliseconds(100), [&] { return stop.stop_requested(); })) {
+    const int64_t rows = progress_.rows;
+    if (rows == 0) {
+      // Waiting for a password, a lock or the first row says nothing of the rate.
+      started_ = {};
+      continue;
+    }
+    const std::string line =
+        progress_.finishing ? FormatCount(rows, "row") + " read; finishing the files"
+                            : FormatProgress(rows, progress_.expected_rows, started_.seconds(), TerminalWidth() - 1);
+    std::fputs(std::format("\r{}\x1b[K", line).c_str(), stderr);
+    drawn_ = true;
+  }
+}
+
+void ProgressDisplay::Erase() {
+  if (std::exchange(drawn_, false)) std::fputs("\r\x1b[K", stderr);
+}
+
+}  // namespace penstock

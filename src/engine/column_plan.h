@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/evidence.h"
+#include "engine/job.h"
+
+namespace penstock {
+
+// What is to become of each of the source's columns.
+class ColumnPlan {
+ public:
+  // Applies the job's renames and casts, and the types that the sink has fixed. Reports every problem that it can see
+  // at once. `sink` may be null.
+  ColumnPlan(const Job& job, const ReadPlan& plan, Sink* sink);
+
+  // The source's columns and types, under their new names.
+  const Schema& source() const { return source_; }
+
+  // Nothing for a column whose values are to decide.
+  const std::vector<std::optional<Target>>& known() const { return known_; }
+  bool needs_values() const;
+
+  // All the targets, given the evidence for each column.
+  std::vector<std::optional<Target>> Decide(const std::vector<Evidence>& evidence) const;
+  Schema Typed(const std::vector<std::optional<Target>>& targets) const;
+
+ private:
+  Schema source_;
+  std::vector<std::optional<Target>> known_;
+  UnfitRule unfit_;
+};
+
+}  // namespace penstock

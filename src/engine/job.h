@@ -1,0 +1,62 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/sink.h"
+#include "core/source.h"
+
+namespace penstock {
+
+struct Rename {
+  std::string from;
+  std::string to;
+};
+
+// The user's word that a column, or every column of a type, may take another type.
+struct Cast {
+  std::string subject;  // [TABLE.]COLUMN, or the name of a type.
+  bool by_type = false;
+  Type to;
+};
+
+// One copy. Every front end builds one of these, and none moves a row itself.
+struct Job {
+  SourceOpener source;
+  Selection selection{};
+  ReadOptions read{};
+  std::vector<Rename> renames{};
+  std::vector<Cast> casts{};
+  SinkOpener sink{};  // May be empty for PreviewJob().
+  WriteOptions write{};
+};
+
+// How far a run is. The engine writes it, and any thread may read it.
+struct Progress {
+  std::atomic<int64_t> rows = 0;
+  std::atomic<int64_t> expected_rows = 0;  // An estimate that improves; 0 if there is none.
+  std::atomic<bool> finishing = false;     // All rows have been read.
+  std::function<void(const std::string&)> notify = [](const std::string&) {};
+};
+
+struct Report {
+  bool skipped = false;  // The run ID had been committed before.
+  ReadPlan plan{};       // With the columns' final names and types.
+  std::vector<std::string> partition_by{};
+  int connections = 0;
+  int64_t rows = 0;
+  int64_t bytes = 0;
+  int64_t files = 0;
+  int64_t partitions = 0;
+  Changes changes{};
+  // Summed over the threads.
+  double source_seconds = 0;
+  double encoding_seconds = 0;
+  double destination_seconds = 0;
+  std::vector<std::string> warnings{};
+};
+
+}  // namespace penstock

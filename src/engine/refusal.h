@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/batch_builder.h"
+#include "core/source.h"
+
+namespace penstock {
+
+// Throws if any column of a sealed batch has refused a value, naming the column, the value, its row and the options
+// that would settle it. `rows_before` counts the split's rows before this batch.
+void ThrowIfRefused(BatchBuilder& batch, const Schema& schema, const Split& split, int64_t rows_before);
+
+}  // namespace penstock
