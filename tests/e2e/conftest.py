@@ -4,13 +4,16 @@ import json
 import os
 import subprocess
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from tools.services.kerberos import kerberos_realm
 from tools.services.pgbouncer import transaction_pooler
-from tools.services.postgres import hot_standby, postgres
+from tools.services.postgres import Gate, hot_standby, postgres
 from tools.services.process import UnavailableError
+from tools.services.proxy import tcp_proxy
 from tools.services.spark import local_spark
 
 ROOT = Path(__file__).parents[2]
@@ -85,6 +88,10 @@ class Penstock:
         """Runs with --json, asserts success, and returns the report."""
         return json.loads(self.ok(*args, "--json", **options).stdout)
 
+    def report(self, process):
+        """Waits for a run that was started with --json, asserts success, and returns the report."""
+        return json.loads(self._expect(0, self.finish(process)).stdout)
+
     def fails(self, *args, code=1, **options):
         """Runs, asserts the exit status `code`, and returns the CompletedProcess."""
         return self._expect(code, self.run(*args, **options))
@@ -136,6 +143,52 @@ def tls_pg(tls_pg_server):
     """Like `pg`, on the server that offers TLS."""
     with tls_pg_server.temporary_database() as database:
         yield database
+
+
+@pytest.fixture(scope="session")
+def realm():
+    """A Kerberos realm, in which a client holds a ticket for PostgreSQL."""
+    with ExitStack() as running:
+        yield start_service(running, kerberos_realm("postgres"))
+
+
+@pytest.fixture(scope="session")
+def gss_pg_server(realm):
+    """A PostgreSQL server that offers GSSAPI encryption to clients with `realm.client_environment`."""
+    with ExitStack() as running:
+        yield start_service(running, postgres(settings={"krb_server_keyfile": str(realm.service_keytab)}))
+
+
+@pytest.fixture
+def gss_pg(gss_pg_server):
+    """Like `pg`, on the server that offers GSSAPI encryption."""
+    with gss_pg_server.temporary_database() as database:
+        yield database
+
+
+@pytest.fixture
+def gate():
+    """A function of a database that returns a closed `Gate` in it."""
+    with ExitStack() as gates:
+
+        def close_gate(database):
+            made = Gate(database)
+            gates.callback(made.open)
+            return made
+
+        yield close_gate
+
+
+@pytest.fixture
+def proxy():
+    """A function of a database that returns a `Proxy` in front of it, and the database's URL by that way."""
+    with ExitStack() as running:
+
+        def put_before(database):
+            made = running.enter_context(tcp_proxy(database.port))
+            return made, replace(database, port=made.port).url
+
+        yield put_before
 
 
 @pytest.fixture

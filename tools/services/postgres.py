@@ -1,5 +1,6 @@
 """PostgreSQL: a primary, its hot standbys, and the databases on them."""
 
+import re
 import secrets
 import signal
 import time
@@ -33,8 +34,9 @@ local all,replication {SUPERUSER} trust
 local all all scram-sha-256
 host all all {HOST}/32 scram-sha-256
 """
-_THROWAWAY_SETTINGS = {"fsync": "off", "synchronous_commit": "off", "full_page_writes": "off"}
+_THROWAWAY_SETTINGS = {"fsync": "off", "synchronous_commit": "off", "full_page_writes": "off", "scram_iterations": "1"}
 _CATCH_UP_SECONDS = 60
+_WAIT_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ class Database:
 
     def connect(self, *, autocommit: bool = True) -> psycopg.Connection[tuple[Any, ...]]:
         # Prepared statements would not survive a transaction pooler.
-        return psycopg.connect(self.url, autocommit=autocommit, prepare_threshold=None)
+        return psycopg.connect(self.url, autocommit=autocommit, prepare_threshold=None, client_encoding="UTF8")
 
     def execute(self, statements: str | sql.Composed, parameters: Sequence[object] | None = None) -> None:
         """Runs and commits one statement, or several if there are no parameters, on a connection of its own."""
@@ -83,6 +85,33 @@ class Database:
         """The result of a query that gives one row of one column."""
         [(value,)] = self.query(statement, parameters)
         return value
+
+    def wait_for(self, statement: str, expected: object = True) -> None:
+        """Repeats a query of one value until it gives `expected`."""
+        deadline = time.monotonic() + _WAIT_SECONDS
+        with self.connect() as connection:
+            while (rows := connection.execute(statement).fetchall()) != [(expected,)]:
+                if time.monotonic() > deadline:
+                    raise ServiceError(f"{statement} still gives {rows}, not {expected}")
+                time.sleep(0.005)
+
+    def wait_for_blocked(self, count: int) -> None:
+        """Waits until exactly `count` connections to this database are waiting for a lock."""
+        waiting = "SELECT count(*) FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE NOT granted"
+        self.wait_for(f"{waiting} AND datname = current_database()", count)
+
+
+class Gate:
+    """Holds every statement that has `CONDITION` in it, until `open()`. The condition is true for all rows."""
+
+    CONDITION = "(SELECT pg_advisory_xact_lock_shared(1)::text) = ''"
+
+    def __init__(self, database: Database) -> None:
+        self._connection = database.connect()
+        self._connection.execute("SELECT pg_advisory_lock(1)")
+
+    def open(self) -> None:
+        self._connection.close()
 
 
 @dataclass(frozen=True)
@@ -107,16 +136,17 @@ class Server:
         self.admin.execute(statement.format(sql.Identifier(user), password))
         return Database(self, self.port, database, user, password)
 
-    def ensure_database(self, name: str) -> Database:
+    def ensure_database(self, name: str, encoding: str = "UTF8") -> Database:
         """The database `name`, owned by an ordinary login of the same name. Both are created if absent."""
         database = self.ensure_login(name, name)
         if not self.admin.query("SELECT FROM pg_database WHERE datname = %s", [name]):
-            self.admin.execute(sql.SQL("CREATE DATABASE {0} OWNER {0}").format(sql.Identifier(name)))
+            create = sql.SQL("CREATE DATABASE {0} OWNER {0} TEMPLATE template0 ENCODING {1} STRATEGY FILE_COPY")
+            self.admin.execute(create.format(sql.Identifier(name), encoding))
         return database
 
     @contextmanager
-    def temporary_database(self) -> Iterator[Database]:
-        database = self.ensure_database(f"test_{secrets.token_hex(4)}")
+    def temporary_database(self, encoding: str = "UTF8") -> Iterator[Database]:
+        database = self.ensure_database(f"test_{secrets.token_hex(4)}", encoding)
         try:
             yield database
         finally:
@@ -125,6 +155,14 @@ class Server:
     def view_of(self, database: Database) -> Database:
         """The primary's `database` as this standby serves it."""
         return replace(database, server=self, port=self.port)
+
+    def wait_for_log(self, pattern: str, *, start: int) -> None:
+        """Waits until the log matches `pattern` somewhere after its first `start` bytes."""
+        deadline = time.monotonic() + _WAIT_SECONDS
+        while not re.search(pattern.encode(), self.log.read_bytes()[start:]):
+            if time.monotonic() > deadline:
+                raise ServiceError(f"the server did not log {pattern}")
+            time.sleep(0.02)
 
     def catch_up(self) -> None:
         """Waits until this standby has replayed all that its primary has committed."""
