@@ -1,5 +1,8 @@
 #include "cli/commands.h"
 
+#include <algorithm>
+#include <array>
+#include <filesystem>
 #include <format>
 
 #include "cli/arguments.h"
@@ -59,11 +62,22 @@ void Copy(const Arguments& arguments, const CancelToken& cancel) {
   PrintCopyReport(arguments, report, running.seconds());
 }
 
+// The path of a place that is not a database.
+std::string FilesPath(const std::string& place) {
+  const std::string path = LocalPath(place);
+  if (std::ranges::any_of(std::array{".db", ".sqlite", ".sqlite3"},
+                          [&](const char* end) { return path.ends_with(end); }) &&
+      std::filesystem::is_regular_file(path)) {
+    throw Error(ErrorKind::kUsage, place + " looks like a SQLite database").WithHint("write sqlite:" + path);
+  }
+  return path;
+}
+
 void List(const Arguments& arguments, const CancelToken& cancel) {
   const SourceOpener database = FindDatabase(arguments.source);
   PrintListings(arguments, database
                                ? database(cancel)->List()
-                               : ListFiles(*MakeLocalStore(), LocalPath(arguments.source), *ChooseFormat(arguments)));
+                               : ListFiles(*MakeLocalStore(), FilesPath(arguments.source), *ChooseFormat(arguments)));
 }
 
 void ShowSchema(const Arguments& arguments, const CancelToken& cancel) {
@@ -79,7 +93,7 @@ void ShowSchema(const Arguments& arguments, const CancelToken& cancel) {
         .WithHint(std::format("for a SQLite file, write sqlite:{}", arguments.source));
   }
   const TableDescription table =
-      DescribeFiles(*MakeLocalStore(), LocalPath(arguments.source), *ChooseFormat(arguments));
+      DescribeFiles(*MakeLocalStore(), FilesPath(arguments.source), *ChooseFormat(arguments));
   PrintSchema(arguments, table.schema, table.partition_by);
 }
 

@@ -41,14 +41,6 @@ void Vector::Grow(size_t rows) {
   slots_.Resize((rows + 1) * slot_bytes_);
 }
 
-void Vector::AppendNull() {
-  const Tail<char> tail = Prepare<char>(1);
-  *tail.valid = 0;
-  // The padding has room for the widest slot.
-  Put<Int128>(tail.slots, has_offsets() ? offsets()[size_] : 0);
-  Added(1, 1);
-}
-
 void Vector::Clear() {
   if (null_count_ > 0) std::memset(valid_.data(), 1, size_);
   size_ = 0;

@@ -43,7 +43,13 @@ class Vector {
   // The value in `row`, which is not NULL, in the spelling that reads back as the same value.
   std::string Format(size_t row) const;
 
-  void AppendNull();
+  void AppendNull() {
+    const Tail<char> tail = Prepare<char>(1);
+    const Int128 slot = has_offsets() ? offsets()[size_] : 0;
+    Added(1, 1);
+    *tail.valid = 0;
+    Put(tail.slots, slot);  // The padding has room for the widest slot.
+  }
   template <class T>
   void Append(T value) {
     Reserve(1);

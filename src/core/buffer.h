@@ -61,7 +61,7 @@ class Buffer {
   }
   void Append(const void* from, size_t bytes) {
     char* to = Extend(bytes);
-    if (bytes > 0) std::memcpy(to, from, bytes);
+    Copy(to, static_cast<const char*>(from), bytes);
   }
   void Append(std::string_view bytes) { Append(bytes.data(), bytes.size()); }
   template <class T>

@@ -88,18 +88,6 @@ std::optional<int64_t> DayOf(int64_t year, int month, int day) {
   return std::chrono::sys_days(date).time_since_epoch().count() + cycle * kDaysPerCycle;
 }
 
-std::optional<int32_t> ParsePlainDate(std::string_view text) {
-  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
-  bool digits = true;
-  const auto two_digits = [&](size_t at) {
-    digits &= IsDigit(text[at]) && IsDigit(text[at + 1]);
-    return (text[at] - '0') * 10 + (text[at + 1] - '0');
-  };
-  const auto date = std::chrono::year(two_digits(0) * 100 + two_digits(2)) / two_digits(5) / two_digits(8);
-  if (!digits || !date.ok()) return std::nullopt;
-  return std::chrono::sys_days(date).time_since_epoch().count();
-}
-
 std::optional<DateTime> ParseDateTime(std::string_view text) {
   const bool before_christ = text.ends_with(" BC");
   DateScanner in(text.substr(0, text.size() - (before_christ ? 3 : 0)));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -25,8 +26,25 @@ constexpr T FloorDivide(T value, int64_t divisor) {
 // The day with that date, if there is one. The year 0 is 1 BC.
 std::optional<int64_t> DayOf(int64_t year, int month, int day);
 
-// Reads exactly YYYY-MM-DD. For inner loops; ParseDateTime() takes every other form.
-std::optional<int32_t> ParsePlainDate(std::string_view text);
+// Reads exactly YYYY-MM-DD, for inner loops. Returns false for all else, and for the year 0 and the 29th of February;
+// ParseDateTime() takes those.
+inline bool ParsePlainDate(std::string_view text, int32_t& day) {
+  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return false;
+  const uint64_t digits = (Load<uint32_t>(text.data()) | uint64_t{Load<uint16_t>(&text[5])} << 32 |
+                           uint64_t{Load<uint16_t>(&text[8])} << 48) ^
+                          0x3030303030303030;
+  if (((digits | (digits + 0x0606060606060606)) & 0xF0F0F0F0F0F0F0F0) != 0) return false;
+  const uint64_t pairs = digits * 10 + (digits >> 8);
+  const uint32_t year = (pairs & 0xFF) * 100 + (pairs >> 16 & 0xFF);
+  const uint32_t month = (pairs >> 32 & 0xFF) - 1;
+  const uint32_t day_of_month = (pairs >> 48 & 0xFF) - 1;
+  static constexpr std::array<uint32_t, 13> kDaysBefore = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+  if (year == 0 || month >= 12 || day_of_month >= kDaysBefore[month + 1] - kDaysBefore[month]) return false;
+  const uint32_t past_februaries = year - (month < 2 ? 1 : 0);
+  const uint32_t leap_days = past_februaries / 4 - past_februaries / 100 + past_februaries / 400;
+  day = kFirstOrdinaryDay + static_cast<int32_t>((year - 1) * 365 + leap_days + kDaysBefore[month] + day_of_month);
+  return true;
+}
 
 struct DateTime {
   int64_t day = 0;

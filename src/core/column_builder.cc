@@ -97,6 +97,9 @@ bool ColumnBuilder::AppendTo(Vector& vector, const Value& value) {
   } else if (converted.outcome != Outcome::kExact) {
     return AppendMisfit(vector, value, converted);
   }
+  // A number that goes into a column of text fits, but the user is to be told.
+  const bool number = value.kind == ValueKind::kInteger || value.kind == ValueKind::kReal;
+  if (number && fit() == Fit::kNatural && vector_.storage() == Storage::kBytes) evidence_.Observe(value, source_);
   AppendConverted(vector, converted);
   return true;
 }

@@ -28,6 +28,8 @@ class Evidence {
   // The most useful type that holds every value observed: the declared one if it can, and text or bytes at worst.
   Target Decide(const Column& column) const;
 
+  bool saw_numbers() const { return Saw(ValueKind::kInteger) || Saw(ValueKind::kReal) || Saw(ValueKind::kNumber); }
+
  private:
   void ObserveAt(const Value& value, const Column& column, int depth);
   Type DecideLeaf(const Column& column) const;

@@ -8,29 +8,35 @@
 #include "core/text.h"
 
 namespace penstock {
-namespace {
 
-// The lower-case words of the text, those in quotes too.
-std::vector<std::string> WordsOf(std::string_view sql) {
+std::set<std::string> WordsOf(std::string_view sql) {
   std::string text = Lower(sql);
   std::ranges::replace_if(text, [](char c) { return (c < 'a' || c > 'z') && c != '_' && !IsDigit(c); }, ' ');
-  return SplitAt(text, ' ');
+  return {std::from_range, SplitAt(text, ' ')};
 }
-
-}  // namespace
 
 std::string Parenthesize(std::string_view sql) { return std::format("({}{})", sql, sql.contains("--") ? "\n" : ""); }
 
 std::string_view StripTerminator(std::string_view query) {
-  query = Trim(query);
-  // Only comment lines may follow it.
-  const size_t semicolon = query.rfind(';');
-  if (semicolon == std::string_view::npos) return query;
-  const std::string_view before = query.substr(0, semicolon);
-  const bool last = std::ranges::all_of(SplitAt(query.substr(semicolon + 1), '\n'), [](const std::string& line) {
-    return Trim(line).empty() || (Trim(line).starts_with("--") && std::ranges::count(line, '\'') % 2 == 0);
-  });
-  return last ? StripTerminator(before) : query;
+  size_t end = 0;
+  for (size_t at = 0; at < query.size();) {
+    const std::string_view rest = query.substr(at);
+    const auto past = [&](std::string_view closing, size_t opening) {
+      return std::min(rest.find(closing, opening), rest.size()) + closing.size();
+    };
+    if (rest.starts_with("--") || rest.starts_with("/*")) {
+      at += past(rest.front() == '-' ? "\n" : "*/", 2);
+    } else if (rest.front() == '\'' || rest.front() == '"') {
+      end = at += past(rest.substr(0, 1), 1);
+    } else if (++at; !std::string_view("; \t\r\n").contains(rest.front())) {
+      end = at;
+    }
+  }
+  // Where this has misread one dialect's quotes, the text is better left whole.
+  const std::string_view tail = Trim(query.substr(std::min(end, query.size())));
+  const std::string_view whole = Trim(query);
+  if (tail.starts_with(';') || tail.ends_with(';')) return query.substr(0, end);
+  return whole.substr(0, whole.size() - (whole.ends_with(';') ? 1 : 0));
 }
 
 std::string WhereClause(std::string_view split_condition, std::string_view user_condition) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,10 +10,13 @@
 // What reading any SQL database has in common.
 namespace penstock {
 
+// The lower-case words of the text, those in quotes too.
+std::set<std::string> WordsOf(std::string_view sql);
+
 // Wraps the user's SQL so that neither a comment at its end nor an operator in it reaches the text around it.
 std::string Parenthesize(std::string_view sql);
 
-// The query without the semicolon that may end it.
+// The query without the semicolon that may end it, and the comments around that.
 std::string_view StripTerminator(std::string_view query);
 
 // " WHERE a AND b" of those conditions that are not empty. The user's is put in parentheses.

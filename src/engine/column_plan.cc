@@ -72,6 +72,19 @@ bool CanConvert(const Type& from, const Type& to, Fit fit) {
 ColumnPlan::ColumnPlan(const Job& job, const ReadPlan& plan, Sink* sink)
     : source_(Renamed(plan.schema, job.renames)), known_(source_.columns.size()), unfit_(job.write.unfit) {
   const std::vector<std::optional<Type>> casts = CastTypes(job.casts, plan, source_);
+  for (const Cast& cast : job.casts) {
+    if (cast.by_type &&
+        std::ranges::none_of(source_.columns, [&](const Column& c) { return IsOfType(c, cast.subject); })) {
+      warnings_.push_back(std::format("--cast type:{} matches no column", cast.subject));
+    }
+  }
+  const size_t own_columns = casts.size() - job.selection.expressions.size();
+  for (const Expression& expression : job.selection.expressions) {
+    const auto same = [&](const Column& column) { return EqualsIgnoringCase(column.name, expression.name); };
+    if (std::ranges::none_of(std::span(source_.columns).first(own_columns), same)) continue;
+    throw Error(ErrorKind::kUsage, std::format("the partition expression {} has the name of a column", expression.name))
+        .WithHint("give the expression a new name, or leave that column out with --columns");
+  }
   Schema offered = source_;
   for (size_t i = 0; i < casts.size(); ++i) offered.columns[i].type = casts[i].value_or(source_.columns[i].type);
   const std::vector<std::optional<Type>> fixed =

@@ -22,6 +22,7 @@ class ColumnPlan {
   // Nothing for a column whose values are to decide.
   const std::vector<std::optional<Target>>& known() const { return known_; }
   bool needs_values() const;
+  const std::vector<std::string>& warnings() const { return warnings_; }
 
   // All the targets, given the evidence for each column.
   std::vector<std::optional<Target>> Decide(const std::vector<Evidence>& evidence) const;
@@ -31,6 +32,7 @@ class ColumnPlan {
   Schema source_;
   std::vector<std::optional<Target>> known_;
   UnfitRule unfit_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace penstock

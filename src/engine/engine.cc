@@ -44,17 +44,22 @@ std::string DescribeWidening(const Schema& before, const Schema& after) {
   return changes.empty() ? "a column's first values came late" : "column " + Join(changes, ", ");
 }
 
-// Tells of each column that has not got the type that it was declared with, or that no number type could hold.
-void NoteWidened(const Schema& source, const Schema& typed, std::vector<std::string>& warnings) {
+// Tells of each column that has not got the type that it was declared with, or whose numbers have become text.
+void NoteWidened(const Schema& source, const Schema& typed, const std::vector<Evidence>& evidence,
+                 std::vector<std::string>& warnings) {
   for (size_t i = 0; i < source.columns.size(); ++i) {
     const Column& from = source.columns[i];
-    const Column& to = typed.columns[i];
-    const bool kept = from.typing == Typing::kHinted
-                          ? from.type.leaf() == to.type.leaf() && from.type.is_list() == to.type.is_list()
-                          : from.type.leaf().id != TypeId::kDecimal || to.type.leaf().id == TypeId::kDecimal;
-    if (kept || to.typing == Typing::kFirm) continue;
-    warnings.push_back(std::format("column {} is declared {}, but is written as {} to keep every value", from.name,
-                                   from.source_type, to.type.ToString()));
+    const Type& to = typed.columns[i].type;
+    if (typed.columns[i].typing == Typing::kFirm) continue;
+    const bool as_declared = from.type.leaf() == to.leaf() && from.type.is_list() == to.is_list();
+    const bool as_text = to.leaf().storage() == Storage::kBytes;
+    if ((from.typing == Typing::kHinted && !as_declared) || (from.type.leaf().id == TypeId::kDecimal && as_text)) {
+      warnings.push_back(std::format("column {} is declared {}, but is written as {} to keep every value", from.name,
+                                     from.source_type, to.ToString()));
+    } else if (as_text && evidence[i].saw_numbers()) {
+      warnings.push_back(std::format("column {} is written as {} to keep every value, so its numbers are spelled out",
+                                     from.name, to.ToString()));
+    }
   }
 }
 
@@ -126,7 +131,8 @@ Report RunJob(const Job& job, Progress& progress, const CancelToken& cancel) {
       }
       progress.finishing = true;
       report.warnings.append_range(plan.warnings);
-      NoteWidened(columns.source(), typed, report.warnings);
+      report.warnings.append_range(columns.warnings());
+      NoteWidened(columns.source(), typed, lessons.evidence, report.warnings);
       Publish(*sink, pass, cancel, report);
       report.plan = plan;
       report.plan.schema = typed;
@@ -149,7 +155,8 @@ Report PreviewJob(const Job& job, const CancelToken& cancel) {
         columns.needs_values() ? SampleFirstRows(*source, report.plan, columns, job, cancel) : std::vector<Evidence>();
     report.plan.schema = columns.Typed(columns.Decide(evidence));
     report.warnings = report.plan.warnings;
-    NoteWidened(columns.source(), report.plan.schema, report.warnings);
+    report.warnings.append_range(columns.warnings());
+    NoteWidened(columns.source(), report.plan.schema, evidence, report.warnings);
   });
   report.connections = report.plan.workers;
   return report;

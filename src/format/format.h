@@ -54,6 +54,8 @@ class Layout {
 struct FileSummary {
   Schema schema;
   int64_t rows = 0;
+  // Columns that penstock would not store the same way. Each has the nearest type, and its own as `source_type`.
+  std::vector<std::string> unwritable{};
 };
 
 // A file format with its options. Safe to share between threads.

@@ -4,6 +4,7 @@
 #include <format>
 
 #include "core/text.h"
+#include "lake/partition_name.h"
 
 namespace penstock {
 namespace {
@@ -38,8 +39,8 @@ ExistingTable FromState(Store& store, const std::string& table, const TableState
 }  // namespace
 
 ExistingTable InferTable(Store& store, const std::string& table, const TableListing& listing, const Format& format) {
-  ExistingTable existing{InspectFile(store, JoinPath(table, listing.files.front().path), format).schema,
-                         listing.PartitionKeys()};
+  FileSummary first = InspectFile(store, JoinPath(table, listing.files.front().path), format);
+  ExistingTable existing{std::move(first.schema), listing.PartitionKeys(), std::move(first.unwritable)};
   for (const std::string& key : existing.partition_by) {
     if (FindName(key, existing.schema.names())) continue;
     existing.schema.columns.push_back({.name = key, .type = {}, .typing = Typing::kUnknown});
@@ -63,7 +64,22 @@ std::optional<ExistingTable> CheckDestination(Store& store, const std::string& t
   }
   if (!listing.strangers.empty()) RefuseStranger(table, listing.strangers.front(), "is not part of a table");
   if (listing.files.empty()) return std::nullopt;
-  return InferTable(store, table, listing, format);
+  ExistingTable existing = InferTable(store, table, listing, format);
+  if (existing.unwritable.empty()) return existing;
+  const Column& column = existing.schema.columns[existing.schema.IndexOf(existing.unwritable.front())];
+  throw Error(ErrorKind::kDestination, std::format("column {} of {} is {}, a type that penstock does not write",
+                                                   column.name, table, column.source_type))
+      .WithHint("write the table anew with --mode replace, or use another directory");
+}
+
+void CheckNotInsideTable(Store& store, const std::string& path) {
+  std::string parent = ParentPath(path);
+  while (PartitionName::Parse(BaseName(parent)) && !store.Stat(JoinPath(parent, kStateFile)))
+    parent = ParentPath(parent);
+  if (!store.Stat(JoinPath(parent, kStateFile))) return;
+  throw Error(ErrorKind::kDestination,
+              std::format("{} lies inside the table {}, whose readers would take it in", path, parent))
+      .WithHint("name the table itself, with --mode append or replace-partitions, or a path outside it");
 }
 
 void CheckOnlyData(const std::string& table, const TableListing& listing) {

@@ -1,6 +1,7 @@
 #include <format>
 #include <limits>
 
+#include "lake/destination_check.h"
 #include "lake/publish.h"
 #include "lake/sinks.h"
 #include "lake/table_shape.h"
@@ -22,6 +23,7 @@ class FileSink final : public Sink {
       throw Error(ErrorKind::kUsage, "one file can only be created or replaced, with no partitions and no run ID")
           .WithHint(std::format("for a table directory, leave {} off the name", format_->extension()));
     }
+    CheckNotInsideTable(*store_, path_);
     if (!options_.dry_run) {
       const auto hold = [this] { return Workspace::TryHoldBeside(*store_, path_); };
       workspace_ = Workspace::Await(hold, path_, cancel, destination.notify);

@@ -13,7 +13,7 @@ struct MemoryPlan {
     constexpr size_t kProgramBytes = 48 * kMiB;
     const size_t usable = std::max(memory_bytes, kProgramBytes + 16 * kMiB) - kProgramBytes;
     const size_t lane = usable / 5 * 2 / lanes;
-    block_bytes = std::min(lane / 2, 32 * kMiB);
+    block_bytes = std::min(lane / 2, 16 * kMiB);
     encoder_bytes = std::min(lane / 2, 64 * kMiB);
     waiting_bytes = usable / 3;
     footer_bytes = usable / 10;

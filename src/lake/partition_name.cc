@@ -3,6 +3,7 @@
 #include <format>
 #include <vector>
 
+#include "core/column_builder.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -20,6 +21,13 @@ std::string EscapePathName(std::string_view text) {
     }
   }
   return escaped;
+}
+
+std::string Respell(const std::string& value, const Column& column) {
+  ColumnBuilder builder(column, {});
+  builder.SetTarget({column.type, Fit::kCast});
+  builder.Append(Value::Text(value));
+  return builder.refusal() || builder.changes().rounded > 0 ? value : builder.vector().Format(0);
 }
 
 }  // namespace
@@ -40,10 +48,16 @@ std::optional<PartitionName> PartitionName::Parse(std::string_view name) {
   return parsed;
 }
 
-std::string CanonicalPartition(std::string_view path) {
+std::string CanonicalPartition(std::string_view path, const Schema& schema) {
+  const std::vector<std::string> columns = schema.names();
   std::vector<std::string> names = SplitAt(path, '/');
   for (std::string& name : names) {
-    if (const auto parsed = PartitionName::Parse(name)) name = parsed->ToString();
+    std::optional<PartitionName> parsed = PartitionName::Parse(name);
+    const std::optional<size_t> index = parsed ? FindName(parsed->key, columns) : std::nullopt;
+    if (!parsed || !index) continue;
+    parsed->key = columns[*index];
+    if (parsed->value) parsed->value = Respell(*parsed->value, schema.columns[*index]);
+    name = parsed->ToString();
   }
   return Join(names, "/");
 }

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/schema.h"
+
 // Directory names of the form key=value, escaped as Hive escapes them.
 namespace penstock {
 
@@ -18,7 +20,8 @@ struct PartitionName {
   static std::optional<PartitionName> Parse(std::string_view name);
 };
 
-// Rewrites a path of such names in our own escaping, so that two spellings of one partition compare equal.
-std::string CanonicalPartition(std::string_view path);
+// Rewrites a path of such names as we would write it for these columns, so that two spellings of one partition, such as
+// month=01 and month=1, compare equal.
+std::string CanonicalPartition(std::string_view path, const Schema& schema);
 
 }  // namespace penstock

@@ -84,7 +84,7 @@ class PartitionedWriter final : public Writer {
         cancel_(&cancel),
         budget_bytes_(staging_->memory().waiting_bytes),
         full_bytes_(std::min<size_t>(budget_bytes_ / 2, size_t{128} << 20)),
-        worthwhile_bytes_(std::min<size_t>(staging_->memory().block_bytes, size_t{8} << 20)) {}
+        worthwhile_bytes_(std::min<size_t>(staging_->memory().block_bytes, size_t{4} << 20)) {}
 
   std::unique_ptr<Lane> OpenLane() override { return std::make_unique<PartitionedLane>(*this); }
 
@@ -113,17 +113,19 @@ class PartitionedWriter final : public Writer {
     void Write(const Batch& batch, size_t /*split*/) override {
       const std::vector<Partitioner::Group>& groups = partitioner_.GroupRows(batch);
       writer_->staging_->Project(batch, projected_);
+      packer_.Start(projected_);
       packed_.Clear();
       ends_.clear();
       for (const Partitioner::Group& group : groups) {
-        PackRows(projected_, group.rows, packed_);
+        packer_.Pack(group.rows, packed_);
         ends_.push_back(packed_.size());
       }
       for (Claim& claim : writer_->Hold(groups, packed_.view(), ends_)) {
         if (claim.encode) {
           writer_->Encode(*claim.partition, std::move(claim.rows), drainer_);
         } else {
-          writer_->Spill(*claim.partition, std::move(claim.rows));
+          if (spill_file_ == nullptr) spill_file_ = &writer_->AddSpillFile();
+          writer_->Spill(*claim.partition, std::move(claim.rows), *spill_file_);
         }
       }
     }
@@ -136,8 +138,10 @@ class PartitionedWriter final : public Writer {
     Partitioner partitioner_;
     Drainer drainer_;
     Batch projected_;
+    RowPacker packer_;
     Buffer packed_;
     std::vector<size_t> ends_;
+    ScratchFile* spill_file_ = nullptr;
   };
 
   uint32_t NumberOf(const std::string& path) {
@@ -197,7 +201,7 @@ class PartitionedWriter final : public Writer {
     std::unique_lock lock(partition.spill_mutex);
     const SpilledRows spilled = std::exchange(partition.spilled, {});
     lock.unlock();
-    if (!spilled.empty()) spilled.Drain(*spill_file_, drainer.scratch(), add);
+    spilled.Drain(drainer.scratch(), add);
 
     size_t footprint = rows.footprint();
     for (Buffer& waiting : rows.chunks()) {
@@ -210,11 +214,16 @@ class PartitionedWriter final : public Writer {
     drainer.EndBlock(partition.series);
   }
 
-  void Spill(Partition& partition, HeldRows rows) {
-    std::call_once(spill_file_made_, [&] { spill_file_ = std::make_unique<ScratchFile>(staging_->directory()); });
+  // Each lane has its own, since the kernel lets only one thread at a time write to a file.
+  ScratchFile& AddSpillFile() {
+    const std::scoped_lock lock(mutex_);
+    return spill_files_.emplace_back(staging_->directory());
+  }
+
+  void Spill(Partition& partition, HeldRows rows, ScratchFile& file) {
     const size_t footprint = rows.footprint();
     const std::scoped_lock lock(partition.spill_mutex);
-    partition.spilled.Append(std::move(rows), *spill_file_);
+    partition.spilled.Append(std::move(rows), file);
     footprint_ -= footprint;
   }
 
@@ -232,8 +241,7 @@ class PartitionedWriter final : public Writer {
   std::unordered_map<std::string, uint32_t> numbers_;
   std::atomic<size_t> footprint_ = 0;  // Of all held rows, claimed ones too.
   std::atomic<int64_t> nulled_ = 0;
-  std::once_flag spill_file_made_;
-  std::unique_ptr<ScratchFile> spill_file_;
+  std::deque<ScratchFile> spill_files_;
 };
 
 }  // namespace

@@ -13,6 +13,7 @@ namespace penstock {
 struct ExistingTable {
   Schema schema;  // A column that is not Typing::kFirm has no fixed type yet.
   std::vector<std::string> partition_by;
+  std::vector<std::string> unwritable{};  // As in FileSummary.
 };
 
 // Where the source's columns go in a table directory.

@@ -23,6 +23,7 @@ class TableSink final : public Sink {
         format_(destination.format),
         table_(store_->Resolve(destination.path)),
         options_(std::move(options)) {
+    CheckNotInsideTable(*store_, table_);
     if (!options_.dry_run) {
       workspace_ = Workspace::Await([this] { return TryHold(); }, table_, cancel, destination.notify);
     }
@@ -151,7 +152,7 @@ class TableSink final : public Sink {
     std::set<std::string> partitions;
     for (const Receipt::File& file : receipt.files) partitions.insert(file.partition);
     const auto goes = [&](const std::string& path) {
-      return all || partitions.contains(CanonicalPartition(ParentPath(path)));
+      return all || partitions.contains(CanonicalPartition(ParentPath(path), schema_));
     };
 
     std::vector<std::string> paths;

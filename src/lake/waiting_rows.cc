@@ -19,20 +19,19 @@ void HeldRows::Append(std::string_view packed) {
 void SpilledRows::Append(HeldRows rows, ScratchFile& file) {
   std::vector<std::string_view> pieces = {{reinterpret_cast<const char*>(&last_), sizeof last_}};
   for (const Buffer& chunk : rows.chunks()) pieces.push_back(chunk.view());
-  last_ = {file.Append(pieces), static_cast<int64_t>(sizeof last_ + rows.bytes())};
+  last_ = {&file, file.Append(pieces), static_cast<int64_t>(sizeof last_ + rows.bytes())};
 }
 
-void SpilledRows::Drain(const ScratchFile& file, Buffer& scratch,
-                        const std::function<void(std::string_view)>& take) const {
+void SpilledRows::Drain(Buffer& scratch, const std::function<void(std::string_view)>& take) const {
   std::vector<Extent> extents;
   for (Extent extent = last_; extent.bytes > 0;) {
     extents.push_back(extent);
-    file.ReadAt(extent.offset, {reinterpret_cast<char*>(&extent), sizeof extent});
+    extent.file->ReadAt(extent.offset, {reinterpret_cast<char*>(&extent), sizeof extent});
   }
   for (const Extent& extent : extents | std::views::reverse) {
     scratch.Resize(extent.bytes);
-    file.ReadAt(extent.offset, scratch.as<char>());
-    file.Discard(extent.offset, extent.bytes);
+    extent.file->ReadAt(extent.offset, scratch.as<char>());
+    extent.file->Discard(extent.offset, extent.bytes);
     take(scratch.view().substr(sizeof extent));
   }
 }

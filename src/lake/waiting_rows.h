@@ -29,15 +29,15 @@ class HeldRows {
 // Packed rows of one partition on disk. Each extent there names the one before it, so this stays the same size.
 class SpilledRows {
  public:
+  // The file must last until Drain().
   void Append(HeldRows rows, ScratchFile& file);
 
   // Hands over each extent, oldest first, and frees its space.
-  void Drain(const ScratchFile& file, Buffer& scratch, const std::function<void(std::string_view)>& take) const;
-
-  bool empty() const { return last_.bytes == 0; }
+  void Drain(Buffer& scratch, const std::function<void(std::string_view)>& take) const;
 
  private:
   struct Extent {
+    const ScratchFile* file = nullptr;
     int64_t offset = 0;
     int64_t bytes = 0;
   };

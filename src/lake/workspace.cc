@@ -25,7 +25,8 @@ std::unique_ptr<Workspace> Workspace::TryHoldBeside(Store& store, const std::str
 }
 
 std::string Workspace::PathBeside(const std::string& path) {
-  return JoinPath(ParentPath(path), "." + BaseName(path) + ".penstock");
+  // Names that differ only past the cut share the directory, and so wait for one another.
+  return JoinPath(ParentPath(path), "." + BaseName(path).substr(0, 240) + ".penstock");
 }
 
 std::unique_ptr<Workspace> Workspace::Await(const std::function<std::unique_ptr<Workspace>()>& attempt,

@@ -47,6 +47,7 @@ class SqliteDatabase {
   ~SqliteDatabase() = default;
 
   sqlite3* get() const { return database_.get(); }
+  const std::string& path() const { return path_; }
 
   // Runs statements of our own.
   void Execute(const std::string& statements) const;

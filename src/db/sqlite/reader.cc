@@ -1,5 +1,7 @@
 #include "db/sqlite/reader.h"
 
+#include <simdutf.h>
+
 #include <cmath>
 #include <exception>
 
@@ -15,11 +17,14 @@ std::string_view TextOf(sqlite3_value* value) {
   return {text, static_cast<size_t>(sqlite3_value_bytes(value))};
 }
 
+// Validates text in the database's byte order. Null for a UTF-8 database.
+using Utf16 = bool (*)(const char16_t*, size_t);
+
 // Takes one column's values. What is plainly of the column's type goes straight into its vector, and all else through
 // the builder.
 class SqliteColumn {
  public:
-  explicit SqliteColumn(ColumnBuilder& builder) : builder_(&builder), vector_(builder.direct()) {
+  SqliteColumn(ColumnBuilder& builder, Utf16 utf16) : builder_(&builder), vector_(builder.direct()), utf16_(utf16) {
     if (vector_ == nullptr) return;
     const Type& type = vector_->type();
     shortcut_ = type.id;
@@ -31,7 +36,7 @@ class SqliteColumn {
   }
 
   // Returns the bytes of a string or blob.
-  size_t Take(sqlite3_value* value) {
+  [[gnu::always_inline]] size_t Take(sqlite3_value* value) {
     switch (sqlite3_value_type(value)) {
       case SQLITE_INTEGER:
         TakeInteger(sqlite3_value_int64(value));
@@ -40,15 +45,12 @@ class SqliteColumn {
         TakeReal(sqlite3_value_double(value));
         return 0;
       case SQLITE_TEXT:
-        return TakeText(TextOf(value));
-      case SQLITE_BLOB: {
-        const auto* data = static_cast<const char*>(sqlite3_value_blob(value));
-        const std::string_view bytes(data, sqlite3_value_bytes(value));
-        builder_->Append(Value::Bytes(bytes));
-        return bytes.size();
-      }
+        if (utf16_ == nullptr || IsWellFormed(value)) return TakeText(TextOf(value));
+        return TakeBytes(value, sqlite3_value_bytes16(value));
+      case SQLITE_BLOB:
+        return TakeBytes(value, sqlite3_value_bytes(value));
       default:
-        vector_ != nullptr ? vector_->AppendNull() : builder_->Append({});
+        vector_ != nullptr ? vector_->AppendNull() : Convert([] { return Value(); });
         return 0;
     }
   }
@@ -56,18 +58,31 @@ class SqliteColumn {
  private:
   static constexpr TypeId kNoShortcut = TypeId::kList;
 
+  // SQLite would turn half a surrogate pair into some other character.
+  bool IsWellFormed(sqlite3_value* text) const {
+    const int bytes = sqlite3_value_bytes16(text);
+    return utf16_(static_cast<const char16_t*>(sqlite3_value_blob(text)), bytes / 2);
+  }
+
+  // Out of line, so that the loop over the columns stays small.
+  template <class Make, class... Parts>
+  [[gnu::noinline]] void Convert(Make make, Parts... parts) {
+    builder_->Append(make(parts...));
+  }
+
   void TakeInteger(int64_t integer) {
     if (shortcut_ == TypeId::kInt64) return vector_->Append(integer);
     if (shortcut_ == TypeId::kDecimal && TakeDecimal(static_cast<double>(integer))) return;
     if (shortcut_ == TypeId::kBoolean && static_cast<uint64_t>(integer) <= 1) {
       return vector_->Append(static_cast<uint8_t>(integer));
     }
-    builder_->Append(Value::Integer(integer));
+    Convert(Value::Integer, integer);
   }
 
   void TakeReal(double real) {
     if (shortcut_ == TypeId::kDouble) return vector_->Append(real);
-    if (shortcut_ != TypeId::kDecimal || !TakeDecimal(real)) builder_->Append(Value::Real(real));
+    if (shortcut_ != TypeId::kDecimal || !TakeDecimal(real))
+      Convert([](double number) { return Value::Real(number); }, real);
   }
 
   bool TakeDecimal(double real) {
@@ -85,20 +100,26 @@ class SqliteColumn {
     return true;
   }
 
+  size_t TakeBytes(sqlite3_value* value, size_t size) {
+    Convert(Value::Bytes, std::string_view(static_cast<const char*>(sqlite3_value_blob(value)), size));
+    return size;
+  }
+
   size_t TakeText(std::string_view text) {
     if (shortcut_ == TypeId::kString) {
       vector_->AppendString(text);
-    } else if (const auto day = shortcut_ == TypeId::kDate ? ParsePlainDate(text) : std::nullopt) {
-      vector_->Append(*day);
+    } else if (int32_t day = 0; shortcut_ == TypeId::kDate && ParsePlainDate(text, day)) {
+      vector_->Append(day);
       return 0;
     } else {
-      builder_->Append(Value::Text(text));
+      Convert(Value::Text, text);
     }
     return text.size();
   }
 
   ColumnBuilder* builder_;
   Vector* vector_;
+  Utf16 utf16_;
   TypeId shortcut_ = kNoShortcut;
   double limit_ = 0;
   double unit_ = 1;
@@ -107,6 +128,9 @@ class SqliteColumn {
 class SqliteReader final : public Reader {
  public:
   explicit SqliteReader(std::shared_ptr<SqliteDatabase> database) : database_(std::move(database)) {
+    const std::string encoding = database_->QueryColumn("PRAGMA encoding").front();
+    if (encoding == "UTF-16le") utf16_ = simdutf::validate_utf16le;
+    if (encoding == "UTF-16be") utf16_ = simdutf::validate_utf16be;
     const auto finish = [](sqlite3_context*) {};
     if (sqlite3_create_function(database_->get(), kSqliteRowFunction, -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, this,
                                 nullptr, OnRow, finish) != SQLITE_OK) {
@@ -130,7 +154,7 @@ class SqliteReader final : public Reader {
  private:
   void BindColumns() {
     columns_.clear();
-    for (ColumnBuilder& column : out_->columns()) columns_.emplace_back(column);
+    for (ColumnBuilder& column : out_->columns()) columns_.emplace_back(column, utf16_);
   }
 
   template <class ValueAt>
@@ -153,6 +177,7 @@ class SqliteReader final : public Reader {
   }
 
   std::shared_ptr<SqliteDatabase> database_;
+  Utf16 utf16_ = nullptr;
   BatchBuilder* out_ = nullptr;
   std::vector<SqliteColumn> columns_;
   std::exception_ptr failure_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <vector>
@@ -47,9 +48,11 @@ class Dictionary {
   }
 
   void Clear() {
+    // The next chunk will most likely need as large a table.
+    const size_t capacity = std::clamp<size_t>(slots_.size(), 256, 8192);
     values_ = Values();
-    slots_ = std::vector<Slot>();
-    Rehash(256);
+    slots_.clear();
+    Rehash(capacity);
   }
 
  private:

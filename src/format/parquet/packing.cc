@@ -70,7 +70,7 @@ void EncodeLiterals(const T* values, size_t count, int width, Buffer& out) {
 
 void EncodeRun(uint32_t value, size_t count, int width, Buffer& out) {
   AppendVarint(count << 1, out);
-  out.Append(&value, (width + 7) / 8);
+  Put(out.Extend((width + 7) / 8), value);
 }
 
 template <class T>

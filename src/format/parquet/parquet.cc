@@ -54,7 +54,8 @@ class ParquetFormat final : public Format {
     try {
       auto length = static_cast<uint32_t>(footer.size());
       const auto metadata = parquet::FileMetaData::Make(footer.data(), &length);
-      FileSummary summary{FromParquetSchema(*metadata->schema()->schema_root()), metadata->num_rows()};
+      FileSummary summary = FromParquetSchema(*metadata->schema()->schema_root());
+      summary.rows = metadata->num_rows();
       if (const auto& values = metadata->key_value_metadata(); values && values->Contains(kParquetSchemaKey)) {
         // A tool that rewrote the file may have carried this over while it changed the columns.
         Schema stored = Schema::FromJson(values->Get(kParquetSchemaKey).ValueOr(""));

@@ -6,8 +6,8 @@
 #include <format>
 #include <optional>
 
-#include "core/error.h"
 #include "core/number.h"
+#include "core/text.h"
 
 namespace penstock {
 namespace {
@@ -117,6 +117,22 @@ std::optional<Type> FromParquetNode(const Node& node, int depth) {
   return FromParquetNode(*element, depth + 1).transform(Type::List);
 }
 
+std::pair<Type, std::string> NearestType(const Node& node) {
+  const LogicalType& logical = *node.logical_type();
+  if (const auto* time = dynamic_cast<const parquet::TimestampLogicalType*>(&logical)) {
+    return {{time->is_adjusted_to_utc() ? TypeId::kTimestampTz : TypeId::kTimestamp},
+            time->time_unit() == LogicalType::TimeUnit::NANOS ? "timestamp[ns]" : "timestamp[ms]"};
+  }
+  if (const auto* integer = dynamic_cast<const parquet::IntLogicalType*>(&logical)) {
+    return {integer->bit_width() < 64 ? Type{TypeId::kInt64} : Type::Decimal(20, 0),
+            std::format("uint{}", integer->bit_width())};
+  }
+  if (logical.is_none())
+    return node.is_group() ? std::pair(Type(), "struct") : std::pair(Type{TypeId::kBinary}, "fixed");
+  const std::string name = logical.ToString();
+  return {Type(), Lower(name.substr(0, name.find('(')))};
+}
+
 }  // namespace
 
 LeafPlan PlanLeaf(const Type& leaf, ParquetCompat compat) {
@@ -136,19 +152,21 @@ NodePtr ToParquetSchema(const Schema& schema, ParquetCompat compat) {
   return GroupNode::Make("schema", Repetition::REQUIRED, fields);
 }
 
-Schema FromParquetSchema(const Node& root) {
+FileSummary FromParquetSchema(const Node& root) {
   const auto& group = dynamic_cast<const GroupNode&>(root);
-  Schema schema;
+  FileSummary summary;
   for (int i = 0; i < group.field_count(); ++i) {
     const Node& field = *group.field(i);
-    const std::optional<Type> type = FromParquetNode(field, 0);
-    if (!type) {
-      throw Error(ErrorKind::kData, std::format("column {} has a Parquet type that penstock does not write ({})",
-                                                field.name(), field.logical_type()->ToString()));
+    Column column{.name = field.name(), .type = {}, .not_null = field.is_required()};
+    if (const std::optional<Type> type = FromParquetNode(field, 0)) {
+      column.type = *type;
+    } else {
+      std::tie(column.type, column.source_type) = NearestType(field);
+      summary.unwritable.push_back(column.name);
     }
-    schema.columns.push_back({.name = field.name(), .type = *type, .not_null = field.is_required()});
+    summary.schema.columns.push_back(std::move(column));
   }
-  return schema;
+  return summary;
 }
 
 }  // namespace penstock

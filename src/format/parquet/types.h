@@ -17,7 +17,6 @@ LeafPlan PlanLeaf(const Type& leaf, ParquetCompat compat);
 
 std::shared_ptr<parquet::schema::Node> ToParquetSchema(const Schema& schema, ParquetCompat compat);
 
-// Throws Error for a column whose type has no equal here.
-Schema FromParquetSchema(const parquet::schema::Node& root);
+FileSummary FromParquetSchema(const parquet::schema::Node& root);
 
 }  // namespace penstock
