@@ -3,7 +3,6 @@
 A `path` is a table directory or one Parquet file. Rows are tuples, with the partition columns last.
 """
 
-import os
 from collections import Counter
 from pathlib import Path
 
@@ -78,7 +77,7 @@ def snapshot(root):
     for path in root.rglob("*"):
         name = str(path.relative_to(root))
         if path.is_symlink():
-            tree[name] = os.readlink(path)
+            tree[name] = str(path.readlink())
         else:
             tree[name] = path.read_bytes() if path.is_file() else None
     return tree
