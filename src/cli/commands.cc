@@ -55,6 +55,7 @@ void Copy(const Arguments& arguments, const CancelToken& cancel) {
   RefuseOtherFormats(path);
 
   std::optional<ProgressDisplay> display(std::in_place, arguments.quiet);
+  job.read.notify = display->progress().notify;
   const FileDestination destination{store.get(), format.get(), path, display->progress().notify};
   job.sink = std::bind_front(Lower(path).ends_with(format->extension()) ? OpenFileSink : OpenTableSink, destination);
   const Report report = arguments.dry_run ? PreviewJob(job, cancel) : RunJob(job, display->progress(), cancel);

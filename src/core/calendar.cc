@@ -136,7 +136,13 @@ TimeZone::TimeZone(std::string_view name) {
   std::vector<std::string> names;
   for (const auto& zone : database.zones) names.emplace_back(zone.name());
   for (const auto& link : database.links) names.emplace_back(link.name());
-  zone_ = database.locate_zone(names[RequireName(name, names, "time zone")]);
+  const std::optional<size_t> index = FindName(name, names);
+  if (!index) {
+    const std::string hint = DidYouMean(name, names);
+    throw Error(ErrorKind::kUsage, "there is no time zone named " + Excerpt(name))
+        .WithHint(hint.empty() ? "name it by its place, as in Europe/Paris" : hint);
+  }
+  zone_ = database.locate_zone(names[*index]);
 }
 
 std::string_view TimeZone::name() const { return zone_ == nullptr ? "UTC" : zone_->name(); }

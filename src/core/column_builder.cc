@@ -57,13 +57,19 @@ void ColumnBuilder::SetTarget(const Target& target) {
 }
 
 void ColumnBuilder::Append(const Value& value) {
+  whole_ = &value;
   if (!has_target_) {
     held_.push_back(Keep(value));
-    if (!LeftToRule(value)) evidence_.Observe(value, source_);
+    Observe(value);
   } else if (!AppendTo(vector_, value)) {
-    evidence_.Observe(value, source_);
+    Observe(value);
     outgrown_ = true;
   }
+}
+
+bool ColumnBuilder::RuleTakesNonFinite() const {
+  const Type& declared = source_.type.leaf();
+  return rules_.unfit != UnfitRule::kError && (declared.id == TypeId::kDecimal || declared.is_temporal());
 }
 
 Value ColumnBuilder::Keep(const Value& value) {
@@ -99,13 +105,13 @@ bool ColumnBuilder::AppendTo(Vector& vector, const Value& value) {
   }
   // A number that goes into a column of text fits, but the user is to be told.
   const bool number = value.kind == ValueKind::kInteger || value.kind == ValueKind::kReal;
-  if (number && fit() == Fit::kNatural && vector_.storage() == Storage::kBytes) evidence_.Observe(value, source_);
+  if (number && fit() == Fit::kNatural && vector_.storage() == Storage::kBytes) Observe(value);
   AppendConverted(vector, converted);
   return true;
 }
 
 bool ColumnBuilder::AppendMisfit(Vector& vector, const Value& value, const Converted& converted) {
-  const bool widens = fit() <= Fit::kNatural && !LeftToRule(value);
+  const bool widens = fit() <= Fit::kNatural && !(RuleTakesNonFinite() && IsNonFinite(value));
   if (!widens && rules_.unfit == UnfitRule::kClamp && converted.outcome == Outcome::kBeyond) {
     ++changes_.clamped;
     AppendConverted(vector, converted);
@@ -115,7 +121,9 @@ bool ColumnBuilder::AppendMisfit(Vector& vector, const Value& value, const Conve
     ++changes_.nulled;
   } else if (!widens && !refusal_) {
     std::string scratch;
-    refusal_ = Refusal{vector_.size(), Excerpt(value.Spell(scratch)), converted.outcome};
+    // An inner list has no spelling of its own.
+    const Value& shown = value.kind == ValueKind::kList ? *whole_ : value;
+    refusal_ = Refusal{vector_.size(), Excerpt(shown.Spell(scratch)), converted.outcome};
   }
   vector.AppendNull();
   return !widens;

@@ -54,6 +54,7 @@ class ColumnBuilder {
   void SetTarget(const Target& target);
   bool has_target() const { return has_target_; }
   const Column& source() const { return source_; }
+  const ValueRules& rules() const { return rules_; }
 
   void Append(const Value& value);
 
@@ -76,13 +77,17 @@ class ColumnBuilder {
   // Returns false if the column must widen for the value.
   bool AppendTo(Vector& vector, const Value& value);
   bool AppendMisfit(Vector& vector, const Value& value, const Converted& converted);
-  // Whether the user's rule for unfit values covers this one even though the column could widen.
-  bool LeftToRule(const Value& value) const { return rules_.unfit != UnfitRule::kError && IsNonFinite(value); }
+  // Whether the user's rule for unfit values takes NaN and the infinities, even though the column could widen for them.
+  bool RuleTakesNonFinite() const;
+  void Observe(const Value& value) {
+    evidence_.Observe(value, source_, RuleTakesNonFinite() ? NonFinite::kIgnored : NonFinite::kCounted);
+  }
   Value Keep(const Value& value);
 
   Vector vector_;
   bool has_target_ = false;
   bool outgrown_ = false;
+  const Value* whole_ = nullptr;  // The value being appended.
   Converter converter_;
   Column source_;
   ValueRules rules_;

@@ -187,9 +187,11 @@ Converted Converter::ToTemporal(const Value& value, TypeId id) const {
     }
   } else if (id == TypeId::kTimestampTz) {
     micros = fit_ == Fit::kNatural ? std::nullopt : zone_.ToUtc(*micros);
-    if (!micros) return {};
+    if (!micros) return {.outcome = fit_ == Fit::kNatural ? Outcome::kUnfit : Outcome::kAmbiguous};
   }
-  if (!date) return Within(*micros, time->finer_than_micros, kRangeOf<int64_t>, limits);
+  // To DuckDB the largest values mean infinity.
+  constexpr Range kFinite{1 - kRangeOf<int64_t>.max, kRangeOf<int64_t>.max - 1};
+  if (!date) return Within(*micros, time->finer_than_micros, kFinite, limits);
   const bool rounded = *micros % kMicrosPerDay != 0 || time->finer_than_micros;
   return Within(FloorDivide(*micros, kMicrosPerDay), rounded, kRangeOf<int32_t>, limits);
 }

@@ -20,9 +20,10 @@ enum class Fit : uint8_t {
 
 enum class Outcome : uint8_t {
   kExact,
-  kRounded,  // The result is the nearest value; for dates and times, the one below.
-  kBeyond,   // Out of range, or infinite. The result is the type's nearest limit.
-  kUnfit,    // There is no result.
+  kRounded,    // The result is the nearest value; for dates and times, the one below.
+  kBeyond,     // Out of range, or infinite. The result is the type's nearest limit.
+  kUnfit,      // There is no result.
+  kAmbiguous,  // Nor here: the zone's clocks skipped that time, or showed it twice.
 };
 
 struct Converted {

@@ -12,6 +12,7 @@ namespace penstock {
 enum class ErrorKind : uint8_t {
   kUsage,        // The command asks for something that cannot be done as written.
   kConnection,   // A server could not be reached, refused the login, or went away.
+  kBusy,         // A lock could not be had in time.
   kSource,       // The source refused a request or gave a malformed answer.
   kData,         // A value has no place in the target.
   kDestination,  // The destination is not in a state that allows the write.

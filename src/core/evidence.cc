@@ -15,16 +15,15 @@ bool FitsNaturally(const Value& value, const Type& type) {
 
 }  // namespace
 
-void Evidence::Observe(const Value& value, const Column& column) { ObserveAt(value, column, 0); }
-
-void Evidence::ObserveAt(const Value& value, const Column& column, int depth) {
+void Evidence::Observe(const Value& value, const Column& column, NonFinite non_finite, int depth) {
   if (value.kind == ValueKind::kNull) return;
   if (value.kind == ValueKind::kList) {
     deepest_list_ = std::max(deepest_list_, depth + 1);
-    for (const Value& item : value.items) ObserveAt(item, column, depth + 1);
+    for (const Value& item : value.items) Observe(item, column, non_finite, depth + 1);
     return;
   }
   depths_ |= uint64_t{1} << depth;
+  if (non_finite == NonFinite::kIgnored && IsNonFinite(value)) return;
   breaks_declaration_ |= !FitsNaturally(value, column.type.leaf());
   ValueKind kind = value.kind;
   if (kind == ValueKind::kText && !IsUtf8(value.text)) kind = ValueKind::kBytes;

@@ -18,11 +18,13 @@ struct Target {
   bool operator==(const Target&) const = default;
 };
 
+enum class NonFinite : uint8_t { kCounted, kIgnored };
+
 // What the values of a column that is not firmly typed have shown. The order in which they are seen does not matter,
 // so a table gets the same types however it is split.
 class Evidence {
  public:
-  void Observe(const Value& value, const Column& column);
+  void Observe(const Value& value, const Column& column, NonFinite non_finite = NonFinite::kCounted, int depth = 0);
   void Merge(const Evidence& other);
 
   // The most useful type that holds every value observed: the declared one if it can, and text or bytes at worst.
@@ -31,7 +33,6 @@ class Evidence {
   bool saw_numbers() const { return Saw(ValueKind::kInteger) || Saw(ValueKind::kReal) || Saw(ValueKind::kNumber); }
 
  private:
-  void ObserveAt(const Value& value, const Column& column, int depth);
   Type DecideLeaf(const Column& column) const;
   bool Saw(ValueKind kind) const { return (kinds_ >> static_cast<int>(kind) & 1) != 0; }
 

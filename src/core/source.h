@@ -36,6 +36,7 @@ struct ReadOptions {
   int max_workers = 64;  // What memory allows.
   bool snapshot = true;
   TimeZone zone{};
+  std::function<void(const std::string&)> notify = [](const std::string&) {};  // Tells the user of a wait.
 
   int Workers(int usual) const { return std::min(workers > 0 ? workers : usual, max_workers); }
 };
@@ -66,6 +67,9 @@ class Reader {
   // Appends all rows of the split to `out`, and does not flush it. Throws if it cannot be sure that it got them all.
   // After any exception the reader and its source can only be destroyed.
   virtual void Read(const Split& split, BatchBuilder& out) = 0;
+
+  // Call it after the last split. Throws if something has happened that makes what was read untrustworthy.
+  virtual void Finish() {}
 };
 
 struct Listing {

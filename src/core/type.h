@@ -45,6 +45,7 @@ struct Type {
 
   Storage storage() const;
   bool is_integer() const { return id >= TypeId::kInt8 && id <= TypeId::kInt64; }
+  bool is_temporal() const { return id >= TypeId::kDate && id <= TypeId::kTimestampTz; }
   bool is_list() const { return id == TypeId::kList; }
   const Type& element() const { return children.front(); }
   // The type inside all lists.

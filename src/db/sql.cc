@@ -12,13 +12,16 @@ namespace penstock {
 std::set<std::string> WordsOf(std::string_view sql) {
   std::string text = Lower(sql);
   std::ranges::replace_if(text, [](char c) { return (c < 'a' || c > 'z') && c != '_' && !IsDigit(c); }, ' ');
-  return {std::from_range, SplitAt(text, ' ')};
+  std::set<std::string> words(std::from_range, SplitAt(text, ' '));
+  words.erase("");
+  return words;
 }
 
 std::string Parenthesize(std::string_view sql) { return std::format("({}{})", sql, sql.contains("--") ? "\n" : ""); }
 
 std::string_view StripTerminator(std::string_view query) {
   size_t end = 0;
+  bool terminated = false;
   for (size_t at = 0; at < query.size();) {
     const std::string_view rest = query.substr(at);
     const auto past = [&](std::string_view closing, size_t opening) {
@@ -26,17 +29,18 @@ std::string_view StripTerminator(std::string_view query) {
     };
     if (rest.starts_with("--") || rest.starts_with("/*")) {
       at += past(rest.front() == '-' ? "\n" : "*/", 2);
-    } else if (rest.front() == '\'' || rest.front() == '"') {
-      end = at += past(rest.substr(0, 1), 1);
-    } else if (++at; !std::string_view("; \t\r\n").contains(rest.front())) {
-      end = at;
+    } else if (std::string_view("; \t\r\n").contains(rest.front())) {
+      terminated |= query[at++] == ';';
+    } else {
+      const size_t quote = rest.starts_with("$$") ? 2 : (rest.front() == '\'' || rest.front() == '"' ? 1 : 0);
+      end = at += quote > 0 ? past(rest.substr(0, quote), quote) : 1;
+      terminated = false;
     }
   }
-  // Where this has misread one dialect's quotes, the text is better left whole.
-  const std::string_view tail = Trim(query.substr(std::min(end, query.size())));
-  const std::string_view whole = Trim(query);
-  if (tail.starts_with(';') || tail.ends_with(';')) return query.substr(0, end);
-  return whole.substr(0, whole.size() - (whole.ends_with(';') ? 1 : 0));
+  if (terminated) return query.substr(0, end);
+  // Some dialects have more kinds of quotes, which may have hidden it.
+  query = Trim(query);
+  return query.substr(0, query.size() - (query.ends_with(';') ? 1 : 0));
 }
 
 std::string WhereClause(std::string_view split_condition, std::string_view user_condition) {
@@ -67,18 +71,31 @@ void SetKey(Schema& schema, std::vector<std::string> key) {
   }
 }
 
-std::string WhyOneStatement(const Selection& selection) {
-  if (selection.limit) return "of --limit";
-  for (const Expression& expression : selection.expressions) {
-    for (const std::string& word : WordsOf(expression.sql)) {
-      if (word == "over") return "a window function must see all rows";
-      if (word == "now" || word == "today" || word.starts_with("current_") || word.starts_with("localtime") ||
-          word == "transaction_timestamp" || word == "statement_timestamp") {
-        return "the time in a partition expression must be the same for all rows";
-      }
-    }
+std::string WhyNotRepeatable(const std::set<std::string>& words) {
+  const auto has = [&](std::initializer_list<const char*> any) {
+    return std::ranges::any_of(any, [&](const char* word) { return words.contains(word); });
+  };
+  if (has({"over", "windowagg"})) return "a window function must see all rows at once";
+  if (has({"limit", "sampling", "random"})) return "its LIMIT or sample could pick other rows each time it ran";
+  if (has({"now", "today", "current_date", "current_time", "current_timestamp", "localtime", "localtimestamp",
+           "transaction_timestamp", "statement_timestamp"})) {
+    return "the current time must be the same for all rows";
   }
   return "";
+}
+
+std::string WhyOneStatement(const Selection& selection) {
+  if (selection.limit) return "of --limit";
+  std::set<std::string> words;
+  for (const Expression& expression : selection.expressions) words.merge(WordsOf(expression.sql));
+  words.erase("random");  // Each row is read once, so it is drawn once.
+  return WhyNotRepeatable(words);
+}
+
+void ReadInOnePiece(const std::string& why, const Selection& selection, ReadPlan& plan) {
+  plan.workers = 1;
+  plan.method = "in one piece, because " + why;
+  if (!selection.split_by.empty()) plan.warnings.push_back("--split-by was not used, because " + why);
 }
 
 std::vector<KeyRange> KeyRanges(const std::string& key, const std::vector<std::string>& bounds, bool may_be_null) {

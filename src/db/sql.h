@@ -31,6 +31,12 @@ void SetKey(Schema& schema, std::vector<std::string> key);
 // Why the selection must be read by one statement, whatever the table is like; or an empty string.
 std::string WhyOneStatement(const Selection& selection);
 
+// Why a query or view with these words must not be run once for each split; or an empty string.
+std::string WhyNotRepeatable(const std::set<std::string>& words);
+
+// Records such a reason in the plan.
+void ReadInOnePiece(const std::string& why, const Selection& selection, ReadPlan& plan);
+
 struct KeyRange {
   std::string condition;
   std::string label;

@@ -1,7 +1,9 @@
 #include "engine/column_plan.h"
 
 #include <algorithm>
+#include <array>
 #include <format>
+#include <map>
 
 #include "core/text.h"
 
@@ -20,11 +22,30 @@ Schema Renamed(const Schema& original, const std::vector<Rename>& renames) {
   return schema;
 }
 
-// A type is named as the source or penstock spells it, with or without what follows it in parentheses.
+// Spells a type as PostgreSQL prints it, if it has a shorter name too.
+std::string FullTypeName(std::string_view name) {
+  static const std::map<std::string, std::string> kShortNames = {{"bool", "boolean"},
+                                                                 {"int2", "smallint"},
+                                                                 {"int4", "integer"},
+                                                                 {"int8", "bigint"},
+                                                                 {"float4", "real"},
+                                                                 {"float8", "double precision"},
+                                                                 {"varchar", "character varying"},
+                                                                 {"char", "character"},
+                                                                 {"time", "time without time zone"},
+                                                                 {"timetz", "time with time zone"},
+                                                                 {"varbit", "bit varying"}};
+  const std::string lower = Lower(name);
+  const auto full = kShortNames.find(lower);
+  return full == kShortNames.end() ? lower : full->second;
+}
+
+// A type is named as the source or penstock spells it, with or without its part in parentheses.
 bool IsOfType(const Column& column, std::string_view type) {
-  return std::ranges::any_of(std::array{column.source_type, column.type.ToString()}, [&](const std::string& name) {
-    const bool bare = !name.ends_with(']') && !name.ends_with('>');
-    return EqualsIgnoringCase(name, type) || (bare && EqualsIgnoringCase(Trim(name.substr(0, name.find('('))), type));
+  return std::ranges::any_of(std::array{column.source_type, column.type.ToString()}, [&](std::string name) {
+    if (EqualsIgnoringCase(name, type)) return true;
+    if (const size_t open = name.find('('); open != std::string::npos) name.erase(open, name.find(')') - open + 1);
+    return FullTypeName(Trim(name)) == FullTypeName(type);
   });
 }
 
@@ -59,12 +80,11 @@ std::vector<std::optional<Type>> CastTypes(const std::vector<Cast>& casts, const
 
 // Whether any value of one type could go into the other.
 bool CanConvert(const Type& from, const Type& to, Fit fit) {
-  const auto is_time = [](const Type& type) { return type.id >= TypeId::kDate && type.id <= TypeId::kTimestampTz; };
   if (to.storage() == Storage::kBytes) return true;
   if (from.is_list() || to.is_list()) return from.is_list() && to.is_list() && CanConvert(from.leaf(), to.leaf(), fit);
   if (from.storage() == Storage::kBytes) return from.id == TypeId::kString;
   if (from.id == TypeId::kTimestampTz && fit != Fit::kCast) return to.id == from.id;
-  return is_time(from) == is_time(to);
+  return from.is_temporal() == to.is_temporal();
 }
 
 }  // namespace

@@ -141,7 +141,12 @@ void Pass::Work(int number) {
   std::optional<Worker> worker;
   try {
     worker.emplace(*this);
-    while (const std::optional<size_t> split = TakeSplit(number)) worker->Read(*reader, *split);
+    bool took_part = false;
+    while (const std::optional<size_t> split = TakeSplit(number)) {
+      worker->Read(*reader, *split);
+      took_part = true;
+    }
+    if (took_part) reader->Finish();
     worker->Close();
   } catch (...) {
     Fail();

@@ -28,6 +28,12 @@ std::string WaysOut(const ColumnBuilder& column, Outcome outcome) {
     return std::format("it is not UTF-8; keep its bytes with --cast {}=binary, or drop such values with --unfit null",
                        name);
   }
+  if (outcome == Outcome::kAmbiguous) {
+    return std::format(
+        "the clocks of {} skipped that time or showed it twice; keep the column as a timestamp, or drop such "
+        "values with --unfit null",
+        column.rules().zone.name());
+  }
   std::string ways = std::format("keep it as text with --cast {}=string, or drop such values with --unfit null", name);
   if (outcome == Outcome::kBeyond) ways += ", or take the nearest limit with --unfit clamp";
   if (outcome == Outcome::kRounded)

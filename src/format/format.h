@@ -36,6 +36,8 @@ class FileEncoder {
   virtual void Finish() = 0;
 
   virtual int64_t bytes_written() const = 0;
+  // About how large the finished file would be if this sealed block were its last; rather more than less.
+  virtual int64_t BytesWith(const BlockEncoder& block) const = 0;
   // The memory that it keeps until Finish().
   virtual size_t bytes_held() const = 0;
 };

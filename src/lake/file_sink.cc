@@ -23,6 +23,7 @@ class FileSink final : public Sink {
       throw Error(ErrorKind::kUsage, "one file can only be created or replaced, with no partitions and no run ID")
           .WithHint(std::format("for a table directory, leave {} off the name", format_->extension()));
     }
+    options_.file_bytes = std::numeric_limits<int64_t>::max();
     CheckNotInsideTable(*store_, path_);
     if (!options_.dry_run) {
       const auto hold = [this] { return Workspace::TryHoldBeside(*store_, path_); };
@@ -47,7 +48,7 @@ class FileSink final : public Sink {
   }
 
   BatchLimits batch_limits(int lanes) const override {
-    return LimitsForFiles(columns_.size(), false, {options_.memory_bytes, lanes});
+    return LimitsForFiles(columns_.size(), false, {options_, lanes});
   }
 
   std::unique_ptr<Writer> OpenWriter(const Schema& schema, int lanes, const CancelToken& cancel) override {
@@ -75,8 +76,8 @@ class FileSink final : public Sink {
 
  private:
   std::unique_ptr<Staging> MakeStaging(int lanes) const {
-    return std::make_unique<Staging>(*store_, workspace_->staging(), *format_, schema_, columns_,
-                                     std::numeric_limits<int64_t>::max(), MemoryPlan(options_.memory_bytes, lanes));
+    return std::make_unique<Staging>(*store_, workspace_->staging(), *format_, schema_, columns_, options_.file_bytes,
+                                     MemoryPlan(options_, lanes));
   }
 
   Store* store_;

@@ -3,17 +3,20 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "core/sink.h"
+
 namespace penstock {
 
 // How a write to files shares out --memory. The shares add up to less than all of it, which leaves room for the
 // readers, the batches and the allocator's own waste.
 struct MemoryPlan {
-  MemoryPlan(size_t memory_bytes, int lanes) {
+  MemoryPlan(const WriteOptions& options, int lanes) {
     constexpr size_t kMiB = size_t{1} << 20;
     constexpr size_t kProgramBytes = 48 * kMiB;
-    const size_t usable = std::max(memory_bytes, kProgramBytes + 16 * kMiB) - kProgramBytes;
+    const size_t usable = std::max(options.memory_bytes, kProgramBytes + 16 * kMiB) - kProgramBytes;
     const size_t lane = usable / 5 * 2 / lanes;
-    block_bytes = std::min(lane / 2, 16 * kMiB);
+    // With several blocks to a file, files come near their size without passing it.
+    block_bytes = std::min({lane / 2, 16 * kMiB, static_cast<size_t>(options.file_bytes / 2)});
     encoder_bytes = std::min(lane / 2, 64 * kMiB);
     waiting_bytes = usable / 3;
     footer_bytes = usable / 10;

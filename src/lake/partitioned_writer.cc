@@ -84,7 +84,7 @@ class PartitionedWriter final : public Writer {
         cancel_(&cancel),
         budget_bytes_(staging_->memory().waiting_bytes),
         full_bytes_(std::min<size_t>(budget_bytes_ / 2, size_t{128} << 20)),
-        worthwhile_bytes_(std::min<size_t>(staging_->memory().block_bytes, size_t{4} << 20)) {}
+        worthwhile_bytes_(std::min<size_t>(staging_->memory().encoder_bytes, size_t{4} << 20)) {}
 
   std::unique_ptr<Lane> OpenLane() override { return std::make_unique<PartitionedLane>(*this); }
 

@@ -32,9 +32,7 @@ void Staging::Project(const Batch& batch, Batch& out) const {
 
 bool Staging::IsFull(const BlockEncoder& block) const {
   constexpr int64_t kMaxBlockRows = 1 << 20;
-  // With several blocks to a file, files come near their size without passing it.
-  const size_t max_bytes = std::min<size_t>(memory_.block_bytes, file_bytes_ / 2);
-  return block.rows() >= kMaxBlockRows || block.bytes() >= max_bytes;
+  return block.rows() >= kMaxBlockRows || block.bytes() >= memory_.block_bytes;
 }
 
 void Staging::Write(FileSeries& series, BlockEncoder& block) {
@@ -42,7 +40,7 @@ void Staging::Write(FileSeries& series, BlockEncoder& block) {
   block.Seal();
   const Stopwatch waited;
   const std::scoped_lock lock(series.mutex_);
-  if (series.encoder_ && series.encoder_->bytes_written() + static_cast<int64_t>(block.bytes()) > file_bytes_) {
+  if (series.encoder_ && series.encoder_->BytesWith(block) > file_bytes_) {
     CloseFile(series);
   }
   if (!series.encoder_) OpenFile(series);

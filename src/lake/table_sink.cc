@@ -48,7 +48,7 @@ class TableSink final : public Sink {
   }
 
   BatchLimits batch_limits(int lanes) const override {
-    return LimitsForFiles(schema_.columns.size(), !shape().partition_columns().empty(), {options_.memory_bytes, lanes});
+    return LimitsForFiles(schema_.columns.size(), !shape().partition_columns().empty(), {options_, lanes});
   }
 
   std::unique_ptr<Writer> OpenWriter(const Schema& schema, int lanes, const CancelToken& cancel) override {
@@ -118,7 +118,7 @@ class TableSink final : public Sink {
 
   std::unique_ptr<Staging> MakeStaging(const Schema& schema, std::vector<size_t> columns, int lanes) const {
     return std::make_unique<Staging>(*store_, workspace_->staging(), *format_, schema, std::move(columns),
-                                     options_.file_bytes, MemoryPlan(options_.memory_bytes, lanes));
+                                     options_.file_bytes, MemoryPlan(options_, lanes));
   }
 
   // With no directory names to carry the partition columns, this file has them too.

@@ -14,6 +14,10 @@ WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND n.nspname !~ '^pg_temp')";
 
 constexpr const char* kOnlyUsers = " AND n.nspname NOT IN ('pg_catalog', 'information_schema')";
 
+constexpr const char* kWithLocked = R"(
+WITH locked AS (SELECT relation FROM pg_catalog.pg_locks
+                WHERE pid = pg_catalog.pg_backend_pid() AND locktype = 'relation' AND relation >= 16384))";
+
 PgRelation RelationAt(const PgResult& result, int row) {
   return {result.Text(row, 0), result.Text(row, 1), result.Text(row, 2), result.Text(row, 3).front()};
 }
@@ -100,9 +104,14 @@ std::vector<Listing> ListDatabases(PgConnection& connection) {
 }
 
 PgConstraints FindConstraints(PgConnection& connection, const PgRelation& relation) {
-  // A key does not reach a table's heirs, though it does its partitions.
+  // A constraint need not reach a table's heirs, though it does its partitions.
   const PgResult result = connection.Query(R"(
-SELECT a.attname, a.attnotnull, array_position(k.conkey, a.attnum) AS position
+SELECT a.attname,
+       a.attnotnull AND c.relkind <> 'f' AND (c.relkind = 'p' OR NOT c.relhassubclass) AND NOT EXISTS (
+         SELECT FROM pg_catalog.pg_constraint v
+         WHERE v.conrelid = c.oid AND v.contype = 'n' AND v.conkey[1] = a.attnum AND NOT v.convalidated),
+       array_position(k.conkey, a.attnum) AS position, has_column_privilege(c.oid, a.attnum, 'SELECT'),
+       row_security_active(c.oid)
 FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_class c ON c.oid = a.attrelid
 LEFT JOIN pg_catalog.pg_constraint k ON k.conrelid = c.oid AND k.contype = 'p' AND (c.relkind = 'p' OR NOT c.relhassubclass)
 WHERE a.attrelid = $1 AND a.attnum > 0 AND NOT a.attisdropped ORDER BY position)",
@@ -111,6 +120,8 @@ WHERE a.attrelid = $1 AND a.attnum > 0 AND NOT a.attisdropped ORDER BY position)
   for (int row = 0; row < result.rows(); ++row) {
     if (result.Boolean(row, 1)) constraints.not_null.push_back(result.Text(row, 0));
     if (!result.IsNull(row, 2)) constraints.key.push_back(result.Text(row, 0));
+    if (row == 0 && !result.IsNull(row, 2) && result.Boolean(row, 3)) constraints.indexed = result.Text(row, 0);
+    constraints.row_security = result.Boolean(row, 4);
   }
   return constraints;
 }
@@ -123,7 +134,7 @@ WITH RECURSIVE family(oid) AS (
 SELECT c.oid, n.nspname, c.relname, c.relkind,
        pg_catalog.pg_relation_size(c.oid) / current_setting('block_size')::int8, pg_catalog.pg_table_size(c.oid),
        c.relam = 2 AND c.relkind <> 'f',
-       c.oid = $1 OR (has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE')),
+       has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE'),
        row_security_active(c.oid) OR row_security_active($1::oid)
 FROM family f JOIN pg_catalog.pg_class c ON c.oid = f.oid JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 WHERE c.relkind <> 'p' AND NOT pg_catalog.pg_is_other_temp_schema(n.oid) ORDER BY c.oid)",
@@ -138,14 +149,26 @@ WHERE c.relkind <> 'p' AND NOT pg_catalog.pg_is_other_temp_schema(n.oid) ORDER B
 }
 
 bool LockedTablesChanged(PgConnection& connection) {
-  // pg_class is read as of the snapshot, while these functions look at the catalog as it is now.
-  return connection
-             .Query(R"(
-SELECT FROM pg_catalog.pg_locks l LEFT JOIN pg_catalog.pg_class c ON c.oid = l.relation
-WHERE l.pid = pg_catalog.pg_backend_pid() AND l.locktype = 'relation' AND l.relation >= 16384
-  AND (c.oid IS NULL OR (c.relkind IN ('r', 'm') AND (c.relfilenode <> pg_catalog.pg_relation_filenode(c.oid)
-       OR quote_ident(c.relname) <> (pg_catalog.pg_identify_object('pg_catalog.pg_class'::regclass, c.oid, 0)).name))))")
-             .rows() > 0;
+  // A catalog row that the snapshot shows has an xmax if a later transaction replaced it. Only the low 32 bits of that
+  // transaction's ID are there; the rest follow from the oldest one that the snapshot takes to be running.
+  const PgResult changes = connection.Query(std::string(kWithLocked) + R"(,
+replaced(by) AS (
+  SELECT xmax FROM pg_catalog.pg_class WHERE oid IN (TABLE locked)
+  UNION ALL SELECT xmax FROM pg_catalog.pg_inherits WHERE inhparent IN (TABLE locked)
+  UNION ALL SELECT xmax FROM pg_catalog.pg_rewrite WHERE ev_class IN (TABLE locked))
+SELECT FROM replaced, txid_snapshot_xmin(txid_current_snapshot()) oldest,
+            LATERAL (SELECT (by::text::int8 - oldest) & 4294967295) d(later)
+WHERE CASE WHEN by::text <> '0' AND later < 2147483648 THEN txid_status(oldest + later) = 'committed' END
+UNION ALL SELECT FROM locked l WHERE NOT EXISTS (SELECT FROM pg_catalog.pg_class c WHERE c.oid = l.relation))");
+  return changes.rows() > 0 || LockedSchemasRenamed(connection);
+}
+
+bool LockedSchemasRenamed(PgConnection& connection) {
+  // pg_namespace is read as of the snapshot, while regnamespace looks at the catalog as it is now.
+  const PgResult renamed = connection.Query(std::string(kWithLocked) + R"(
+SELECT FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+WHERE c.oid IN (TABLE locked) AND quote_ident(n.nspname) <> n.oid::regnamespace::text)");
+  return renamed.rows() > 0;
 }
 
 }  // namespace penstock

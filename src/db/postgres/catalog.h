@@ -30,6 +30,8 @@ std::vector<Listing> ListDatabases(PgConnection& connection);
 struct PgConstraints {
   std::vector<std::string> key;
   std::vector<std::string> not_null;
+  std::string indexed;  // The key's first column, if the login may read it.
+  bool row_security = false;
 };
 PgConstraints FindConstraints(PgConnection& connection, const PgRelation& relation);
 
@@ -44,8 +46,11 @@ struct PgLeaf {
 };
 std::vector<PgLeaf> FindLeaves(PgConnection& connection, const PgRelation& relation);
 
-// Whether a table that this transaction has locked was truncated, rewritten or swapped for another after its snapshot
-// was taken. Such a table would look empty.
+// Whether a table or view that this transaction has locked was truncated, rewritten, redefined or swapped for another
+// after its snapshot was taken. The snapshot may then show it as empty.
 bool LockedTablesChanged(PgConnection& connection);
+
+// Whether the schema of such a table has been renamed, which no lock prevents. Its name may now lead to another table.
+bool LockedSchemasRenamed(PgConnection& connection);
 
 }  // namespace penstock

@@ -54,7 +54,7 @@ void DecodeBigEndian(const char* bytes, std::span<const Cell> cells, Vector& vec
         throw Error(ErrorKind::kSource, "PostgreSQL sent a field of the wrong size");
       wire = LoadBigEndian<Wire>(bytes + cell.offset) & mask;
       if constexpr (kShift != 0) {
-        if (wire == std::numeric_limits<Wire>::min() || wire > std::numeric_limits<Wire>::max() - kShift) break;
+        if (wire == std::numeric_limits<Wire>::min() || wire >= std::numeric_limits<Wire>::max() - kShift) break;
       }
       const auto value = static_cast<Wire>((wire + kShift) & mask);
       if constexpr (std::is_floating_point_v<T>) {

@@ -42,6 +42,7 @@ std::string ConnectHint(PGconn* connection, const PostgresSettings& settings, st
   if (message.contains("database") && message.contains("does not exist")) {
     return "`penstock ls` lists the databases if the URL names none";
   }
+  if (message.contains("definition of service")) return "check its name, and ~/.pg_service.conf or PGSERVICEFILE";
   return message.contains("FATAL") ? "" : "check the host and the port, and that the server is running";
 }
 
@@ -64,7 +65,11 @@ Error PostgresError(const std::function<std::string(char)>& field) {
   if (state == "40001") hint = "on a standby, turn on hot_standby_feedback or raise max_standby_streaming_delay";
   if (state == "42501" && hint.empty())
     hint = "the login needs SELECT on what it reads; --columns reads only some columns";
-  const bool gone = state.starts_with("08") || state.starts_with("57P");
+  if (state == "25P04") hint = "lift the login's limit: set PGOPTIONS='-c transaction_timeout=0'";
+  if (state == "22P05") hint = "mend that value, or read the column's bytes with a --query that uses convert_to()";
+  if (state == "55P03")
+    return Error(ErrorKind::kBusy, message).WithHint("run it again when that lock has been released");
+  const bool gone = (state.starts_with("08") && state != "08P01") || state.starts_with("57P");
   if (gone && hint.empty()) hint = "run it again once the server is back";
   return Error(gone ? ErrorKind::kConnection : ErrorKind::kSource, message).WithHint(hint);
 }

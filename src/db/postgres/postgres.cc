@@ -36,6 +36,8 @@ constexpr const char* kSplitSettings =
     "SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL constraint_exclusion = on;"
     "SELECT set_config(name, 'off', true) FROM (VALUES ('jit')) v(name) WHERE current_setting(name, true) IS NOT NULL;";
 
+std::string Today(PgConnection& connection) { return connection.Query("SELECT current_date").Text(0, 0); }
+
 class PostgresSource final : public Source {
  public:
   PostgresSource(std::shared_ptr<PostgresSettings> settings, PasswordPrompt prompt, const CancelToken& cancel)
@@ -51,15 +53,22 @@ class PostgresSource final : public Source {
     leader_ = std::make_shared<PgConnection>(*settings_, prompt_, *cancel_);
     transaction_settings_ = TransactionSettings(*leader_, options.zone);
     // The snapshot is taken before the locks are granted, and TRUNCATE does not respect snapshots.
+    bool announced = false;
     for (int attempt = 0; attempt < 10; ++attempt) {
-      leader_->Execute(kBegin + transaction_settings_);
-      ReadPlan plan = Describe(selection);
-      const PgForecast forecast = Forecast(*leader_, select_);
-      plan.estimated_rows = forecast.rows;
-      PlanSplits(selection, options, forecast, plan);
-      if (!LockedTablesChanged(*leader_)) {
-        if (plan.splits.size() > 1) Share(options, plan);
-        return plan;
+      try {
+        leader_->Execute(kBegin + transaction_settings_ + (announced ? "" : "SET LOCAL lock_timeout = 2000"));
+        ReadPlan plan = Describe(selection);
+        const PgForecast forecast = Forecast(*leader_, select_);
+        plan.estimated_rows = forecast.rows;
+        PlanSplits(selection, options, forecast, plan);
+        if (!LockedTablesChanged(*leader_)) {
+          leader_->Execute("SET LOCAL lock_timeout TO DEFAULT");
+          if (plan.splits.size() > 1) Share(options, plan);
+          return plan;
+        }
+      } catch (const Error& error) {
+        if (error.kind() != ErrorKind::kBusy || std::exchange(announced, true)) throw;
+        options.notify("waiting for a lock that another PostgreSQL session holds");
       }
       leader_->Execute("ROLLBACK");
     }
@@ -75,10 +84,35 @@ class PostgresSource final : public Source {
                         "SET LOCAL lock_timeout = 500");
     connection->Query("EXPLAIN " + select_.ToSql());
     connection->Execute("SET LOCAL lock_timeout TO DEFAULT");
+    // Or current_date in --where would mean another day to this connection.
+    if (Today(*connection) != today_) throw Error(ErrorKind::kSource, "midnight passed while they were being opened");
     return MakePostgresReader(std::move(connection));
   }
 
  private:
+  // Described by itself, so that its errors are not about the SQL that we put around it.
+  void CheckQuery(const std::string& query) {
+    constexpr const char* kForm = "--query takes one statement, a SELECT";
+    const std::string statement(StripTerminator(query));
+    try {
+      const PgResult description = leader_->Describe(statement);
+      if (PQnparams(description.get()) > 0) {
+        throw Error(ErrorKind::kUsage, "the query has a parameter, which nothing gives a value")
+            .WithHint("write the value itself");
+      }
+    } catch (Error& error) {
+      if (error.kind() == ErrorKind::kSource && statement.contains(';') && error.hint().empty())
+        throw std::move(error).WithHint(kForm);
+      throw;
+    }
+    try {
+      leader_->Describe("SELECT FROM " + select_.from);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kSource) throw;
+      throw Error(ErrorKind::kSource, "the query is not one that only reads rows").WithHint(kForm);
+    }
+  }
+
   ReadPlan Describe(const Selection& selection) {
     select_ = {.relation = std::nullopt,
                .list = "",
@@ -92,10 +126,17 @@ class PostgresSource final : public Source {
       select_.from = relation.sql();
       constraints_ = FindConstraints(*leader_, relation);
       plan.name = relation.display();
+      if (constraints_.row_security) {
+        plan.warnings.push_back(
+            std::format("row security applies to {}, so only the rows that this login may see are copied", plan.name));
+      }
+    } else {
+      CheckQuery(selection.query);
     }
 
     std::string list = "*";
     for (const Expression& expression : selection.expressions) list += ", " + Parenthesize(expression.sql);
+    select_.user_sql = selection.where + list.substr(1);
     // Here the condition has no parentheses of ours, so one that would break out of them is a syntax error.
     const std::string where = selection.where.empty() ? "" : std::format(" WHERE true AND {}\n", selection.where);
     std::vector<PgColumn> columns =
@@ -127,12 +168,16 @@ class PostgresSource final : public Source {
     plan.workers = options.Workers(usual);
     const std::string split_by =
         selection.split_by.empty() ? "" : names_[RequireName(selection.split_by, names_, "column", ErrorKind::kSource)];
-    if (const std::string why = WhyOneStatement(selection); !why.empty()) {
-      plan.method = "in one piece, because " + why;
+    std::string why = WhyOneStatement(selection);
+    const bool runs_for_each_split = !split_by.empty() && (!select_.relation || select_.relation->kind == 'v');
+    if (why.empty() && runs_for_each_split) why = WhyNotRepeatable(forecast.words);
+    if (forecast.foreign && options.snapshot) why = "a snapshot cannot be shared through a foreign table";
+    if (!why.empty()) {
+      ReadInOnePiece(why, selection, plan);
     } else if (plan.workers == 1) {
       plan.method = "in one piece";
     } else {
-      CutIntoSplits(*leader_, select_, forecast, split_by, constraints_.key, plan);
+      CutIntoSplits(*leader_, select_, forecast, split_by, constraints_.indexed, plan);
     }
     if (plan.splits.empty()) plan.splits.push_back({select_.ToSql()});
     plan.workers = std::min(plan.workers, static_cast<int>(plan.splits.size()));
@@ -140,13 +185,11 @@ class PostgresSource final : public Source {
   }
 
   void Share(const ReadOptions& options, ReadPlan& plan) {
+    today_ = Today(*leader_);
     leader_->Execute(kSplitSettings);
     worker_settings_ = leader_->PinnedSettings(*settings_);
     if (!options.snapshot) {
       plan.moment = "no shared snapshot: rows that change meanwhile may be missed or repeated";
-    } else if (select_.relation && select_.relation->kind == 'f') {
-      plan.workers = 1;
-      plan.warnings.emplace_back("one connection was used, since a snapshot cannot be shared through a foreign table");
     } else if (!leader_->Query("SELECT has_function_privilege('pg_catalog.pg_export_snapshot()', 'EXECUTE')")
                     .Boolean(0, 0)) {
       plan.workers = 1;
@@ -167,6 +210,7 @@ class PostgresSource final : public Source {
   PostgresSettings worker_settings_;
   std::string transaction_settings_;
   std::string import_snapshot_;
+  std::string today_;
 };
 
 }  // namespace

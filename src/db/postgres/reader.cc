@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "db/postgres/catalog.h"
 #include "db/postgres/channel.h"
 #include "db/postgres/column_decoder.h"
 #include "db/postgres/messages.h"
@@ -25,9 +26,14 @@ class PostgresReader final : public Reader {
     }
   }
 
+  void Finish() override {
+    if (!LockedSchemasRenamed(*connection_)) return;
+    throw Error(ErrorKind::kSource, "its schema was renamed while it was being read").WithHint("run this again");
+  }
+
  private:
   void ReadFromSocket(const std::string& statement, CellTable& cells, BatchBuilder& out) {
-    constexpr size_t kReadBytes = size_t{256} << 10;
+    const size_t read_bytes = std::min(size_t{256} << 10, out.max_bytes());
     PgChannel channel(*connection_);
     connection_->set_busy(true);
     channel.Send(EncodeStatement(statement, binary_));
@@ -35,7 +41,7 @@ class PostgresReader final : public Reader {
     received_.Clear();
     while (!parser.done()) {
       const size_t room =
-          std::max(kReadBytes, parser.wanted_bytes() - std::min(parser.wanted_bytes(), received_.size()));
+          std::max(read_bytes, parser.wanted_bytes() - std::min(parser.wanted_bytes(), received_.size()));
       char* const end = received_.Room(room);
       received_.EndAt(end + channel.Receive({end, room}));
       size_t start = 0;

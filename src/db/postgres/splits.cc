@@ -22,21 +22,25 @@ void CollectScans(const nlohmann::json& node, std::set<std::string>& scanned) {
 }
 
 // Why the pages of these tables cannot be read directly, or an empty string.
-std::string WhyNotByPages(const PgRelation& relation, const std::vector<PgLeaf>& leaves) {
+std::string WhyNotByPages(const PgSelect& select, const PgRelation& relation, const std::vector<PgLeaf>& leaves) {
+  // A partition's or an heir's whole row is not of the parent's type.
+  const bool names_table =
+      std::ranges::includes(WordsOf(select.user_sql), WordsOf(relation.name)) && !select.user_sql.empty();
   for (const PgLeaf& leaf : leaves) {
     if (!leaf.heap) return leaf.relation.display() + " is not an ordinary table";
-    if (!leaf.readable) return "the login may not read " + leaf.relation.display() + " by itself";
+    if (!leaf.readable) return "the login may not read " + leaf.relation.display() + "'s row addresses";
+    if (names_table && leaf.relation.oid != relation.oid) return "the SQL names the parent table";
     if (leaf.row_security && leaf.relation.oid != relation.oid) return "row security applies only through the parent";
   }
   return "";
 }
 
-void CutByPages(const PgSelect& select, const PgRelation& relation, const std::vector<PgLeaf>& leaves,
-                const PgForecast& forecast, int64_t total_bytes, ReadPlan& plan) {
+void CutByPages(const PgSelect& select, const std::vector<PgLeaf>& leaves, const PgForecast& forecast,
+                int64_t total_bytes, ReadPlan& plan) {
   const int64_t split_bytes = std::clamp(total_bytes / plan.workers / kSplitsPerWorker, kMinSplitBytes, kMaxSplitBytes);
   for (const PgLeaf& leaf : leaves) {
     const std::string name = leaf.relation.display();
-    const std::string from = std::format("ONLY {} AS {}", leaf.relation.sql(), QuotePgName(relation.name));
+    const std::string from = "ONLY " + leaf.relation.sql();
     // Where --where leads to an index or rules a partition out, each range would repeat that small piece of work.
     const bool scanned = select.where.empty() || forecast.scanned.contains(name);
     const int64_t count =
@@ -72,6 +76,7 @@ void CutByKey(PgConnection& connection, const PgSelect& select, const PgForecast
   for (const KeyRange& range : KeyRanges(key, bounds, true)) {
     plan.splits.push_back({select.ToSql({}, range.condition), range.label});
   }
+  connection.Describe(plan.splits.front().statement);  // Not every type that sorts can be compared with a literal.
   plan.method = "by ranges of " + column;
 }
 
@@ -83,10 +88,12 @@ std::string PgSelect::ToSql(std::string_view from_instead, std::string_view cond
 }
 
 PgForecast Forecast(PgConnection& connection, const PgSelect& select) {
-  // Only VERBOSE names the schemas, but it is slow on wide tables with many partitions.
-  const std::string explain = std::format("EXPLAIN (FORMAT JSON, VERBOSE {}) ", !select.where.empty());
-  const auto plan = nlohmann::json::parse(connection.Query(explain + select.ToSql()).Text(0, 0), nullptr, false);
-  PgForecast forecast;
+  // Only VERBOSE names schemas and functions, but it is slow on wide tables with many partitions.
+  const bool verbose = !select.where.empty() || !select.relation || !select.relation->is_stored();
+  const std::string text =
+      connection.Query(std::format("EXPLAIN (FORMAT JSON, VERBOSE {}) {}", verbose, select.ToSql())).Text(0, 0);
+  const auto plan = nlohmann::json::parse(text, nullptr, false);
+  PgForecast forecast{.words = WordsOf(text), .scanned = {}, .foreign = text.contains("\"Foreign Scan\"")};
   if (plan.is_discarded()) return forecast;  // A name in it is not UTF-8.
   const nlohmann::json& root = plan.at(0).at("Plan");
   forecast.rows = static_cast<int64_t>(std::min(root.value("Plan Rows", 0.0), 1e18));
@@ -95,13 +102,21 @@ PgForecast Forecast(PgConnection& connection, const PgSelect& select) {
 }
 
 void CutIntoSplits(PgConnection& connection, const PgSelect& select, const PgForecast& forecast,
-                   const std::string& split_by, const std::vector<std::string>& key, ReadPlan& plan) {
+                   const std::string& split_by, const std::string& indexed, ReadPlan& plan) {
   // Without an index, each range reads the whole of the table or runs the whole of the query.
   const auto cut_by_key = [&](const std::string& column) {
-    const bool indexed = !key.empty() && key.front() == column;
-    CutByKey(connection, select, forecast, column, plan.workers * (indexed ? kSplitsPerWorker : 1), plan);
+    CutByKey(connection, select, forecast, column, plan.workers * (column == indexed ? kSplitsPerWorker : 1), plan);
   };
-  if (!split_by.empty()) return cut_by_key(split_by);
+  if (!split_by.empty()) {
+    try {
+      return cut_by_key(split_by);
+    } catch (Error& error) {
+      if (error.kind() != ErrorKind::kSource) throw;
+      throw std::move(error)
+          .WithContext("finding ranges for --split-by " + split_by)
+          .WithHint("a number, a date or text suits it best");
+    }
+  }
   if (!select.relation || !select.relation->is_stored()) {
     plan.method = "in one piece, as a view or query is without --split-by";
     return;
@@ -113,11 +128,11 @@ void CutIntoSplits(PgConnection& connection, const PgSelect& select, const PgFor
     int64_t bytes = 0;
     for (const PgLeaf& leaf : leaves) bytes += leaf.bytes;
     small = bytes < 2 * kMinSplitBytes;
-    why_not = WhyNotByPages(*select.relation, leaves);
-    if (!small && why_not.empty()) return CutByPages(select, *select.relation, leaves, forecast, bytes, plan);
+    why_not = WhyNotByPages(select, *select.relation, leaves);
+    if (!small && why_not.empty()) return CutByPages(select, leaves, forecast, bytes, plan);
   }
-  if (!small && !key.empty()) return cut_by_key(key.front());
-  plan.method = small ? "in one piece" : std::format("in one piece, because it has no key and {}", why_not);
+  if (!small && !indexed.empty()) return cut_by_key(indexed);
+  plan.method = small ? "in one piece" : std::format("in one piece, because it has no key to go by and {}", why_not);
 }
 
 }  // namespace penstock

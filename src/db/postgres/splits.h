@@ -16,6 +16,7 @@ struct PgSelect {
   std::string from;
   std::string where;
   std::string limit;
+  std::string user_sql{};  // The condition and the expressions.
 
   std::string ToSql(std::string_view from_instead = {}, std::string_view condition = {}) const;
 };
@@ -23,14 +24,17 @@ struct PgSelect {
 // What the server's planner expects of the whole statement.
 struct PgForecast {
   int64_t rows = 0;
+  std::set<std::string> words;    // Those of its plan, with the definitions of any views.
   std::set<std::string> scanned;  // The tables that it would read from end to end, as SCHEMA.NAME.
+  bool foreign = false;
 };
 
 // Locks all that the statement reads, and checks the login's rights to it.
 PgForecast Forecast(PgConnection& connection, const PgSelect& select);
 
-// Fills in the plan's splits and method, for up to plan.workers connections. `split_by` is a column's exact name.
+// Fills in the plan's splits and method, for up to plan.workers connections. `split_by` and `indexed` are the exact
+// names of columns, or empty.
 void CutIntoSplits(PgConnection& connection, const PgSelect& select, const PgForecast& forecast,
-                   const std::string& split_by, const std::vector<std::string>& key, ReadPlan& plan);
+                   const std::string& split_by, const std::string& indexed, ReadPlan& plan);
 
 }  // namespace penstock

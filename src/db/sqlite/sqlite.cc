@@ -28,7 +28,8 @@ class SqliteSource final : public Source {
     const bool large =
         leader().QueryInteger("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size") >=
         kMinParallelBytes;
-    const std::string why_one = WhyOneStatement(selection);
+    std::string why_one = WhyOneStatement(selection);
+    if (why_one.empty() && !selection.split_by.empty()) why_one = WhyNotRepeatable(WordsBehind(selection));
     const bool splits = why_one.empty() && (!selection.split_by.empty() || (large && selection.query.empty()));
     plan.workers = splits ? options.Workers(std::min(UsableCores(), 16)) : 1;
     BeginTogether(options, plan);
@@ -44,7 +45,8 @@ class SqliteSource final : public Source {
       list = std::format("{}({})", kSqliteRowFunction, list);
     }
 
-    plan.method = why_one.empty() ? "in one piece" : "in one piece, because " + why_one;
+    plan.method = "in one piece";
+    if (!why_one.empty()) ReadInOnePiece(why_one, selection, plan);
     const std::string limit = selection.limit ? std::format(" LIMIT {}", *selection.limit) : "";
     for (const KeyRange& range : Cut(selection, table, plan)) {
       plan.splits.push_back({std::format("SELECT {} FROM {}{}{}", list, select_.from,
@@ -93,6 +95,20 @@ class SqliteSource final : public Source {
     plan.warnings.emplace_back(
         "one connection was used, since the database changes too often to open several on one version");
     leader().Execute(kBeginReading);
+  }
+
+  // The words of the query, and of each view that the selection may lead to.
+  std::set<std::string> WordsBehind(const Selection& selection) const {
+    std::set<std::string> names = WordsOf(selection.table + ' ' + selection.query);
+    std::set<std::string> words = WordsOf(selection.query);
+    SqliteStatement views(leader(), "SELECT name, sql FROM sqlite_schema WHERE type = 'view'");
+    for (size_t known = 0; std::exchange(known, names.size()) != names.size();) {
+      for (views.Bind(std::initializer_list<int64_t>()); views.Step();) {
+        if (std::ranges::includes(names, WordsOf(views.Text(0)))) words.merge(WordsOf(views.Text(1)));
+      }
+      names.insert_range(words);
+    }
+    return words;
   }
 
   // Whether --where leads to an index, so that each range would repeat the same search.

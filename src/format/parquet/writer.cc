@@ -181,6 +181,12 @@ class ParquetFileEncoder final : public FileEncoder {
 
   int64_t bytes_written() const override { return out_->position(); }
 
+  int64_t BytesWith(const BlockEncoder& block) const override {
+    constexpr size_t kFooterBytesPerChunk = 300;
+    const size_t chunks = chunks_written_ + 2 * shape_->schema.columns.size();  // The schema counts as a row group.
+    return bytes_written() + static_cast<int64_t>(block.bytes() + block.bytes() / 100 + chunks * kFooterBytesPerChunk);
+  }
+
   size_t bytes_held() const override {
     constexpr size_t kBytesPerChunk = 1500;  // libparquet's record of a chunk, with its statistics.
     return chunks_written_ * kBytesPerChunk;
