@@ -143,7 +143,7 @@ def test_mistakes_are_explained(penstock, shop, tmp_path, options, words):
 
 
 def test_query_with_a_parameter_is_not_blamed_on_the_server(penstock, pg):
-    error = penstock.fails("copy", pg.url, "out", "--query", "SELECT $1::int").stderr
+    error = penstock.fails("copy", pg.url, "out", "--query", "SELECT $1::int", code=2).stderr
     assert "parameter" in error and "again" not in error
 
 
