@@ -56,8 +56,10 @@ class Vector {
     reinterpret_cast<T*>(slots_.data())[size_++] = value;
   }
   void AppendString(std::string_view value) {
-    bytes_.Append(value);
+    // The bytes go last, since storing them makes the compiler load every member again.
+    char* const to = bytes_.Extend(value.size());
     EndValueAt(bytes_.size());
+    Copy(to, value.data(), value.size());
   }
   // Ends a list whose elements were appended to child().
   void EndList() { EndValueAt(child().size()); }

@@ -38,7 +38,7 @@ std::string_view Partitioner::KeyOf(const Batch& batch, size_t row) {
   if (columns_.size() == 1) {
     const Vector& only = *batch.columns[columns_.front().index];
     // No string starts with this byte, and no other value has its length.
-    return only.valid()[row] != 0 ? bytes_of(only) : "\xff\xff\xff";
+    return only.valid()[row] != 0 ? bytes_of(only) : std::string_view("\xff\xff\xff\0\0\0\0\0", 3);
   }
   key_.Clear();
   for (const PartitionColumn& partition_column : columns_) {
@@ -74,6 +74,24 @@ Partitioner::Route Partitioner::FindRoute(const Batch& batch, size_t row) const 
   return route;
 }
 
+Partitioner::Route Partitioner::LookUp(std::string_view key, const Batch& batch, size_t row) {
+  if (const auto known = routes_.find(key); known != routes_.end()) return known->second;
+  const Route route = routes_.emplace(key, FindRoute(batch, row)).first->second;
+  if (route.partition >= cursors_.size()) cursors_.resize(route.partition + 1);
+  return route;
+}
+
+Partitioner::Route Partitioner::RouteOf(const Batch& batch, size_t row) {
+  const std::string_view key = KeyOf(batch, row);
+  if (key.empty() || key.size() > sizeof(uint64_t)) return LookUp(key, batch, row);
+  const uint64_t word = Load<uint64_t>(key.data()) << (64 - 8 * key.size());
+  Recent& recent = recent_[(word ^ word >> 32) * 0x9E3779B97F4A7C15 >> (64 - kRecentBits)];
+  if (recent.word != word || recent.size != key.size()) {
+    recent = {word, static_cast<uint32_t>(key.size()), LookUp(key, batch, row)};
+  }
+  return recent.route;
+}
+
 const std::vector<Partitioner::Group>& Partitioner::GroupRows(const Batch& batch) {
   constexpr size_t kMaxRoutes = 32768;
   if (routes_.size() > kMaxRoutes) routes_.clear();
@@ -82,13 +100,7 @@ const std::vector<Partitioner::Group>& Partitioner::GroupRows(const Batch& batch
   rows_.resize(rows);
   groups_.clear();
   for (uint32_t row = 0; row < rows; ++row) {
-    const std::string_view key = KeyOf(batch, row);
-    auto known = routes_.find(key);
-    if (known == routes_.end()) {
-      known = routes_.emplace(key, FindRoute(batch, row)).first;
-      if (known->second.partition >= cursors_.size()) cursors_.resize(known->second.partition + 1);
-    }
-    const Route route = known->second;
+    const Route route = RouteOf(batch, row);
     nulled_ += route.nulled;
     partition_of_row_[row] = route.partition;
     if (cursors_[route.partition]++ == 0) groups_.push_back({route.partition, {}});

@@ -45,6 +45,16 @@ class Partitioner {
     size_t operator()(std::string_view key) const;
   };
 
+  struct Recent {
+    uint64_t word = 0;
+    uint32_t size = ~uint32_t{0};
+    Route route;
+  };
+  static constexpr int kRecentBits = 12;
+
+  Route RouteOf(const Batch& batch, size_t row);
+  Route LookUp(std::string_view key, const Batch& batch, size_t row);
+  // At least eight bytes can be read at the result.
   std::string_view KeyOf(const Batch& batch, size_t row);
   Route FindRoute(const Batch& batch, size_t row) const;
 
@@ -52,6 +62,7 @@ class Partitioner {
   UnfitRule unfit_;
   std::function<uint32_t(const std::string&)> number_of_;
   std::unordered_map<std::string, Route, KeyHash, std::equal_to<>> routes_;
+  std::vector<Recent> recent_{size_t{1} << kRecentBits};  // A cache of those whose keys fit a word.
   Buffer key_;
   std::vector<uint32_t> partition_of_row_;
   std::vector<uint32_t> cursors_;  // By partition. All are zero between calls.

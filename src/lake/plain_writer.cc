@@ -81,7 +81,7 @@ std::unique_ptr<Writer> MakePlainWriter(std::unique_ptr<Staging> staging, RowOrd
 
 BatchLimits LimitsForFiles(size_t columns, bool partitioned, const MemoryPlan& memory) {
   // Work that is done once for each column, or each column of each partition, needs enough rows to spread over.
-  const size_t factor = partitioned ? 4 : 1;
+  const size_t factor = partitioned ? 2 : 1;
   const size_t bytes = std::max(BatchLimits().bytes, columns * 2048) * factor;
   return {.rows = BatchLimits().rows * factor,
           .bytes = std::min({bytes, memory.encoder_bytes / 8, memory.block_bytes / 2})};

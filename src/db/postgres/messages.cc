@@ -54,7 +54,7 @@ void CellTable::AddRow(const char* bytes, uint32_t start, uint32_t end) {
     const auto size = LoadBigEndian<int32_t>(bytes + at);
     at += 4;
     *cell = {static_cast<uint32_t>(at), size};
-    at += std::max(size, 0);
+    at += static_cast<uint32_t>(std::max(size, 0));
   }
   if (at != end) ThrowMalformed("a row's fields do not add up to its length");
   ++rows_;

@@ -36,7 +36,7 @@ class SqliteColumn {
   }
 
   // Returns the bytes of a string or blob.
-  [[gnu::always_inline]] size_t Take(sqlite3_value* value) {
+  size_t Take(sqlite3_value* value) {
     switch (sqlite3_value_type(value)) {
       case SQLITE_INTEGER:
         TakeInteger(sqlite3_value_int64(value));
@@ -152,13 +152,13 @@ class SqliteReader final : public Reader {
   }
 
  private:
-  void BindColumns() {
+  [[gnu::noinline]] void BindColumns() {
     columns_.clear();
     for (ColumnBuilder& column : out_->columns()) columns_.emplace_back(column, utf16_);
   }
 
   template <class ValueAt>
-  void TakeRow(ValueAt value_at) {
+  [[gnu::flatten]] void TakeRow(ValueAt value_at) {
     size_t bytes = 0;
     for (int index = 0; SqliteColumn& column : columns_) bytes += column.Take(value_at(index++));
     if (out_->EndRows(1, bytes)) BindColumns();

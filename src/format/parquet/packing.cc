@@ -42,7 +42,10 @@ template <class T>
 void Pack(const T* values, size_t count, int width, Buffer& out) {
   const size_t whole = count - count % 8;
   char* at = out.Room((count / 8 + 1) * width);
-  if (width <= 7) {
+  if (sizeof(T) == 1 && width == 1) {
+    // The multiplication gathers the low bit of each of eight bytes in the top one.
+    for (size_t i = 0; i < whole; i += 8) *at++ = static_cast<char>(Load<uint64_t>(values + i) * 0x0102040810204080 >> 56);
+  } else if (width <= 7) {
     at = PackInSteps<8>(values, whole, width, at);
   } else if (width <= 14) {
     at = PackInSteps<4>(values, whole, width, at);

@@ -116,8 +116,8 @@ class AdaptiveEncoder final : public ValueEncoder {
     if (page_.Encode(plan_, bounds, direct) == PageEncoding::kDeltas) {
       Buffer indexed;
       EncodeIndices(indexed);
-      // Later pages share the cost of the entries.
-      if (direct.size() <= indexed.size() + dictionary_bytes() / 4) return false;
+      // Later pages share the cost of the entries. Deltas are twice as fast, which is worth one bit in eight.
+      if (direct.size() <= indexed.size() * 9 / 8 + dictionary_bytes() / 4) return false;
     }
     page_.Truncate(0);
     return true;
