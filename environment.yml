@@ -15,6 +15,7 @@ dependencies:
   - libpq=18
   - openssl=3
   - libsqlite>=3.45
+  - mariadb-connector-c=3.4
   - cli11=2
   - nlohmann_json=3
   - fast_float=8

@@ -57,6 +57,7 @@ struct ReadPlan {
   std::string method{};  // How the rows are split, and why not if they are not.
   std::string moment{};  // What is promised of concurrent changes.
   std::vector<std::string> warnings{};
+  std::string table{};  // What a copy of it is called by default; empty for a query.
 };
 
 // One connection's view of the source. For one thread at a time; it must not outlive its source.

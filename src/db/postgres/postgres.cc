@@ -126,6 +126,7 @@ class PostgresSource final : public Source {
       select_.from = relation.sql();
       constraints_ = FindConstraints(*leader_, relation);
       plan.name = relation.display();
+      plan.table = relation.name;
       if (constraints_.row_security) {
         plan.warnings.push_back(
             std::format("row security applies to {}, so only the rows that this login may see are copied", plan.name));

@@ -35,7 +35,7 @@ class SqliteSource final : public Source {
     BeginTogether(options, plan);
 
     const SqliteTable table = selection.query.empty() ? FindSqliteTable(leader(), selection.table) : SqliteTable();
-    if (selection.query.empty()) plan.name = table.name;
+    if (selection.query.empty()) plan.name = plan.table = table.name;
     select_ = DescribeSqliteSelect(leader(), selection, table);
     plan.schema = select_.schema;
     std::string list = select_.list;
