@@ -36,6 +36,9 @@ constexpr const char* kCopyHelp = R"(Examples:
     penstock copy postgres://me@db/shop lake/events --table events \
         --where "day = '2024-04-09'" --partition-by day --mode replace-partitions
 
+  Back into a database, updating the rows that are there:
+    penstock copy lake/orders postgres://me@db/reports --mode upsert
+
   A query's result as one file:
     penstock copy sqlite:shop.db top.parquet --query "SELECT * FROM products ORDER BY price DESC LIMIT 100")";
 
@@ -70,7 +73,11 @@ void AddReadOptions(CLI::App& command, Arguments& arguments) {
 
 void AddCopyOptions(CLI::App& command, Arguments& arguments) {
   command.option_defaults()->group("How to write");
-  AddText(command, "--mode", arguments.mode, "MODE", "create, append, replace or replace-partitions");
+  AddText(command, "--mode", arguments.mode, "MODE",
+          "create, append or replace; for files also replace-partitions, and for a database upsert or update");
+  AddText(command, "--to-table", arguments.to_table, "[SCHEMA.]NAME",
+          "The database table to load; by default the source's name");
+  AddList(command, "--key", arguments.key, "A,B", "The columns that identify a row; by default the primary key");
   AddList(command, "--partition-by", arguments.partition_by, "A,B",
           "Hive-style directories for these columns; NAME=SQL computes one");
   AddText(command, "--run-id", arguments.run_id, "ID", "Do nothing if a run with this ID was committed before");
@@ -135,9 +142,9 @@ Arguments ParseArguments(const std::vector<std::string>& words) {
     });
   };
 
-  CLI::App& copy = *add_command("copy", Command::kCopy, "Copy a table or a query's result into Parquet files");
+  CLI::App& copy = *add_command("copy", Command::kCopy, "Copy a table or a query's result into files or a database");
   copy.add_option("SOURCE", arguments.source, "postgres://... or sqlite:PATH")->type_name("")->required();
-  copy.add_option("DEST", arguments.destination, "A table directory, or one file if it ends in .parquet")
+  copy.add_option("DEST", arguments.destination, "A database, a table directory, or one file if it ends in .parquet")
       ->type_name("")
       ->required();
   AddReadOptions(copy, arguments);

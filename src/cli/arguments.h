@@ -32,6 +32,8 @@ struct Arguments {
   std::string file_size = "256MiB";
   std::vector<std::string> partition_by;
   std::string mode = "create";
+  std::string to_table;
+  std::vector<std::string> key;
   std::string run_id;
 
   int workers = 0;

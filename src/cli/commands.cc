@@ -12,6 +12,7 @@
 #include "cli/places.h"
 #include "cli/terminal.h"
 #include "core/text.h"
+#include "db/load/database_sink.h"
 #include "engine/engine.h"
 #include "format/parquet/parquet.h"
 #include "lake/describe.h"
@@ -38,6 +39,21 @@ void RefuseOtherFormats(const std::string& path) {
   }
 }
 
+SinkOpener ChooseSink(const Arguments& arguments, Store& store, const Format& format,
+                      const std::function<void(const std::string&)>& notify) {
+  if (const LoadConnector database = FindLoadable(arguments.destination)) {
+    return std::bind_front(OpenDatabaseSink, DatabaseDestination{database, arguments.to_table, notify});
+  }
+  if (!arguments.to_table.empty()) {
+    throw Error(ErrorKind::kUsage, "--to-table is for a database")
+        .WithHint("files are named by the destination's path");
+  }
+  const std::string path = LocalPath(arguments.destination);
+  RefuseOtherFormats(path);
+  return std::bind_front(Lower(path).ends_with(format.extension()) ? OpenFileSink : OpenTableSink,
+                         FileDestination{&store, &format, path, notify});
+}
+
 void Copy(const Arguments& arguments, const CancelToken& cancel) {
   const Stopwatch running;
   const SourceOpener source = FindDatabase(arguments.source);
@@ -45,19 +61,13 @@ void Copy(const Arguments& arguments, const CancelToken& cancel) {
     throw Error(ErrorKind::kUsage, "the source must be a database")
         .WithHint(std::format("for a SQLite file, write sqlite:{}", arguments.source));
   }
-  if (FindDatabase(arguments.destination))
-    throw Error(ErrorKind::kUsage, "the destination must be a directory or a file");
   Job job = JobFromArguments(arguments);
   job.source = source;
   const std::unique_ptr<Store> store = MakeLocalStore();
   const std::unique_ptr<Format> format = ChooseFormat(arguments);
-  const std::string path = LocalPath(arguments.destination);
-  RefuseOtherFormats(path);
-
   std::optional<ProgressDisplay> display(std::in_place, arguments.quiet);
   job.read.notify = display->progress().notify;
-  const FileDestination destination{store.get(), format.get(), path, display->progress().notify};
-  job.sink = std::bind_front(Lower(path).ends_with(format->extension()) ? OpenFileSink : OpenTableSink, destination);
+  job.sink = ChooseSink(arguments, *store, *format, display->progress().notify);
   const Report report = arguments.dry_run ? PreviewJob(job, cancel) : RunJob(job, display->progress(), cancel);
   display.reset();
   PrintCopyReport(arguments, report, running.seconds());

@@ -113,8 +113,9 @@ Job JobFromArguments(const Arguments& arguments) {
   }
   AddPartitioning(arguments, job);
   job.write.mode = static_cast<WriteMode>(
-      RequireName(arguments.mode, {"create", "append", "replace", "replace-partitions"}, "--mode"));
+      RequireName(arguments.mode, {"create", "append", "replace", "replace-partitions", "upsert", "update"}, "--mode"));
   job.write.unfit = static_cast<UnfitRule>(RequireName(arguments.unfit, {"error", "null", "clamp"}, "--unfit rule"));
+  for (const std::string& item : Items(arguments.key, "--key")) job.write.key.push_back(Unquote(item, '"'));
   job.write.run_id = arguments.run_id;
   job.write.file_bytes = ParseSizeAtLeast(arguments.file_size, "--file-size", kMinFileBytes);
   job.write.memory_bytes = ParseSizeAtLeast(arguments.memory, "--memory", kMinMemoryBytes);

@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "core/text.h"
+#include "core/url.h"
 
 namespace penstock {
 namespace {
@@ -24,17 +25,14 @@ std::string Printable(std::string text) {
 
 // The first row is the heading. Columns from `first_right` on are aligned to the right.
 void PrintTable(const Rows& rows, size_t first_right) {
-  const auto length = [](std::string_view text) {
-    return static_cast<size_t>(std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; }));
-  };
   std::vector<size_t> widths(rows.front().size());
   for (const auto& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], length(row[i]));
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], CountCharacters(row[i]));
   }
   for (const auto& row : rows) {
     std::string line;
     for (size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(widths[i] - length(row[i]), ' ');
+      const std::string padding(widths[i] - CountCharacters(row[i]), ' ');
       line += (i < first_right ? Printable(row[i]) + padding : padding + row[i]) + "  ";
     }
     std::println("{}", line.substr(0, line.find_last_not_of(' ') + 1));
@@ -74,6 +72,17 @@ std::string DescribeReading(const Report& report) {
                      report.plan.moment);
 }
 
+std::string DescribeWriting(const Report& report) {
+  if (report.table.empty()) {
+    return "in " + FormatCount(report.files, "file") +
+           (report.partitions > 0 ? ", " + FormatCount(report.partitions, "partition") : "");
+  }
+  const std::string table = "to " + Printable(report.table);
+  if (!report.merged) return table;
+  return std::format("{}: {} inserted, {} updated", table, FormatCount(report.merged->inserted),
+                     FormatCount(report.merged->updated));
+}
+
 Json ReportJson(const Arguments& arguments, const Report& report, double seconds) {
   Json json = {{"rows", report.rows},       {"bytes", report.bytes},
                {"files", report.files},     {"partitions", report.partitions},
@@ -89,6 +98,8 @@ Json ReportJson(const Arguments& arguments, const Report& report, double seconds
                {"splits", report.plan.splits.size()},
                {"connections", report.connections},
                {"columns", ColumnsJson(report.plan.schema)}});
+  if (!report.table.empty()) json["table"] = report.table;
+  if (report.merged) json.update({{"inserted", report.merged->inserted}, {"updated", report.merged->updated}});
   if (!arguments.dry_run) json["waited_for"] = LongestWait(report).what;
   return json;
 }
@@ -97,7 +108,7 @@ void PrintPlan(const Arguments& arguments, const Report& report) {
   const ReadPlan& plan = report.plan;
   std::println("Would copy {}{} to {} (mode {}).", Printable(plan.name),
                plan.estimated_rows ? ", about " + FormatCount(*plan.estimated_rows, "row") + "," : "",
-               Printable(arguments.destination), arguments.mode);
+               Printable(HidePasswords(arguments.destination)), arguments.mode);
   std::println("It would be read {}.", DescribeReading(report));
   std::println("{}: {}\n",
                plan.splits.size() == 1 ? "Statement" : std::format("First of {} statements", plan.splits.size()),
@@ -108,10 +119,8 @@ void PrintPlan(const Arguments& arguments, const Report& report) {
 void PrintSummary(const Arguments& arguments, const Report& report, double seconds) {
   const Wait wait = LongestWait(report);
   std::println(stderr, "Copied {} from {} to {} in {:.2f} s.", FormatCount(report.rows, "row"),
-               Printable(report.plan.name), Printable(arguments.destination), seconds);
-  std::println(stderr, "  wrote   {} in {}{}", FormatBytes(static_cast<double>(report.bytes)),
-               FormatCount(report.files, "file"),
-               report.partitions > 0 ? ", " + FormatCount(report.partitions, "partition") : "");
+               Printable(report.plan.name), Printable(HidePasswords(arguments.destination)), seconds);
+  std::println(stderr, "  wrote   {} {}", FormatBytes(static_cast<double>(report.bytes)), DescribeWriting(report));
   std::println(stderr, "  read    {}", DescribeReading(report));
   std::println(stderr, "  waited  mostly for {}{} ({:.0f}% of the time)", wait.what == "encoding" ? "" : "the ",
                wait.what, wait.share * 100);

@@ -10,16 +10,33 @@
 
 namespace penstock {
 
+namespace {
+
+std::optional<std::string> SqlitePath(const std::string& place) {
+  if (!Lower(place).starts_with("sqlite:")) return std::nullopt;
+  std::string path = place.substr(7);
+  if (path.starts_with("//")) path.erase(0, 2);
+  if (path.empty()) throw Error(ErrorKind::kUsage, "sqlite: needs a path").WithHint("write sqlite:shop.db");
+  return path;
+}
+
+bool IsPostgres(const std::string& place) { return UrlScheme(place) == "postgres" || UrlScheme(place) == "postgresql"; }
+
+}  // namespace
+
+LoadConnector FindLoadable(const std::string& place) {
+  if (const std::optional<std::string> path = SqlitePath(place)) return SqliteConnector(*path);
+  if (IsPostgres(place)) return PostgresConnector(ParseUrl(place), AskPassword);
+  if (FindDatabase(place))
+    throw Error(ErrorKind::kUsage, std::format("penstock can read {} databases, but not load them", UrlScheme(place)));
+  return {};
+}
+
 SourceOpener FindDatabase(const std::string& place) {
   if (place.empty()) throw Error(ErrorKind::kUsage, "a place is empty").WithHint("is a shell variable not set?");
-  if (Lower(place).starts_with("sqlite:")) {
-    std::string path = place.substr(7);
-    if (path.starts_with("//")) path.erase(0, 2);
-    if (path.empty()) throw Error(ErrorKind::kUsage, "sqlite: needs a path").WithHint("write sqlite:shop.db");
-    return SqliteOpener(std::move(path));
-  }
+  if (const std::optional<std::string> path = SqlitePath(place)) return SqliteOpener(*path);
   const std::string scheme = UrlScheme(place);
-  if (scheme == "postgres" || scheme == "postgresql") return PostgresOpener(ParseUrl(place), AskPassword);
+  if (IsPostgres(place)) return PostgresOpener(ParseUrl(place), AskPassword);
   // A mistyped URL must not become a directory, least of all one with a password in its name.
   const bool path = scheme.empty() && place != "-" && !place.contains("://") && !place.contains(":/") &&
                     HidePasswords(place) == place;

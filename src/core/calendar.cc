@@ -1,7 +1,7 @@
 #include "core/calendar.h"
 
 #include <algorithm>
-#include <format>
+#include <array>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -72,6 +72,14 @@ std::optional<int32_t> ScanUtcOffset(DateScanner& in) {
   return west ? -seconds : seconds;
 }
 
+// The last so many digits.
+template <size_t kCount>
+void AppendDigits(uint64_t number, std::string& text) {
+  std::array<char, kCount> digits{};
+  for (size_t i = kCount; i-- > 0; number /= 10) digits[i] = static_cast<char>('0' + number % 10);
+  text.append(digits.data(), kCount);
+}
+
 // Far outside these years no zone has rules of its own, and <chrono> has no dates.
 std::chrono::seconds SecondsForZoneRules(Int128 micros) {
   const Int128 bounded =
@@ -113,18 +121,24 @@ std::string FormatDate(int64_t day) {
   const int64_t cycle = FloorDivide(day, kDaysPerCycle);
   const std::chrono::year_month_day date(std::chrono::sys_days(std::chrono::days(day - cycle * kDaysPerCycle)));
   const int64_t year = static_cast<int>(date.year()) + cycle * kYearsPerCycle;
-  return std::format("{}{:04}-{:02}-{:02}", year < 0 ? "-" : "", std::abs(year), static_cast<unsigned>(date.month()),
-                     static_cast<unsigned>(date.day()));
+  std::string text = year < 0 ? "-" : "";
+  if (std::abs(year) > 9999) text += std::to_string(std::abs(year) / 10'000);
+  AppendDigits<4>(std::abs(year), text);
+  AppendDigits<2>(static_cast<unsigned>(date.month()), text += '-');
+  AppendDigits<2>(static_cast<unsigned>(date.day()), text += '-');
+  return text;
 }
 
 std::string FormatTimestamp(Int128 micros) {
   const Int128 day = FloorDivide(micros, kMicrosPerDay);
   const auto time = static_cast<int64_t>(micros - day * kMicrosPerDay);
   const int64_t seconds = time / kMicrosPerSecond;
-  std::string text = std::format("{} {:02}:{:02}:{:02}", FormatDate(static_cast<int64_t>(day)), seconds / 3600,
-                                 seconds / 60 % 60, seconds % 60);
+  std::string text = FormatDate(static_cast<int64_t>(day));
+  AppendDigits<2>(seconds / 3600, text += ' ');
+  AppendDigits<2>(seconds / 60 % 60, text += ':');
+  AppendDigits<2>(seconds % 60, text += ':');
   if (time % kMicrosPerSecond != 0) {
-    text += std::format(".{:06}", time % kMicrosPerSecond);
+    AppendDigits<6>(time % kMicrosPerSecond, text += '.');
     text.resize(text.find_last_not_of('0') + 1);
   }
   return text;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -18,6 +19,12 @@ enum class ErrorKind : uint8_t {
   kDestination,  // The destination is not in a state that allows the write.
   kIo,           // A file operation failed.
   kCancelled,
+};
+
+// Where a row is, counting from 0.
+struct RowPlace {
+  size_t split = 0;
+  int64_t row = 0;
 };
 
 // The one exception that penstock throws. No part of it may hold a password.
@@ -38,6 +45,10 @@ class Error : public std::exception {
     return std::move(*this);
   }
 
+  // The row at fault, for the engine to put into words.
+  void set_row(RowPlace row) { row_ = row; }
+  const std::optional<RowPlace>& row() const { return row_; }
+
   const char* what() const noexcept override { return message_.c_str(); }
   ErrorKind kind() const { return kind_; }
   const std::vector<std::string>& context() const { return context_; }
@@ -48,6 +59,7 @@ class Error : public std::exception {
   std::string message_;
   std::vector<std::string> context_;
   std::string hint_;
+  std::optional<RowPlace> row_;
 };
 
 }  // namespace penstock

@@ -99,14 +99,18 @@ bool DecimalText::operator==(const DecimalText& other) const {
 
 std::string FormatDecimal(Int128 scaled, int scale) {
   UInt128 magnitude = scaled < 0 ? -static_cast<UInt128>(scaled) : static_cast<UInt128>(scaled);
-  std::string text;
-  for (int digits = 0; magnitude > 0 || digits <= scale; ++digits, magnitude /= 10) {
-    if (digits == scale && scale > 0) text += '.';
-    text += static_cast<char>('0' + static_cast<int>(magnitude % 10));
+  std::array<char, kMaxDecimalDigits + 4> buffer{};
+  char* const end = buffer.data() + buffer.size();
+  char* at = end;
+  for (int digits = 0; magnitude > 0 || digits <= scale; ++digits) {
+    if (digits == scale && scale > 0) *--at = '.';
+    // Dividing 128 bits is a call, and dividing 64 a multiplication.
+    const UInt128 rest = magnitude >> 64 == 0 ? static_cast<uint64_t>(magnitude) / 10 : magnitude / 10;
+    *--at = static_cast<char>('0' + (magnitude - rest * 10));
+    magnitude = rest;
   }
-  if (scaled < 0) text += '-';
-  std::ranges::reverse(text);
-  return text;
+  if (scaled < 0) *--at = '-';
+  return {at, end};
 }
 
 std::string FormatReal(double value) { return FormatShortest(value); }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,6 +28,10 @@ class DecimalText {
   int64_t integer_digits() const;
   // Digits after the point, trailing zeros included.
   int64_t scale() const;
+
+  // The scale that it needs: 1 for 2.50, and -2 for 300. Zero needs less than any.
+  int64_t fraction_digits() const { return highest_ < lowest_ ? std::numeric_limits<int64_t>::min() : -lowest_; }
+  int64_t significant_digits() const { return highest_ - lowest_ + 1; }
 
   struct Scaled {
     Int128 value;

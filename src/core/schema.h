@@ -22,6 +22,7 @@ struct Column {
   Typing typing = Typing::kFirm;
   std::string source_type{};  // As the source's dialect spells it, so that the way back is exact.
   bool not_null = false;
+  bool cast = false;  // The user chose the type in this run, so the source's is not to be restored.
 
   bool operator==(const Column&) const = default;
 };

@@ -14,11 +14,12 @@
 
 namespace penstock {
 
-enum class WriteMode : uint8_t { kCreate, kAppend, kReplace, kReplacePartitions };
+enum class WriteMode : uint8_t { kCreate, kAppend, kReplace, kReplacePartitions, kUpsert, kUpdate };
 
 struct WriteOptions {
   WriteMode mode = WriteMode::kCreate;
   std::vector<std::string> partition_by{};
+  std::vector<std::string> key{};  // Empty for the source's.
   std::string run_id{};
   UnfitRule unfit = UnfitRule::kError;
   int64_t file_bytes = int64_t{256} << 20;
@@ -36,12 +37,22 @@ struct Receipt {
   };
   std::vector<File> files;
   int64_t nulled_partition_values = 0;
-  double io_seconds = 0;  // Spent waiting for the destination, summed over the threads.
+  int64_t loaded_bytes = 0;  // Sent to a database.
+  double io_seconds = 0;     // Spent waiting for the destination, summed over the threads.
+};
+
+struct Merged {
+  int64_t inserted = 0;
+  int64_t updated = 0;
 };
 
 struct Published {
   std::vector<Receipt::File> files;
-  std::vector<std::string> warnings;  // Of what failed after the commit.
+  std::vector<std::string> warnings;
+  // For a database.
+  std::string table{};
+  int64_t loaded_bytes = 0;
+  std::optional<Merged> merged{};
 };
 
 // One thread's way into a writer.
@@ -74,6 +85,9 @@ class Writer {
 class Sink {
  public:
   virtual ~Sink() = default;
+
+  // Gives the source's name, to a destination that has none of its own. It comes before Accept().
+  virtual void SuggestName(const std::string& /*name*/) {}
 
   // Whether a run with this run ID was committed before, so that there is nothing to do.
   virtual bool already_done() const = 0;

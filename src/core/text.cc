@@ -55,6 +55,8 @@ std::string_view Trim(std::string_view text) {
 
 bool IsUtf8(std::string_view text) { return simdutf::validate_utf8(text.data(), text.size()); }
 
+size_t CountCharacters(std::string_view utf8) { return simdutf::count_utf8(utf8.data(), utf8.size()); }
+
 std::string Join(const std::vector<std::string>& parts, std::string_view separator) {
   return parts | std::views::join_with(separator) | std::ranges::to<std::string>();
 }

@@ -17,6 +17,7 @@ std::string_view Trim(std::string_view text);
 inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
 bool IsUtf8(std::string_view text);
+size_t CountCharacters(std::string_view utf8);
 
 std::string Join(const std::vector<std::string>& parts, std::string_view separator);
 std::vector<std::string> SplitAt(std::string_view text, char separator);

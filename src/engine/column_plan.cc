@@ -105,6 +105,7 @@ ColumnPlan::ColumnPlan(const Job& job, const ReadPlan& plan, Sink* sink)
     throw Error(ErrorKind::kUsage, std::format("the partition expression {} has the name of a column", expression.name))
         .WithHint("give the expression a new name, or leave that column out with --columns");
   }
+  for (size_t i = 0; i < casts.size(); ++i) source_.columns[i].cast = casts[i].has_value();
   Schema offered = source_;
   for (size_t i = 0; i < casts.size(); ++i) offered.columns[i].type = casts[i].value_or(source_.columns[i].type);
   const std::vector<std::optional<Type>> fixed =

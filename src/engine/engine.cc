@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "engine/column_plan.h"
 #include "engine/pass.h"
+#include "engine/refusal.h"
 
 namespace penstock {
 namespace {
@@ -29,6 +30,8 @@ auto NamingSource(const ReadPlan& plan, Work work) {
   try {
     return work();
   } catch (Error& error) {
+    if (const std::optional<RowPlace> place = error.row())
+      error.AddContext(DescribeRow(plan.splits[place->split], place->row));
     error.AddContext("copying " + plan.name);
     throw;
   }
@@ -78,6 +81,9 @@ void Publish(Sink& sink, Pass& pass, const CancelToken& cancel, Report& report) 
   const Published published = sink.Commit(std::move(receipt));
   report.destination_seconds += committing.seconds();
   report.warnings.append_range(published.warnings);
+  report.table = published.table;
+  report.bytes = published.loaded_bytes;
+  report.merged = published.merged;
   std::set<std::string_view> partitions;
   for (const Receipt::File& file : published.files) {
     report.bytes += file.bytes;
@@ -114,6 +120,8 @@ Report RunJob(const Job& job, Progress& progress, const CancelToken& cancel) {
     CancelToken stop(&cancel);
     std::unique_ptr<Source> source = job.source(stop);
     ReadPlan plan = PlanRead(*source, job);
+    sink->SuggestName(plan.table);
+    if (sink->already_done()) return {.skipped = true};
     if (plan.schema != studied) lessons.evidence.assign(plan.schema.columns.size(), {});
     studied = plan.schema;
     done = NamingSource(plan, [&] {
@@ -149,6 +157,8 @@ Report PreviewJob(const Job& job, const CancelToken& cancel) {
   if (sink && sink->already_done()) return {.skipped = true};
   const std::unique_ptr<Source> source = job.source(cancel);
   Report report{.plan = PlanRead(*source, job), .partition_by = job.write.partition_by};
+  if (sink) sink->SuggestName(report.plan.table);
+  if (sink && sink->already_done()) return {.skipped = true};
   NamingSource(report.plan, [&] {
     const ColumnPlan columns(job, report.plan, sink.get());
     const std::vector<Evidence> evidence =

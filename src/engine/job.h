@@ -51,6 +51,8 @@ struct Report {
   int64_t bytes = 0;
   int64_t files = 0;
   int64_t partitions = 0;
+  std::string table{};  // Of a database that was loaded.
+  std::optional<Merged> merged{};
   Changes changes{};
   // Summed over the threads.
   double source_seconds = 0;

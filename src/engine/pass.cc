@@ -56,7 +56,7 @@ class Pass::Worker {
       outgrown |= column.outgrown();
       batch_.columns.push_back(&column.vector());
     }
-    ThrowIfRefused(builder_, pass_->columns_->source(), pass_->plan_->splits[split_], split_rows_);
+    ThrowIfRefused(builder_, batch_, pass_->columns_->source(), pass_->plan_->splits[split_], split_rows_);
     split_rows_ += static_cast<int64_t>(builder_.rows());
     pass_->progress_->rows += static_cast<int64_t>(builder_.rows());
     if (outgrown || pass_->outgrown_) return pass_->Survey();

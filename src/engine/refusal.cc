@@ -2,24 +2,11 @@
 
 #include <format>
 
+#include "core/row_key.h"
 #include "core/text.h"
 
 namespace penstock {
 namespace {
-
-// By its key if there is one, since a position means little in a table that is changing.
-std::string PlaceOfRow(BatchBuilder& batch, const Schema& schema, const Split& split, int64_t rows_before, size_t row) {
-  std::vector<std::string> parts;
-  for (const std::string& name : schema.key) {
-    const Vector& key = batch.columns()[schema.IndexOf(name)].vector();
-    if (key.valid()[row] == 0) break;
-    const std::string value = key.Format(row);
-    parts.push_back(std::format("{} = {}", name, key.type().is_integer() ? value : Excerpt(value)));
-  }
-  if (!parts.empty() && parts.size() == schema.key.size()) return "the row with " + Join(parts, " and ");
-  const std::string number = FormatCount(rows_before + static_cast<int64_t>(row) + 1);
-  return split.label.empty() ? "row " + number : std::format("row {} of {}", number, split.label);
-}
 
 std::string WaysOut(const ColumnBuilder& column, Outcome outcome) {
   const std::string& name = column.source().name;
@@ -46,13 +33,22 @@ std::string WaysOut(const ColumnBuilder& column, Outcome outcome) {
 
 }  // namespace
 
-void ThrowIfRefused(BatchBuilder& batch, const Schema& schema, const Split& split, int64_t rows_before) {
-  for (const ColumnBuilder& column : batch.columns()) {
+std::string DescribeRow(const Split& split, int64_t row) {
+  const std::string number = FormatCount(row + 1);
+  return split.label.empty() ? "row " + number : std::format("row {} of {}", number, split.label);
+}
+
+void ThrowIfRefused(BatchBuilder& builder, const Batch& batch, const Schema& schema, const Split& split,
+                    int64_t rows_before) {
+  for (const ColumnBuilder& column : builder.columns()) {
     const std::optional<Refusal>& refusal = column.refusal();
     if (!refusal) continue;
+    // By its key if there is one, since a position means little in a table that is changing.
+    const std::string key = DescribeKey(schema, batch, refusal->row);
+    const std::string row =
+        key.empty() ? DescribeRow(split, rows_before + static_cast<int64_t>(refusal->row)) : "the row with " + key;
     throw Error(ErrorKind::kData, std::format("column {} holds {}, which does not fit {}, in {}", column.source().name,
-                                              refusal->value, column.vector().type().ToString(),
-                                              PlaceOfRow(batch, schema, split, rows_before, refusal->row)))
+                                              refusal->value, column.vector().type().ToString(), row))
         .WithHint(WaysOut(column, refusal->outcome));
   }
 }

@@ -7,8 +7,12 @@
 
 namespace penstock {
 
+// "row 7 of ...", for a row counted from 0.
+std::string DescribeRow(const Split& split, int64_t row);
+
 // Throws if any column of a sealed batch has refused a value, naming the column, the value, its row and the options
 // that would settle it. `rows_before` counts the split's rows before this batch.
-void ThrowIfRefused(BatchBuilder& batch, const Schema& schema, const Split& split, int64_t rows_before);
+void ThrowIfRefused(BatchBuilder& builder, const Batch& batch, const Schema& schema, const Split& split,
+                    int64_t rows_before);
 
 }  // namespace penstock

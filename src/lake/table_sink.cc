@@ -23,6 +23,9 @@ class TableSink final : public Sink {
         format_(destination.format),
         table_(store_->Resolve(destination.path)),
         options_(std::move(options)) {
+    if (options_.mode == WriteMode::kUpsert || options_.mode == WriteMode::kUpdate || !options_.key.empty()) {
+      throw Error(ErrorKind::kUsage, "--key, upsert and update are for databases, not files");
+    }
     CheckNotInsideTable(*store_, table_);
     if (!options_.dry_run) {
       workspace_ = Workspace::Await([this] { return TryHold(); }, table_, cancel, destination.notify);

@@ -4,6 +4,7 @@
 #include <format>
 
 #include "core/text.h"
+#include "db/postgres/types.h"
 
 namespace penstock {
 namespace {
@@ -56,6 +57,32 @@ std::string WithoutQuotes(std::string_view typed) {
 }  // namespace
 
 PgRelation FindRelation(PgConnection& connection, const std::string& typed) {
+  if (std::optional<PgRelation> relation = LookUpRelation(connection, typed)) return std::move(*relation);
+  ThrowNoRelation(connection, WithoutQuotes(typed));
+}
+
+PgRelation NameNewRelation(PgConnection& connection, const std::string& typed) {
+  size_t dot = 0;
+  for (bool quoted = false; dot < typed.size() && (quoted || typed[dot] != '.'); ++dot) quoted ^= typed[dot] == '"';
+  const bool qualified = dot < typed.size();
+  PgRelation relation{"", "", WithoutQuotes(qualified ? typed.substr(dot + 1) : typed)};
+  if (relation.name.size() > kPgMaxNameBytes) {
+    throw Error(ErrorKind::kDestination,
+                std::format("PostgreSQL would cut the name {} to 63 bytes", Excerpt(relation.name)))
+        .WithHint("give a shorter one with --to-table");
+  }
+  if (qualified) {
+    const std::vector<std::string> schemas =
+        connection.Query("SELECT nspname FROM pg_catalog.pg_namespace").ColumnText(0);
+    relation.schema =
+        schemas[RequireName(WithoutQuotes(typed.substr(0, dot)), schemas, "schema", ErrorKind::kDestination)];
+  } else {
+    relation.schema = connection.Query("SELECT coalesce(current_schema(), 'public')").Text(0, 0);
+  }
+  return relation;
+}
+
+std::optional<PgRelation> LookUpRelation(PgConnection& connection, const std::string& typed) {
   // The best match is the name as typed, then without its quotes, then as SQL would fold it, then in any case.
   const PgResult found = connection.Query(std::string(R"(
 SELECT oid, nspname, relname, relkind,
@@ -67,7 +94,7 @@ WHERE lower(spelling COLLATE "default") IN (lower($1::text), lower($2::text))
   AND (qualified OR pg_catalog.pg_table_is_visible(oid))
 GROUP BY 1, 2, 3, 4 ORDER BY rank, 2, 3)",
                                           {typed, WithoutQuotes(typed)});
-  if (found.rows() == 0) ThrowNoRelation(connection, WithoutQuotes(typed));
+  if (found.rows() == 0) return std::nullopt;
   if (found.rows() > 1 && found.Integer(0, 4) == found.Integer(1, 4)) {
     throw Error(ErrorKind::kSource, std::format("{} could be {} or {}", Excerpt(typed), RelationAt(found, 0).sql(),
                                                 RelationAt(found, 1).sql()))

@@ -22,7 +22,11 @@ struct PgRelation {
 };
 
 // Finds a table or view by [SCHEMA.]NAME, quoted or not, in any letter case that leaves no doubt.
+std::optional<PgRelation> LookUpRelation(PgConnection& connection, const std::string& typed);
+// The same, but throws if there is none.
 PgRelation FindRelation(PgConnection& connection, const std::string& typed);
+// The schema and name that a table would get if it were created as `typed`.
+PgRelation NameNewRelation(PgConnection& connection, const std::string& typed);
 
 std::vector<Listing> ListRelations(PgConnection& connection);
 std::vector<Listing> ListDatabases(PgConnection& connection);

@@ -5,13 +5,10 @@
 
 #include "core/calendar.h"
 #include "core/number.h"
+#include "db/postgres/types.h"
 
 namespace penstock {
 namespace {
-
-// PostgreSQL counts from 2000-01-01.
-constexpr int32_t kPgEpochDay = 10'957;
-constexpr int64_t kPgEpochMicros = kPgEpochDay * kMicrosPerDay;
 
 // Stores what `parse` can turn into a T, and hands the other cells, one by one, to `fall_back`.
 template <class T, class Parse, class FallBack>

@@ -64,14 +64,27 @@ Error PostgresError(const std::function<std::string(char)>& field) {
     hint = "if that is the login's statement_timeout, lift it: set PGOPTIONS='-c statement_timeout=0'";
   if (state == "40001") hint = "on a standby, turn on hot_standby_feedback or raise max_standby_streaming_delay";
   if (state == "42501" && hint.empty())
-    hint = "the login needs SELECT on what it reads; --columns reads only some columns";
+    hint = "the login lacks a right that this needs; if it may read only some columns, name them with --columns";
   if (state == "25P04") hint = "lift the login's limit: set PGOPTIONS='-c transaction_timeout=0'";
   if (state == "22P05") hint = "mend that value, or read the column's bytes with a --query that uses convert_to()";
   if (state == "55P03")
     return Error(ErrorKind::kBusy, message).WithHint("run it again when that lock has been released");
   const bool gone = (state.starts_with("08") && state != "08P01") || state.starts_with("57P");
   if (gone && hint.empty()) hint = "run it again once the server is back";
-  return Error(gone ? ErrorKind::kConnection : ErrorKind::kSource, message).WithHint(hint);
+  const std::string context = field(PG_DIAG_CONTEXT);
+  // "COPY t, line 5, column v: ..." is all that says which row and column a load failed at.
+  const size_t line = context.contains("COPY ")
+                          ? context.find(", line ", context.rfind("COPY ", context.find(", line ")))
+                          : std::string::npos;
+  if (line == std::string::npos || gone)
+    return Error(gone ? ErrorKind::kConnection : ErrorKind::kSource, message).WithHint(hint);
+  char* rest = nullptr;
+  const int64_t number = std::strtoll(context.c_str() + line + 7, &rest, 10);
+  Error error(ErrorKind::kData, message);
+  error.set_row({.row = number - 1});
+  if (const std::string_view column(rest); column.starts_with(", column "))
+    error.AddContext(std::string(column.substr(2, column.find(':') - 2)));
+  return std::move(error).WithHint(hint);
 }
 
 Error ConnectionLost(std::string_view reason) {
@@ -130,6 +143,11 @@ PostgresSettings PgConnection::PinnedSettings(PostgresSettings settings) const {
   return settings;
 }
 
+void PgConnection::IgnoreCancelling() {
+  static const CancelToken kNever;
+  cancel_ = &kNever;
+}
+
 Error PgConnection::LibpqError() const { return ConnectionLost(OneLine(PQerrorMessage(get()))); }
 
 bool PgConnection::Poll(int16_t events, std::chrono::microseconds timeout) const {
@@ -150,6 +168,10 @@ PgResult PgConnection::Await(int sent, const std::function<void(const PgResult&)
     }
     PgResult result(PQgetResult(get()));
     if (result.get() == nullptr) break;
+    if (PQresultStatus(result.get()) == PGRES_COPY_IN) {
+      if (PQstatus(get()) != CONNECTION_OK) throw LibpqError();
+      return result;
+    }
     if (PQresultStatus(result.get()) == PGRES_TUPLES_CHUNK) {
       on_chunk(result);
     } else if (!failed()) {
@@ -166,6 +188,16 @@ PgResult PgConnection::Await(int sent, const std::function<void(const PgResult&)
 }
 
 void PgConnection::Execute(const std::string& statements) { Await(PQsendQuery(get(), statements.c_str())); }
+
+void PgConnection::ExecuteSoon(const std::string& statements) {
+  constexpr double kPatienceSeconds = 3;
+  const int sent = PQsendQuery(get(), statements.c_str());
+  for (const Stopwatch waited; sent != 0 && !Poll(POLLIN);) {
+    if (waited.seconds() > kPatienceSeconds)
+      throw Error(ErrorKind::kConnection, "the server has no connection to spare");
+  }
+  Await(sent);
+}
 
 PgResult PgConnection::Query(const std::string& statement, const std::vector<std::string>& parameters) {
   std::vector<const char*> values;

@@ -58,8 +58,16 @@ class PgConnection {
   // The columns that the statement would give. This takes its locks, but does not run it.
   PgResult Describe(const std::string& statement);
 
-  // Takes the result of a PQsend call. Hands each part of a result in chunked mode to `on_chunk`.
+  // Takes the result of a PQsend call. Hands each part of a result in chunked mode to `on_chunk`. Returns as soon
+  // as a COPY FROM STDIN is ready for rows.
   PgResult Await(int sent, const std::function<void(const PgResult&)>& on_chunk = {});
+
+  // Execute(), for the first statement of a transaction that can be done without. A pooler with no connection to spare
+  // would make it wait until our other transactions ended; this throws a connection error instead.
+  void ExecuteSoon(const std::string& statements);
+
+  // For a statement that must be seen through, such as COMMIT.
+  void IgnoreCancelling();
 
   // For those who speak on the socket themselves: whether a statement is under way.
   void set_busy(bool busy) { busy_ = busy; }

@@ -15,23 +15,21 @@ struct PgMapping {
   std::string_view cast{};
 };
 
-constexpr int64_t kNumericOid = 1700;
-
 // Every other type is a string, in the server's own spelling, which the server reads back as the same value.
 constexpr auto kPgMappings = std::to_array<PgMapping>({
-    {16, TypeId::kBoolean},
-    {17, TypeId::kBinary},
-    {20, TypeId::kInt64},
-    {21, TypeId::kInt16},
-    {23, TypeId::kInt32},
-    {26, TypeId::kInt64, "::pg_catalog.int8"},  // oid
-    {700, TypeId::kFloat},
-    {701, TypeId::kDouble},
-    {790, TypeId::kDecimal, "::pg_catalog.numeric"},  // money, whose text depends on a locale
-    {1082, TypeId::kDate},
-    {1114, TypeId::kTimestamp},
-    {1184, TypeId::kTimestampTz},
-    {kNumericOid, TypeId::kDecimal},
+    {kPgBool, TypeId::kBoolean},
+    {kPgBytea, TypeId::kBinary},
+    {kPgInt8, TypeId::kInt64},
+    {kPgInt2, TypeId::kInt16},
+    {kPgInt4, TypeId::kInt32},
+    {kPgOid, TypeId::kInt64, "::pg_catalog.int8"},
+    {kPgFloat4, TypeId::kFloat},
+    {kPgFloat8, TypeId::kDouble},
+    {kPgMoney, TypeId::kDecimal, "::pg_catalog.numeric"},  // Its text depends on a locale
+    {kPgDate, TypeId::kDate},
+    {kPgTimestamp, TypeId::kTimestamp},
+    {kPgTimestampTz, TypeId::kTimestampTz},
+    {kPgNumeric, TypeId::kDecimal},
 });
 
 // Strips domains and one level of array from each column's type. An array whose elements are not separated by commas,
@@ -48,17 +46,14 @@ WITH RECURSIVE step(position, type, modifier, is_array, depth) AS (
 SELECT DISTINCT ON (position) type, modifier, is_array, pg_catalog.format_type(type, modifier)
 FROM step ORDER BY position, depth DESC)";
 
-// The modifier holds the precision above a scale of 11 bits with a sign, offset by 4. The scale may be negative, or
-// greater than the precision.
-void MapNumeric(int64_t modifier, Column& column) {
+void MapNumeric(int modifier, Column& column) {
   if (modifier < 4) {
     column.type = Type::Decimal(kMaxDecimalDigits, 10);
     column.typing = Typing::kUnknown;
     return;
   }
-  const auto precision = static_cast<int>((modifier - 4) >> 16);
-  const auto scale = static_cast<int>((((modifier - 4) & 0x7ff) ^ 1024) - 1024);
-  const int digits = scale < 0 ? precision - scale : std::max(precision, scale);
+  const int scale = PgNumericScale(modifier);
+  const int digits = PgNumericDigits(modifier);
   if (digits <= kMaxDecimalDigits) {
     column.type = Type::Decimal(digits, std::max(scale, 0));
   } else {
@@ -69,6 +64,15 @@ void MapNumeric(int64_t modifier, Column& column) {
 }
 
 }  // namespace
+
+// The modifier holds the precision above a scale of 11 bits with a sign, offset by 4.
+int PgNumericScale(int modifier) { return (((modifier - 4) & 0x7ff) ^ 1024) - 1024; }
+
+int PgNumericDigits(int modifier) {
+  const int precision = (modifier - 4) >> 16;
+  const int scale = PgNumericScale(modifier);
+  return scale < 0 ? precision - scale : std::max(precision, scale);
+}
 
 std::vector<PgColumn> MapPostgresColumns(PgConnection& connection, const PgResult& description) {
   std::vector<std::string> oids;
@@ -82,13 +86,16 @@ std::vector<PgColumn> MapPostgresColumns(PgConnection& connection, const PgResul
 
   std::vector<PgColumn> columns;
   for (int i = 0; i < types.rows(); ++i) {
-    PgColumn mapped{{.name = PQfname(description.get(), i), .type = {}, .source_type = types.Text(i, 3)}, ""};
+    PgColumn mapped{{.name = PQfname(description.get(), i), .type = {}, .source_type = types.Text(i, 3)},
+                    "",
+                    types.Integer(i, 0),
+                    static_cast<int>(types.Integer(i, 1))};
     Column& column = mapped.column;
-    const auto* const mapping = std::ranges::find(kPgMappings, types.Integer(i, 0), &PgMapping::oid);
+    const auto* const mapping = std::ranges::find(kPgMappings, mapped.oid, &PgMapping::oid);
     if (mapping != kPgMappings.end()) {
       column.type = {mapping->type};
       mapped.cast = mapping->cast;
-      if (mapping->type == TypeId::kDecimal) MapNumeric(mapping->oid == kNumericOid ? types.Integer(i, 1) : -1, column);
+      if (mapping->type == TypeId::kDecimal) MapNumeric(mapping->oid == kPgNumeric ? mapped.modifier : -1, column);
     }
     if (types.Boolean(i, 2)) {
       // The server enforces neither the number of dimensions nor where they start.

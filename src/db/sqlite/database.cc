@@ -66,9 +66,12 @@ SqliteDatabase::SqliteDatabase(std::string path, Access access, const CancelToke
   const int status = sqlite3_open_v2(file.c_str(), &opened, flags | SQLITE_OPEN_NOMUTEX, nullptr);
   database_.reset(opened);
   if (status != SQLITE_OK) ThrowLastError();
-  void* token = const_cast<CancelToken*>(cancel_);
-  sqlite3_busy_handler(get(), WaitWhileBusy, token);
-  sqlite3_progress_handler(get(), 20'000, IsCancelled, token);
+  set_patient(true);
+  sqlite3_progress_handler(get(), 20'000, IsCancelled, const_cast<CancelToken*>(cancel_));
+}
+
+void SqliteDatabase::set_patient(bool patient) const {
+  sqlite3_busy_handler(get(), patient ? WaitWhileBusy : nullptr, const_cast<CancelToken*>(cancel_));
 }
 
 void SqliteDatabase::Execute(const std::string& statements) const {

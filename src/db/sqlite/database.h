@@ -49,6 +49,9 @@ class SqliteDatabase {
   sqlite3* get() const { return database_.get(); }
   const std::string& path() const { return path_; }
 
+  // Whether a statement waits for another connection's lock, as it does at first.
+  void set_patient(bool patient) const;
+
   // Runs statements of our own.
   void Execute(const std::string& statements) const;
   // The first column of the first row, or 0.

@@ -1,5 +1,6 @@
 #include "db/sqlite/types.h"
 
+#include <format>
 #include <optional>
 
 #include "core/error.h"
@@ -36,6 +37,43 @@ Column MapSqliteColumn(std::string name, const std::string& declared) {
           .type = type.value_or(Type{TypeId::kString}),
           .typing = type ? Typing::kHinted : Typing::kUnknown,
           .source_type = IsUtf8(declared) ? declared : ""};
+}
+
+TargetColumn MapSqliteTarget(std::string name, const std::string& declared) {
+  TargetColumn target{.column = MapSqliteColumn(std::move(name), declared), .limits = {.refuses_nan = true}};
+  const bool typed = target.column.typing != Typing::kUnknown;
+  if (typed && target.column.type.id == TypeId::kString) {
+    target.code = kSqliteTextAffinity;
+  } else if (declared.empty() || EqualsIgnoringCase(declared, "any") || target.column.type.id == TypeId::kBinary) {
+    target.column.typing = Typing::kUnknown;  // It stores whatever it is given.
+  } else {
+    target.limits.significant_digits = kSqliteExactDigits;
+    target.limits.converts_numeric_text = true;
+  }
+  return target;
+}
+
+void RefuseArray(const Column& column) {
+  if (!column.type.is_list()) return;
+  throw Error(ErrorKind::kData, std::format("column {} is an array, which SQLite has no type for", column.name))
+      .WithHint(std::format("leave it out with --columns, or keep it as text with --cast {}=string", column.name));
+}
+
+std::string SqliteTypeFor(const Column& column, const std::string& dialect) {
+  RefuseArray(column);
+  const Type& type = column.type;
+  const bool long_decimal = type.id == TypeId::kDecimal && type.precision > kSqliteExactDigits;
+  // The name may come from a file, so it is quoted unless it is plainly no more than a name.
+  if (dialect == "sqlite" && !column.cast && DeclaredType(Lower(column.source_type)) == type) {
+    const std::string name = Lower(column.source_type);
+    const bool plain = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789") == std::string::npos;
+    return plain ? column.source_type : Quote(column.source_type, '"');
+  }
+  if (type.is_integer()) return "INTEGER";
+  if (type.id == TypeId::kFloat || type.id == TypeId::kDouble) return "REAL";
+  if (type.id == TypeId::kString || long_decimal) return "TEXT";
+  if (type.id == TypeId::kBinary) return "BLOB";
+  return type.ToString();  // These read back by our names.
 }
 
 }  // namespace penstock

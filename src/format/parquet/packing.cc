@@ -44,7 +44,8 @@ void Pack(const T* values, size_t count, int width, Buffer& out) {
   char* at = out.Room((count / 8 + 1) * width);
   if (sizeof(T) == 1 && width == 1) {
     // The multiplication gathers the low bit of each of eight bytes in the top one.
-    for (size_t i = 0; i < whole; i += 8) *at++ = static_cast<char>(Load<uint64_t>(values + i) * 0x0102040810204080 >> 56);
+    for (size_t i = 0; i < whole; i += 8)
+      *at++ = static_cast<char>(Load<uint64_t>(values + i) * 0x0102040810204080 >> 56);
   } else if (width <= 7) {
     at = PackInSteps<8>(values, whole, width, at);
   } else if (width <= 14) {

@@ -1,0 +1,57 @@
+#include "db/load/column_match.h"
+
+#include <algorithm>
+#include <format>
+
+#include "core/text.h"
+
+namespace penstock {
+namespace {
+
+std::optional<Type> FixedType(const Column& source, const Column& target) {
+  if (target.typing == Typing::kUnknown) return std::nullopt;
+  if (!target.type.is_list()) return target.type;
+  // An array column takes any number of dimensions, and its own spelling as text.
+  if (source.type.id == TypeId::kString || source.type.leaf() == target.type.leaf()) return std::nullopt;
+  Type type = target.type;
+  for (int depth = 1; depth < source.type.list_depth(); ++depth) type = Type::List(std::move(type));
+  return type;
+}
+
+}  // namespace
+
+ColumnMatch::ColumnMatch(const Schema& source, const TargetTable& table, WriteMode mode)
+    : fixed_types(source.columns.size()) {
+  std::vector<std::string> names;
+  names.reserve(table.columns.size());
+  for (const TargetColumn& target : table.columns) names.push_back(target.column.name);
+  std::vector<bool> matched(names.size());
+  std::vector<std::string> problems;
+  for (size_t position = 0; position < source.columns.size(); ++position) {
+    const Column& column = source.columns[position];
+    const std::optional<size_t> index = FindName(column.name, names);
+    if (!index) {
+      const std::string guess = DidYouMean(column.name, names);
+      problems.push_back(std::format("the table lacks {}{}", column.name, guess.empty() ? "" : " (" + guess + ")"));
+    } else if (matched[*index]) {
+      problems.push_back("two columns would go into " + names[*index]);
+    } else if (matched[*index] = true; !table.columns[*index].generated) {
+      positions.push_back(position);
+      targets.push_back(table.columns[*index]);
+      fixed_types[position] = FixedType(column, targets.back().column);
+    }
+  }
+  // Rows that are only updated need no value for the other columns.
+  const bool inserts_all = mode != WriteMode::kUpdate && mode != WriteMode::kUpsert;
+  for (size_t index = 0; inserts_all && index < names.size(); ++index) {
+    const TargetColumn& target = table.columns[index];
+    if (matched[index] || !target.column.not_null || target.has_default || target.generated) continue;
+    problems.push_back(std::format("the source lacks {}, which has no default and may not be NULL", names[index]));
+  }
+  if (problems.empty() && positions.empty()) problems.emplace_back("every column is generated");
+  if (problems.empty()) return;
+  throw Error(ErrorKind::kDestination, "the columns do not match the table's: " + Join(problems, "; "))
+      .WithHint("match them with --columns and --rename");
+}
+
+}  // namespace penstock

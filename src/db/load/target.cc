@@ -1,0 +1,91 @@
+#include "db/load/target.h"
+
+#include <algorithm>
+#include <cmath>
+#include <format>
+
+#include "core/number.h"
+#include "core/text.h"
+
+namespace penstock {
+namespace {
+
+// The digits after the last point, up to the last that is not zero.
+int64_t FractionDigits(std::string_view text) {
+  if (const std::optional<DecimalText> number = DecimalText::Parse(Trim(text))) return number->fraction_digits();
+  const size_t point = text.rfind('.');
+  if (point == std::string_view::npos) return 0;
+  std::string_view digits = text.substr(point + 1);
+  digits = digits.substr(0, digits.find_first_not_of("0123456789"));
+  return static_cast<int64_t>(digits.find_last_not_of('0') + 1);
+}
+
+std::string_view WhyNotText(std::string_view text, TypeId type, const ValueLimits& limits) {
+  constexpr std::string_view kTooLong = "is too long for";
+  if (limits.bytes && text.size() > *limits.bytes) return kTooLong;
+  if (type == TypeId::kBinary) return {};
+  if (limits.characters && text.size() > *limits.characters) {
+    if (limits.padded) text = text.substr(0, text.find_last_not_of(' ') + 1);
+    if (CountCharacters(text) > *limits.characters) return kTooLong;
+  }
+  if (limits.refuses_nul && text.contains('\0')) return "has a NUL character, and so no place in";
+  if (limits.converts_numeric_text && DecimalText::Parse(Trim(text))) return "would be turned into a number by";
+  if (limits.fraction_digits && FractionDigits(text) > *limits.fraction_digits) return "would be rounded by";
+  return {};
+}
+
+std::string_view WhyNotNumber(const Vector& values, size_t row, const ValueLimits& limits) {
+  const TypeId type = values.type().id;
+  if (limits.refuses_nan && ((type == TypeId::kDouble && std::isnan(values.values<double>()[row])) ||
+                             (type == TypeId::kFloat && std::isnan(values.values<float>()[row])))) {
+    return "has no place in";
+  }
+  if (limits.fraction_digits && (type == TypeId::kTimestamp || type == TypeId::kTimestampTz)) {
+    const auto unit = static_cast<int64_t>(kPowersOfTen[6 - std::min(*limits.fraction_digits, 6)]);
+    return values.values<int64_t>()[row] % unit != 0 ? "would be rounded by" : "";
+  }
+  if (limits.fraction_digits && FractionDigits(values.Format(row)) > *limits.fraction_digits)
+    return "would be rounded by";
+  if (limits.significant_digits && type == TypeId::kDecimal && values.type().precision > *limits.significant_digits) {
+    const std::string text = values.Format(row);
+    const std::optional<DecimalText> number = DecimalText::Parse(text);
+    if (number && number->significant_digits() > *limits.significant_digits) return "would be rounded by";
+  }
+  return {};
+}
+
+std::optional<Violation> CheckLimits(const Vector& values, const TargetColumn& target) {
+  if (values.type().is_list()) {
+    std::optional<Violation> violation = CheckLimits(values.child(), target);
+    const std::span offsets(values.offsets(), values.size() + 1);
+    if (violation) violation->row = std::ranges::upper_bound(offsets, violation->row) - offsets.begin() - 1;
+    return violation;
+  }
+  ValueLimits limits = target.limits;
+  const bool text = values.storage() == Storage::kBytes;
+  // One look at the whole column spares one at each value.
+  limits.refuses_nul = limits.refuses_nul && values.bytes().view().contains('\0');
+  if (!text && !limits.refuses_nan && !limits.fraction_digits && !limits.significant_digits) return std::nullopt;
+  for (size_t row = 0; row < values.size(); ++row) {
+    if (values.valid()[row] == 0) continue;
+    const std::string_view why =
+        text ? WhyNotText(values.StringAt(row), values.type().id, limits) : WhyNotNumber(values, row, limits);
+    if (why.empty()) continue;
+    return Violation{row,
+                     std::format("holds {}, which {} {}", Excerpt(values.Format(row)), why, target.column.source_type)};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Violation> FindViolation(const Vector& values, const TargetColumn& target) {
+  if (target.column.not_null && values.null_count() > 0) {
+    const std::span valid(values.valid(), values.size());
+    return Violation{static_cast<size_t>(std::ranges::find(valid, 0) - valid.begin()),
+                     "is NULL, which the table does not allow"};
+  }
+  return CheckLimits(values, target);
+}
+
+}  // namespace penstock

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/batch.h"
+#include "core/schema.h"
+
+// A database table that rows are loaded into.
+namespace penstock {
+
+// What a column asks of values beyond their type. Servers round, cut and convert in silence, so we check these
+// ourselves. In an array they apply to the elements.
+struct ValueLimits {
+  std::optional<size_t> characters{};
+  std::optional<size_t> bytes{};
+  bool padded = false;                      // Blanks at the end do not count.
+  std::optional<int> fraction_digits{};     // Of a number or a second, also when it is given as text.
+  std::optional<int> significant_digits{};  // Of a decimal.
+  bool refuses_nul = false;                 // The character.
+  bool refuses_nan = false;
+  bool converts_numeric_text = false;  // Text that looks like a number would be stored as one.
+};
+
+struct TargetColumn {
+  Column column;  // With the server's type as `source_type`. Unless it is firm, the column takes several of our types.
+  ValueLimits limits{};
+  bool has_default = false;  // A counter is one.
+  bool generated = false;    // The server computes it, and takes no value.
+  int64_t code = 0;          // The driver's own number for the type.
+};
+
+struct TargetTable {
+  std::vector<TargetColumn> columns;
+  std::vector<std::string> key{};
+};
+
+struct Violation {
+  size_t row;
+  std::string what;  // Such as "holds 'abc', which is longer than varchar(2) allows".
+};
+
+// The first value that the column would refuse or change.
+std::optional<Violation> FindViolation(const Vector& values, const TargetColumn& target);
+
+}  // namespace penstock

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "core/batch.h"
+#include "db/load/target.h"
+
+namespace penstock {
+
+// Writes rows for COPY FROM: in the binary format, which the server reads faster, if we know it for every column.
+// No connection is needed.
+class CopyEncoder {
+ public:
+  CopyEncoder(const std::vector<TargetColumn>& targets, const std::vector<Type>& types);
+
+  bool binary() const { return binary_; }
+  void Begin(Buffer& out) const;
+  void Encode(const Batch& batch, Buffer& out) const;
+  void End(Buffer& out) const;
+
+ private:
+  // Writes one value with its length, and returns its end.
+  using Field = char* (*)(const Vector& values, size_t row, char* out);
+  static Field FindField(int64_t oid, const Type& type);
+
+  std::vector<Field> fields_;
+  bool binary_ = true;
+};
+
+}  // namespace penstock

@@ -1,0 +1,233 @@
+#include <format>
+#include <thread>
+
+#include "core/text.h"
+#include "db/postgres/catalog.h"
+#include "db/postgres/copy_loader.h"
+#include "db/postgres/postgres.h"
+#include "db/postgres/targets.h"
+#include "db/postgres/types.h"
+
+namespace penstock {
+namespace {
+
+// Advisory locks have two numbers. Ours have this one, and a hash of the table's name.
+constexpr const char* kLockClass = "1885695603";
+constexpr const char* kStagingPrefix = "_penstock_staging_";
+
+// The settings are for the text that the server reads. The transaction may sit idle while other connections load.
+constexpr const char* kBeginLoad =
+    "BEGIN ISOLATION LEVEL READ COMMITTED;"
+    "SET LOCAL client_min_messages = error; SET LOCAL TimeZone = UTC; SET LOCAL array_nulls = on;"
+    "SET LOCAL idle_in_transaction_session_timeout = 0;";
+
+// A load into a staging table, which is its own transaction.
+class StagingLoader final : public RowLoader {
+ public:
+  StagingLoader(PgConnection& connection, std::unique_ptr<RowLoader> copy)
+      : connection_(&connection), copy_(std::move(copy)) {}
+
+  size_t Write(const Batch& batch) override { return copy_->Write(batch); }
+  int64_t Finish() override {
+    const int64_t rows = copy_->Finish();
+    connection_->Execute("COMMIT");
+    return rows;
+  }
+
+ private:
+  PgConnection* connection_;
+  std::unique_ptr<RowLoader> copy_;
+};
+
+class PgLoadConnection final : public LoadConnection {
+ public:
+  PgLoadConnection(PostgresSettings& settings, const PasswordPrompt& prompt, const CancelToken& cancel)
+      : connection_(settings, prompt, cancel), settings_(connection_.PinnedSettings(settings)) {}
+
+  const PostgresSettings& settings() const { return settings_; }
+
+  HeldTable Hold(const std::string& typed, const std::function<void(const std::string&)>& notify) override {
+    connection_.Execute(kBeginLoad);
+    relation_ = LookUpRelation(connection_, typed).value_or(PgRelation{});
+    if (relation_.oid.empty()) relation_ = NameNewRelation(connection_, typed);
+    lock_ = connection_.Query("SELECT hashtext(lower($1)) & 2147483647", {relation_.display()}).Text(0, 0);
+    // A run that has just died or been cut off may take the server a moment to notice.
+    for (int tries = 0; !TryLock(lock_); ++tries) {
+      if (tries == 50) notify("waiting for another penstock run that is loading " + relation_.display());
+      std::this_thread::sleep_for(CancelToken::kCheckInterval);
+    }
+    relation_ = LookUpRelation(connection_, relation_.sql()).value_or(PgRelation{"", relation_.schema, relation_.name});
+    HeldTable held{relation_.sql(), relation_.display(), Beside("_penstock_runs"), Beside(kStagingPrefix + lock_)};
+    held.has_runs_table = !connection_.Query("SELECT to_regclass($1)", {held.runs_table}).IsNull(0, 0);
+    if (relation_.oid.empty()) return held;
+    if (relation_.kind != 'r' && relation_.kind != 'p') {
+      throw Error(ErrorKind::kDestination, held.display + " is not an ordinary table")
+          .WithHint("name another with --to-table");
+    }
+    held.existing = Describe(held.table);
+    return held;
+  }
+
+  void ClearStaging() override {
+    const PgResult stale = connection_.Query(R"(
+SELECT substr(c.relname, length($2) + 1) FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+WHERE n.nspname = $1 AND c.relkind = 'r' AND c.relname ~ ('^' || $2 || '[0-9]{1,10}$') AND pg_has_role(c.relowner, 'USAGE'))",
+                                             {relation_.schema, kStagingPrefix});
+    if (stale.rows() == 0) return;
+    // On another connection, so that it is done whatever becomes of this transaction.
+    try {
+      PgConnection cleaner(settings_, nullptr, connection_.cancel());
+      for (const std::string& lock : stale.ColumnText(0)) {
+        cleaner.ExecuteSoon("BEGIN");
+        if (lock == lock_ || TryLockOn(cleaner, lock))
+          cleaner.Execute("DROP TABLE IF EXISTS " + Beside(kStagingPrefix + lock));
+        cleaner.Execute("COMMIT");
+      }
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kConnection) throw;
+      // The server has none to spare, so the load will not stage either.
+      Execute("DROP TABLE IF EXISTS " + Beside(kStagingPrefix + lock_));
+    }
+  }
+
+  std::string QuoteName(const std::string& name) const override { return QuotePgName(name); }
+  std::string QuoteText(const std::string& text) const override { return QuotePgLiteral(text); }
+
+  int64_t Execute(const std::string& statement) override {
+    if (lock_.empty()) connection_.ExecuteSoon("SELECT");
+    return std::strtoll(PQcmdTuples(connection_.Query(statement).get()), nullptr, 10);
+  }
+
+  std::vector<std::string> QueryRow(const std::string& statement) override {
+    const PgResult result = connection_.Query(statement);
+    std::vector<std::string> row;
+    for (int i = 0; result.rows() > 0 && i < PQnfields(result.get()); ++i) row.push_back(result.Text(0, i));
+    return row;
+  }
+
+  TargetTable Describe(const std::string& table) override { return DescribePgTarget(connection_, table); }
+
+  std::string SqlTypeFor(const Column& column, const std::string& dialect) override {
+    return PgTypeFor(connection_, column, dialect);
+  }
+
+  std::unique_ptr<RowLoader> StartLoad(const std::string& table, const std::vector<TargetColumn>& targets,
+                                       const std::vector<Type>& types) override {
+    if (!lock_.empty()) return StartCopy(connection_, table, targets, types);
+    connection_.ExecuteSoon(kBeginLoad);
+    return std::make_unique<StagingLoader>(connection_, StartCopy(connection_, table, targets, types));
+  }
+
+  void PromoteStaging(const std::string& key_sql) override {
+    Execute(std::format("ALTER TABLE {} RENAME TO {}", Beside(kStagingPrefix + lock_), QuotePgName(relation_.name)));
+    if (!key_sql.empty()) Execute(std::format("ALTER TABLE {} ADD PRIMARY KEY ({})", relation_.sql(), key_sql));
+  }
+
+  std::string CreateScratch(const std::string& columns_sql) override {
+    Execute(std::format("CREATE TEMP TABLE _penstock_rows ON COMMIT DROP AS SELECT {} FROM {} WITH NO DATA",
+                        columns_sql, relation_.sql()));
+    return "pg_temp._penstock_rows";
+  }
+
+  int64_t InsertFrom(const std::string& columns_sql, const std::string& query) override {
+    return Execute(std::format("INSERT INTO {} ({}) OVERRIDING SYSTEM VALUE {}", relation_.sql(), columns_sql, query));
+  }
+
+  std::vector<std::string> CascadesTo() override {
+    return connection_
+        .Query(R"(
+WITH family AS (SELECT $1::regclass AS relid UNION SELECT relid FROM pg_partition_tree($1::regclass))
+SELECT DISTINCT conrelid::regclass::text FROM pg_catalog.pg_constraint
+WHERE contype = 'f' AND confdeltype IN ('c', 'n', 'd') AND confrelid IN (TABLE family) AND conrelid NOT IN (TABLE family))",
+               {relation_.sql()})
+        .ColumnText(0);
+  }
+
+  // Not TRUNCATE, which would lock readers out for the whole load, and show older snapshots an empty table.
+  void DeleteAll() override {
+    Execute("SET CONSTRAINTS ALL DEFERRED");
+    Execute(std::format("DELETE FROM {}{}", relation_.kind == 'p' ? "" : "ONLY ", relation_.sql()));
+  }
+
+  std::vector<std::string> AdvanceCounters(const std::vector<TargetColumn>& loaded) override {
+    std::vector<std::string> warnings;
+    for (const TargetColumn& target : loaded) {
+      if (!target.has_default || !target.column.type.is_integer()) continue;
+      const PgResult counter = connection_.Query(R"(
+SELECT s.seqrelid::regclass::text, s.seqincrement > 0 AND has_sequence_privilege(s.seqrelid, 'UPDATE') AND has_sequence_privilege(s.seqrelid, 'SELECT')
+FROM pg_catalog.pg_sequence s WHERE s.seqrelid = pg_get_serial_sequence($1, $2)::regclass)",
+                                                 {relation_.sql(), target.column.name});
+      if (counter.rows() == 0) continue;
+      if (!counter.Boolean(0, 1)) {
+        warnings.push_back(
+            std::format("the counter of column {} was not moved past the loaded values", target.column.name));
+        continue;
+      }
+      connection_.Query(
+          std::format("SELECT setval($1::regclass, highest) FROM (SELECT max({}) FROM {}) m(highest), {} s "
+                      "WHERE highest >= s.last_value",
+                      QuotePgName(target.column.name), relation_.sql(), counter.Text(0, 0)),
+          {counter.Text(0, 0)});
+    }
+    return warnings;
+  }
+
+  void Commit() override {
+    const std::string transaction = connection_.Query("SELECT txid_current()").Text(0, 0);
+    connection_.IgnoreCancelling();
+    try {
+      connection_.Execute("COMMIT");
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kConnection || !WasCommitted(transaction)) throw;
+    }
+  }
+
+ private:
+  std::string Beside(const std::string& name) const { return QuotePgName(relation_.schema) + '.' + QuotePgName(name); }
+
+  static bool TryLockOn(PgConnection& connection, const std::string& lock) {
+    return connection.Query("SELECT pg_try_advisory_xact_lock($1, $2)", {kLockClass, lock}).Boolean(0, 0);
+  }
+  bool TryLock(const std::string& lock) { return TryLockOn(connection_, lock); }
+
+  bool WasCommitted(const std::string& transaction) {
+    for (int tries = 0; tries < 50; ++tries) {
+      try {
+        const std::string status = PgConnection(settings_, nullptr, connection_.cancel())
+                                       .Query("SELECT txid_status($1)", {transaction})
+                                       .Text(0, 0);
+        if (status != "in progress") return status == "committed";
+      } catch (const Error&) {
+        tries += 10;  // A server that is down gets less patience than a commit that is slow.
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    }
+    throw Error(ErrorKind::kConnection, "the connection was lost during the commit, which may or may not have happened")
+        .WithHint(std::format("SELECT txid_status({}) tells; with --run-id, running this again is safe either way",
+                              transaction));
+  }
+
+  PgConnection connection_;
+  PostgresSettings settings_;
+  PgRelation relation_;
+  std::string lock_;  // Empty unless this connection holds a table.
+};
+
+}  // namespace
+
+LoadConnector PostgresConnector(const Url& url, PasswordPrompt prompt) {
+  // The first connection settles the server and the password for all others, which only read them.
+  struct Shared {
+    PostgresSettings settings;
+    bool settled = false;
+  };
+  return [shared = std::make_shared<Shared>(ResolvePostgresSettings(url)),
+          prompt = std::move(prompt)](const CancelToken& cancel) {
+    PostgresSettings settings = shared->settings;
+    auto connection = std::make_unique<PgLoadConnection>(settings, shared->settled ? nullptr : prompt, cancel);
+    if (!shared->settled) *shared = {connection->settings(), true};
+    return connection;
+  };
+}
+
+}  // namespace penstock

@@ -1,0 +1,131 @@
+#include "db/postgres/targets.h"
+
+#include <algorithm>
+#include <format>
+
+#include "core/text.h"
+#include "db/postgres/types.h"
+
+namespace penstock {
+namespace {
+
+void LimitMoney(PgConnection& connection, TargetColumn& target) {
+  const PgResult money = connection.Query("SELECT scale(0::money::numeric), '1.00'::money::numeric = 1");
+  if (!money.Boolean(0, 1)) {
+    throw Error(ErrorKind::kDestination,
+                std::format("column {} is money, and this lc_monetary has no decimal point", target.column.name))
+        .WithHint("load into a numeric column, or set PGOPTIONS='-c lc_monetary=C' if the currency has two decimals");
+  }
+  target.limits.fraction_digits = static_cast<int>(money.Integer(0, 0));
+}
+
+TargetColumn ToTarget(PgConnection& connection, const PgColumn& mapped) {
+  TargetColumn target{
+      .column = mapped.column, .limits = {.refuses_nul = true}, .code = mapped.column.type.is_list() ? 0 : mapped.oid};
+  const bool modified = mapped.modifier >= 0;
+  switch (mapped.oid) {
+    case kPgVarchar:
+    case kPgBpchar:
+      if (modified) target.limits.characters = mapped.modifier - 4;
+      target.limits.padded = mapped.oid == kPgBpchar;
+      break;
+    case kPgName:
+      target.limits.bytes = kPgMaxNameBytes;
+      break;
+    case kPgTimestamp:
+    case kPgTimestampTz:
+      if (modified && mapped.modifier < 6) target.limits.fraction_digits = mapped.modifier;
+      break;
+    case kPgTime:
+    case kPgTimeTz:
+    case kPgInterval:
+      // An interval's precision is in the low half, which is all ones if it has none.
+      target.limits.fraction_digits = std::min<int>(mapped.modifier & 0xffff, 6);
+      break;
+    case kPgMoney:
+      LimitMoney(connection, target);
+      break;
+    case kPgNumeric:
+      // Wider than any decimal of ours.
+      if (modified && PgNumericDigits(mapped.modifier) > kMaxDecimalDigits) target.column.typing = Typing::kUnknown;
+      if (modified && (target.column.typing == Typing::kUnknown || PgNumericScale(mapped.modifier) < 0)) {
+        target.limits.fraction_digits = PgNumericScale(mapped.modifier);
+      }
+      break;
+    default:
+      break;
+  }
+  return target;
+}
+
+std::string PlainPgType(const Column& column) {
+  const Type& leaf = column.type.leaf();
+  switch (leaf.id) {
+    case TypeId::kInt8:
+      return "smallint";
+    case TypeId::kFloat:
+      return "real";
+    case TypeId::kDouble:
+      return "double precision";
+    case TypeId::kString:
+      return "text";
+    case TypeId::kBinary:
+      return "bytea";
+    default:
+      return leaf.ToString();  // The server knows these by our names.
+  }
+}
+
+// Whether the column's values are still those of its source type, and this server has that type. The name may come from
+// a file, so it reaches a statement only if it is plainly no more than a name.
+bool CanRestore(PgConnection& connection, const Column& column) {
+  const std::string& name = column.source_type;
+  if (column.cast || name.empty() || name.contains("--") ||
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_ .,-()[]") != std::string::npos) {
+    return false;
+  }
+  if (connection.Query("SELECT to_regtype($1)", {name}).IsNull(0, 0)) return false;
+  const Column own =
+      MapPostgresColumns(connection, connection.Describe(std::format("SELECT NULL::{}", name))).front().column;
+  // Text is the server's own spelling of whatever type it was.
+  if (column.type.id == TypeId::kString) return own.type.id != TypeId::kBinary;
+  if (own.type.is_list() != column.type.is_list()) return false;
+  if (own.type.is_list() && column.type.leaf().id == TypeId::kString) return true;
+  return own.typing == Typing::kUnknown ? column.type.leaf().id == TypeId::kDecimal
+                                        : own.type.leaf() == column.type.leaf();
+}
+
+}  // namespace
+
+TargetTable DescribePgTarget(PgConnection& connection, const std::string& table) {
+  // A NULL that a trigger may replace before the row is stored is left for the server to judge.
+  const PgResult facts = connection.Query(R"(
+SELECT a.attnotnull AND NOT EXISTS (SELECT FROM pg_catalog.pg_trigger g WHERE g.tgrelid = a.attrelid AND g.tgtype & 7 = 7),
+       a.atthasdef OR a.attidentity <> '' OR t.typdefault IS NOT NULL, a.attgenerated <> '', a.attnum = ANY (k.conkey)
+FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
+LEFT JOIN pg_catalog.pg_constraint k ON k.conrelid = a.attrelid AND k.contype = 'p'
+WHERE a.attrelid = $1::regclass AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum)",
+                                          {table});
+  TargetTable described;
+  for (int row = 0;
+       const PgColumn& mapped : MapPostgresColumns(connection, connection.Describe("SELECT * FROM " + table))) {
+    TargetColumn& target = described.columns.emplace_back(ToTarget(connection, mapped));
+    target.column.not_null = facts.Boolean(row, 0);
+    target.has_default = facts.Boolean(row, 1);
+    target.generated = facts.Boolean(row, 2);
+    if (facts.Boolean(row++, 3)) described.key.push_back(target.column.name);
+  }
+  return described;
+}
+
+std::string PgTypeFor(PgConnection& connection, const Column& column, const std::string& dialect) {
+  if (column.name.size() > kPgMaxNameBytes) {
+    throw Error(ErrorKind::kDestination,
+                std::format("PostgreSQL would cut the name {} to 63 bytes", Excerpt(column.name)))
+        .WithHint("shorten it with --rename");
+  }
+  if (dialect == "postgres" && CanRestore(connection, column)) return column.source_type;
+  return PlainPgType(column) + (column.type.is_list() ? "[]" : "");
+}
+
+}  // namespace penstock

@@ -1,0 +1,150 @@
+#include <algorithm>
+#include <filesystem>
+#include <format>
+
+#include "core/text.h"
+#include "db/sqlite/insert_loader.h"
+#include "db/sqlite/select.h"
+#include "db/sqlite/sqlite.h"
+#include "db/sqlite/types.h"
+
+namespace penstock {
+namespace {
+
+// Removes a database file that was made for a load that never committed.
+class NewFileGuard {
+ public:
+  explicit NewFileGuard(const std::string& path) : path_(std::filesystem::exists(path) ? "" : path) {}
+  NewFileGuard(const NewFileGuard&) = delete;
+  NewFileGuard& operator=(const NewFileGuard&) = delete;
+  ~NewFileGuard() {
+    std::error_code ignored;
+    if (!path_.empty() && std::filesystem::file_size(path_, ignored) == 0) std::filesystem::remove(path_, ignored);
+  }
+
+ private:
+  std::string path_;
+};
+
+class SqliteLoadConnection final : public LoadConnection {
+ public:
+  SqliteLoadConnection(const std::string& path, const CancelToken& cancel)
+      : guard_(path), database_(path, SqliteDatabase::Access::kCreate, cancel) {}
+
+  HeldTable Hold(const std::string& typed, const std::function<void(const std::string&)>& /*notify*/) override {
+    database_.Execute(
+        "PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768; BEGIN IMMEDIATE; PRAGMA defer_foreign_keys = ON");
+    // Spilling the cache must not wait for readers, of which the source may be one.
+    database_.set_patient(false);
+    name_ = Unquote(typed, '"');
+    SqliteStatement found(database_, "SELECT name, type FROM pragma_table_list(?) WHERE schema = 'main'");
+    const bool exists = found.Bind(name_).Step();
+    if (exists) name_ = found.Text(0);
+    if (exists && found.Text(1) == "view") {
+      throw Error(ErrorKind::kDestination, name_ + " is a view").WithHint("name a table with --to-table");
+    }
+    HeldTable held{table(), name_, "main._penstock_runs"};
+    held.has_runs_table = found.Bind("_penstock_runs").Step();
+    if (exists) held.existing = Describe(held.table);
+    return held;
+  }
+
+  std::string QuoteName(const std::string& name) const override { return QuoteSqliteName(name); }
+  std::string QuoteText(const std::string& text) const override { return Quote(text, '\''); }
+
+  int64_t Execute(const std::string& statement) override {
+    // A table's own ON CONFLICT could drop or replace other rows.
+    SqliteStatement(database_, statement.starts_with("UPDATE ") ? "UPDATE OR ABORT" + statement.substr(6) : statement)
+        .Step();
+    return sqlite3_changes64(database_.get());
+  }
+
+  std::vector<std::string> QueryRow(const std::string& sql) override {
+    SqliteStatement statement(database_, sql);
+    std::vector<std::string> row(statement.Step() ? sqlite3_column_count(statement.get()) : 0);
+    for (int i = 0; std::string& value : row) value = statement.Text(i++);
+    return row;
+  }
+
+  // There is no staging table, so this is only ever the held one.
+  TargetTable Describe(const std::string& /*table*/) override {
+    TargetTable described{.columns = {}, .key = FindSqliteTable(database_, QuoteSqliteName(name_)).key};
+    SqliteStatement columns(
+        database_,
+        R"(SELECT name, type, "notnull", dflt_value IS NOT NULL, hidden FROM pragma_table_xinfo(?) WHERE hidden <> 1)");
+    for (columns.Bind(name_); columns.Step();) {
+      TargetColumn& target = described.columns.emplace_back(MapSqliteTarget(columns.Text(0), columns.Text(1)));
+      // This is the row ID, which would take a NULL for "the next number".
+      const bool counter =
+          described.key == std::vector{columns.Text(0)} && EqualsIgnoringCase(columns.Text(1), "integer");
+      target.column.not_null = columns.Integer(2) != 0 || counter;
+      target.has_default = columns.Integer(3) != 0 || counter;
+      target.generated = columns.Integer(4) != 0;
+    }
+    return described;
+  }
+
+  std::string SqlTypeFor(const Column& column, const std::string& dialect) override {
+    return SqliteTypeFor(column, dialect);
+  }
+
+  std::unique_ptr<RowLoader> StartLoad(const std::string& table, const std::vector<TargetColumn>& targets,
+                                       const std::vector<Type>& types) override {
+    for (size_t i = 0; i < types.size(); ++i) RefuseArray({targets[i].column.name, types[i]});
+    return StartInserts(database_, table, targets);
+  }
+
+  std::string CreateScratch(const std::string& columns_sql) override {
+    // Its columns get the table's collations too, so that it counts the same keys as equal.
+    std::vector<std::string> definitions;
+    for (const std::string& quoted : SplitList(columns_sql)) {
+      const char* type = nullptr;
+      const char* collation = nullptr;
+      if (sqlite3_table_column_metadata(database_.get(), "main", name_.c_str(), Unquote(quoted, '"').c_str(), &type,
+                                        &collation, nullptr, nullptr, nullptr) != SQLITE_OK) {
+        database_.ThrowLastError();
+      }
+      definitions.push_back(std::format("{} {} COLLATE {}", quoted, type == nullptr ? "" : QuoteSqliteName(type),
+                                        QuoteSqliteName(collation)));
+    }
+    Execute(std::format("CREATE TEMP TABLE _penstock_rows ({})", Join(definitions, ", ")));
+    return "temp._penstock_rows";
+  }
+
+  int64_t InsertFrom(const std::string& columns_sql, const std::string& query) override {
+    return Execute(std::format("INSERT OR ABORT INTO {} ({}) {}", table(), columns_sql, query));
+  }
+
+  std::vector<std::string> CascadesTo() override {
+    std::vector<std::string> tables = database_.QueryColumn(std::format(R"(
+SELECT DISTINCT t.name FROM sqlite_schema t, pragma_foreign_key_list(t.name) k
+WHERE t.type = 'table' AND t.name <> {0} AND k."table" = {0} COLLATE NOCASE AND k.on_delete NOT IN ('NO ACTION', 'RESTRICT'))",
+                                                                        QuoteText(name_)));
+    std::ranges::transform(tables, tables.begin(), QuoteSqliteName);
+    return tables;
+  }
+
+  void DeleteAll() override { Execute("DELETE FROM " + table()); }
+
+  void Commit() override {
+    database_.set_patient(true);
+    database_.Execute("COMMIT");
+  }
+
+ private:
+  std::string table() const { return "main." + QuoteSqliteName(name_); }
+
+  NewFileGuard guard_;
+  SqliteDatabase database_;
+  std::string name_;
+};
+
+}  // namespace
+
+LoadConnector SqliteConnector(std::string path) {
+  return [path = std::move(path)](const CancelToken& cancel) {
+    return std::make_unique<SqliteLoadConnection>(path, cancel);
+  };
+}
+
+}  // namespace penstock
