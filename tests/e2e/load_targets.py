@@ -1,0 +1,61 @@
+"""The databases that rows can be loaded into, behind the one interface that the conformance suite uses."""
+
+import sqlite3
+from contextlib import closing
+
+from sqlite_files import make_database, select
+from waiting import wait_until
+
+
+class Target:
+    """Has `url`, `execute`, `query`, `tables` and `wait_for_load`, and these."""
+
+    counter = "integer PRIMARY KEY"  # The type of a key that numbers its rows itself.
+    decimal_digits = 38  # The most that come back as a decimal.
+
+    @staticmethod
+    def quote(name):
+        return '"' + name.replace('"', '""') + '"'
+
+
+class PostgresTarget(Target):
+    counter = "integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY"
+
+    def __init__(self, request):
+        database = request.getfixturevalue("pg")
+        self.url = database.url
+        self.execute = database.execute
+        self.query = database.query
+
+    def wait_for_load(self, process):
+        copying = "SELECT FROM pg_stat_progress_copy WHERE datname = current_database() AND tuples_processed > 0"
+        wait_until(lambda: self.query(copying), process)
+
+    def tables(self):
+        return [
+            name for (name,) in self.query("SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1")
+        ]
+
+
+class SqliteTarget(Target):
+    decimal_digits = 15
+
+    def __init__(self, request):
+        self._path = request.getfixturevalue("tmp_path") / "target.db"
+        self.url = make_database(self._path, "CREATE TABLE made(a); DROP TABLE made")
+
+    def execute(self, statements):
+        with closing(sqlite3.connect(self._path)) as connection:
+            connection.executescript(statements)
+
+    def wait_for_load(self, process):
+        wait_until(self._path.with_name("target.db-journal").exists, process)
+
+    def query(self, statement):
+        return select(self.url, statement)
+
+    def tables(self):
+        return [name for (name,) in self.query("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY 1")]
+
+
+TARGETS = {"postgres": PostgresTarget, "sqlite": SqliteTarget}
