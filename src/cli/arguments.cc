@@ -136,7 +136,9 @@ Arguments ParseArguments(const std::vector<std::string>& words) {
   };
 
   CLI::App& copy = *add_command("copy", Command::kCopy, "Copy a table or a query's result into Parquet files");
-  copy.add_option("SOURCE", arguments.source, "postgres://... or sqlite:PATH")->type_name("")->required();
+  copy.add_option("SOURCE", arguments.source, "postgres://..., sqlite:PATH, or Parquet: a directory, file or glob")
+      ->type_name("")
+      ->required();
   copy.add_option("DEST", arguments.destination, "A table directory, or one file if it ends in .parquet")
       ->type_name("")
       ->required();

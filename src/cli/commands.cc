@@ -15,6 +15,8 @@
 #include "engine/engine.h"
 #include "format/parquet/parquet.h"
 #include "lake/describe.h"
+#include "lake/file_search.h"
+#include "lake/file_source.h"
 #include "lake/sinks.h"
 #include "store/local_store.h"
 
@@ -38,17 +40,37 @@ void RefuseOtherFormats(const std::string& path) {
   }
 }
 
+// The path of a place that is not a database.
+std::string FilesPath(const std::string& place) {
+  const std::string path = LocalPath(place);
+  if (std::ranges::any_of(std::array{".db", ".sqlite", ".sqlite3"},
+                          [&](const char* end) { return path.ends_with(end); }) &&
+      std::filesystem::is_regular_file(path)) {
+    throw Error(ErrorKind::kUsage, place + " looks like a SQLite database").WithHint("write sqlite:" + path);
+  }
+  return path;
+}
+
+// The job that the arguments describe, with its source and no sink.
+Job JobWithSource(const Arguments& arguments) {
+  const SourceOpener database = FindDatabase(arguments.source);
+  if (database && arguments.table.empty() == arguments.query.empty()) {
+    throw Error(ErrorKind::kUsage, "a database is read with either --table or --query")
+        .WithHint("`penstock ls` lists its tables");
+  }
+  Job job = JobFromArguments(arguments);
+  job.source =
+      database
+          ? database
+          : FilesOpener({MakeLocalStore(), MakeParquetFormat({}), FilesPath(arguments.source), job.write.memory_bytes});
+  return job;
+}
+
 void Copy(const Arguments& arguments, const CancelToken& cancel) {
   const Stopwatch running;
-  const SourceOpener source = FindDatabase(arguments.source);
-  if (!source) {
-    throw Error(ErrorKind::kUsage, "the source must be a database")
-        .WithHint(std::format("for a SQLite file, write sqlite:{}", arguments.source));
-  }
   if (FindDatabase(arguments.destination))
     throw Error(ErrorKind::kUsage, "the destination must be a directory or a file");
-  Job job = JobFromArguments(arguments);
-  job.source = source;
+  Job job = JobWithSource(arguments);
   const std::unique_ptr<Store> store = MakeLocalStore();
   const std::unique_ptr<Format> format = ChooseFormat(arguments);
   const std::string path = LocalPath(arguments.destination);
@@ -63,17 +85,6 @@ void Copy(const Arguments& arguments, const CancelToken& cancel) {
   PrintCopyReport(arguments, report, running.seconds());
 }
 
-// The path of a place that is not a database.
-std::string FilesPath(const std::string& place) {
-  const std::string path = LocalPath(place);
-  if (std::ranges::any_of(std::array{".db", ".sqlite", ".sqlite3"},
-                          [&](const char* end) { return path.ends_with(end); }) &&
-      std::filesystem::is_regular_file(path)) {
-    throw Error(ErrorKind::kUsage, place + " looks like a SQLite database").WithHint("write sqlite:" + path);
-  }
-  return path;
-}
-
 void List(const Arguments& arguments, const CancelToken& cancel) {
   const SourceOpener database = FindDatabase(arguments.source);
   PrintListings(arguments, database
@@ -82,20 +93,12 @@ void List(const Arguments& arguments, const CancelToken& cancel) {
 }
 
 void ShowSchema(const Arguments& arguments, const CancelToken& cancel) {
-  if (const SourceOpener database = FindDatabase(arguments.source)) {
-    Job job = JobFromArguments(arguments);
-    job.source = database;
-    job.read.workers = 1;
-    return PrintSchema(arguments, PreviewJob(job, cancel).plan.schema, {});
-  }
-  if (!arguments.table.empty() || !arguments.query.empty() || !arguments.columns.empty() || !arguments.casts.empty() ||
-      !arguments.renames.empty()) {
-    throw Error(ErrorKind::kUsage, "files are shown as they are; those options are for databases")
-        .WithHint(std::format("for a SQLite file, write sqlite:{}", arguments.source));
-  }
-  const TableDescription table =
-      DescribeFiles(*MakeLocalStore(), FilesPath(arguments.source), *ChooseFormat(arguments));
-  PrintSchema(arguments, table.schema, table.partition_by);
+  Job job = JobWithSource(arguments);
+  job.read.workers = 1;
+  const Schema schema = PreviewJob(job, cancel).plan.schema;
+  if (FindDatabase(arguments.source)) return PrintSchema(arguments, schema, {});
+  const FoundFiles found = FindFiles(*MakeLocalStore(), FilesPath(arguments.source), *ChooseFormat(arguments));
+  PrintSchema(arguments, schema, found.PartitionKeys());
 }
 
 }  // namespace

@@ -86,10 +86,6 @@ int64_t ParseSize(std::string_view text, std::string_view option) {
 }
 
 Job JobFromArguments(const Arguments& arguments) {
-  if (arguments.table.empty() == arguments.query.empty()) {
-    throw Error(ErrorKind::kUsage, "a database is read with either --table or --query")
-        .WithHint("`penstock ls` lists its tables");
-  }
   if (arguments.limit.value_or(0) < 0) throw Error(ErrorKind::kUsage, "--limit cannot be negative");
   if (!IsUtf8(arguments.run_id)) throw Error(ErrorKind::kUsage, "--run-id must be UTF-8");
   Job job{

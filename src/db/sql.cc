@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <format>
-#include <numeric>
 #include <set>
 
 #include "core/text.h"
@@ -48,27 +47,6 @@ std::string WhereClause(std::string_view split_condition, std::string_view user_
   if (!split_condition.empty()) conditions.emplace_back(split_condition);
   if (!user_condition.empty()) conditions.push_back(Parenthesize(user_condition));
   return conditions.empty() ? "" : " WHERE " + Join(conditions, " AND ");
-}
-
-std::vector<size_t> ChooseColumns(const std::vector<std::string>& names, const std::vector<std::string>& chosen) {
-  std::vector<size_t> positions(chosen.empty() ? names.size() : 0);
-  std::iota(positions.begin(), positions.end(), 0);
-  for (const std::string& name : chosen) positions.push_back(RequireName(name, names, "column", ErrorKind::kSource));
-  if (positions.empty()) throw Error(ErrorKind::kSource, "there are no columns to read");
-  std::set<std::string_view> seen;
-  for (const size_t position : positions) {
-    if (seen.insert(names[position]).second) continue;
-    throw Error(ErrorKind::kUsage, std::format("two columns are named {}", Excerpt(names[position])))
-        .WithHint(chosen.empty() ? "give one of them another name in the query, with AS" : "name it once in --columns");
-  }
-  return positions;
-}
-
-void SetKey(Schema& schema, std::vector<std::string> key) {
-  const std::vector<std::string> names = schema.names();
-  if (std::ranges::all_of(key, [&](const std::string& name) { return std::ranges::contains(names, name); })) {
-    schema.key = std::move(key);
-  }
 }
 
 std::string WhyNotRepeatable(const std::set<std::string>& words) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/column_choice.h"
 #include "core/source.h"
 
 // What reading any SQL database has in common.
@@ -21,12 +22,6 @@ std::string_view StripTerminator(std::string_view query);
 
 // " WHERE a AND b" of those conditions that are not empty. The user's is put in parentheses.
 std::string WhereClause(std::string_view split_condition, std::string_view user_condition);
-
-// The positions of the chosen columns among `names`, or all of them. Throws if one is missing or named twice.
-std::vector<size_t> ChooseColumns(const std::vector<std::string>& names, const std::vector<std::string>& chosen);
-
-// Sets the schema's key, if it has all of those columns.
-void SetKey(Schema& schema, std::vector<std::string> key);
 
 // Why the selection must be read by one statement, whatever the table is like; or an empty string.
 std::string WhyOneStatement(const Selection& selection);

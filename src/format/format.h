@@ -2,10 +2,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/batch.h"
+#include "core/column_builder.h"
 #include "core/schema.h"
 #include "core/stream.h"
 
@@ -53,11 +56,53 @@ class Layout {
   virtual std::unique_ptr<FileEncoder> MakeFileEncoder(OutputStream& out) const = 0;
 };
 
-struct FileSummary {
-  Schema schema;
+// The columns of a file, with the types that they are read as. Where that is not the file's own type, and no database's
+// was stored, `source_type` names the file's.
+struct FileColumns {
+  Schema schema{};
+  bool own = false;                       // penstock wrote the file. No other has NOT NULL or a key.
+  std::vector<std::string> unwritable{};  // penstock would not store these the same way.
+  std::vector<std::string> unreadable{};  // No type holds these.
+  std::vector<std::string> zoneless{};    // Timestamps that do not say whether they are in UTC.
+
+  bool operator==(const FileColumns&) const = default;
+};
+
+struct FileSummary : FileColumns {
+  // Rows that can be read without the others.
+  struct Block {
+    int64_t rows = 0;
+    int64_t bytes = 0;          // Uncompressed.
+    int64_t working_bytes = 0;  // About the memory that decoding it takes.
+  };
   int64_t rows = 0;
-  // Columns that penstock would not store the same way. Each has the nearest type, and its own as `source_type`.
-  std::vector<std::string> unwritable{};
+  std::vector<Block> blocks{};
+  uint64_t fingerprint = 0;  // Tells the file from another that takes its place.
+};
+
+// Reads the blocks of one file, a few rows at a time. For one thread at a time. Every call throws Error if the file is
+// damaged, after which the decoder can only be destroyed.
+class FileDecoder {
+ public:
+  // A readable column of the file, and the builder that gets its values.
+  struct Route {
+    size_t column;
+    ColumnBuilder* out;
+  };
+  struct Step {
+    size_t rows = 0;
+    size_t bytes = 0;  // Of strings and lists.
+  };
+
+  virtual ~FileDecoder() = default;
+
+  virtual const FileSummary& summary() const = 0;
+
+  // Goes to the first row of a block.
+  virtual void Start(size_t block, std::span<const Route> routes) = 0;
+  // Appends the next rows to each route: at least one, and otherwise about as many as `most` allows. The block must
+  // have `most.rows` left.
+  virtual Step Decode(Step most) = 0;
 };
 
 // A file format with its options. Safe to share between threads.
@@ -73,8 +118,9 @@ class Format {
 
   virtual std::unique_ptr<Layout> MakeLayout(const Schema& schema) const = 0;
 
-  // Throws Error if the file is not in this format.
+  // Both throw Error if the file is not in this format.
   virtual FileSummary Inspect(InputFile& file) const = 0;
+  virtual std::unique_ptr<FileDecoder> MakeDecoder(std::unique_ptr<InputFile> file) const = 0;
 };
 
 }  // namespace penstock

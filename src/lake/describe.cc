@@ -3,22 +3,12 @@
 #include <map>
 #include <ranges>
 
-#include "core/text.h"
-#include "lake/destination_check.h"
+#include "core/error.h"
 #include "lake/table_listing.h"
 #include "lake/table_state.h"
 
 namespace penstock {
 namespace {
-
-Entry RequireEntry(Store& store, const std::string& path) {
-  if (std::optional<Entry> entry = store.Stat(path)) return std::move(*entry);
-  std::vector<std::string> neighbours;
-  if (store.Stat(ParentPath(path))) {
-    for (const Entry& entry : store.List(ParentPath(path))) neighbours.push_back(entry.name);
-  }
-  throw Error(ErrorKind::kSource, path + " does not exist").WithHint(DidYouMean(BaseName(path), neighbours));
-}
 
 std::optional<int64_t> CountRows(Store& store, const std::string& path, const Format& format) {
   try {
@@ -55,19 +45,6 @@ std::vector<Listing> ListFiles(Store& store, const std::string& path, const Form
     }
   }
   return found | std::views::values | std::ranges::to<std::vector>();
-}
-
-TableDescription DescribeFiles(Store& store, const std::string& path, const Format& format) {
-  const std::string root = store.Resolve(path);
-  if (RequireEntry(store, root).kind != EntryKind::kDirectory) return {InspectFile(store, root, format).schema};
-  RefuseManagedTable(store, root);
-  if (std::optional<TableState> state = TableState::Read(store, root)) return {state->schema, state->partition_by};
-  const TableListing listing = ListTable(store, root, format);
-  if (listing.files.empty()) {
-    throw Error(ErrorKind::kSource, root + " holds no table").WithHint("`penstock ls` shows what it holds");
-  }
-  ExistingTable table = InferTable(store, root, listing, format);
-  return {std::move(table.schema), std::move(table.partition_by)};
 }
 
 }  // namespace penstock

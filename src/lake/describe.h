@@ -7,17 +7,10 @@
 #include "format/format.h"
 #include "store/store.h"
 
-// What `ls` and `schema` show of files. Nothing is written.
+// What `ls` shows of files. Nothing is written.
 namespace penstock {
 
 // A table's partitions, or its files if it has none; for any other directory, what is in it.
 std::vector<Listing> ListFiles(Store& store, const std::string& path, const Format& format);
-
-struct TableDescription {
-  Schema schema;
-  std::vector<std::string> partition_by{};
-};
-
-TableDescription DescribeFiles(Store& store, const std::string& path, const Format& format);
 
 }  // namespace penstock

@@ -41,6 +41,8 @@ ExistingTable FromState(Store& store, const std::string& table, const TableState
 ExistingTable InferTable(Store& store, const std::string& table, const TableListing& listing, const Format& format) {
   FileSummary first = InspectFile(store, JoinPath(table, listing.files.front().path), format);
   ExistingTable existing{std::move(first.schema), listing.PartitionKeys(), std::move(first.unwritable)};
+  // The files that are there fix the types, whatever their values.
+  for (Column& column : existing.schema.columns) column.typing = Typing::kFirm;
   for (const std::string& key : existing.partition_by) {
     if (FindName(key, existing.schema.names())) continue;
     existing.schema.columns.push_back({.name = key, .type = {}, .typing = Typing::kUnknown});

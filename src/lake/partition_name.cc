@@ -24,10 +24,8 @@ std::string EscapePathName(std::string_view text) {
 }
 
 std::string Respell(const std::string& value, const Column& column) {
-  ColumnBuilder builder(column, {});
-  builder.SetTarget({column.type, Fit::kCast});
-  builder.Append(Value::Text(value));
-  return builder.refusal() || builder.changes().rounded > 0 ? value : builder.vector().Format(0);
+  const std::optional<Vector> parsed = ParsePartitionValue(value, column.type, {});
+  return parsed ? parsed->Format(0) : value;
 }
 
 }  // namespace
@@ -46,6 +44,14 @@ std::optional<PartitionName> PartitionName::Parse(std::string_view name) {
   PartitionName parsed{PercentDecode(name.substr(0, equals)), std::nullopt};
   if (name.substr(equals + 1) != kNullPartition) parsed.value = PercentDecode(name.substr(equals + 1));
   return parsed;
+}
+
+std::optional<Vector> ParsePartitionValue(std::string_view value, const Type& type, TimeZone zone) {
+  ColumnBuilder builder({.name = {}, .type = type}, {.zone = zone});
+  builder.SetTarget({type, Fit::kCast});
+  builder.Append(Value::Text(value));
+  if (builder.refusal() || builder.changes().rounded > 0) return std::nullopt;
+  return std::move(*builder.direct());
 }
 
 std::string CanonicalPartition(std::string_view path, const Schema& schema) {

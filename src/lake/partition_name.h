@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/batch.h"
+#include "core/calendar.h"
 #include "core/schema.h"
 
 // Directory names of the form key=value, escaped as Hive escapes them.
@@ -19,6 +21,9 @@ struct PartitionName {
   // Nothing if the name is not of that form.
   static std::optional<PartitionName> Parse(std::string_view name);
 };
+
+// A vector of that one value, or nothing if the type does not hold it.
+std::optional<Vector> ParsePartitionValue(std::string_view value, const Type& type, TimeZone zone);
 
 // Rewrites a path of such names as we would write it for these columns, so that two spellings of one partition, such as
 // month=01 and month=1, compare equal.

@@ -22,13 +22,6 @@ bool IsDataName(std::string_view name, const Format& format) {
   return name.ends_with(format.extension()) || (IsDigit(name.front()) && !name.contains('.'));
 }
 
-bool IsAcidDirectory(std::string_view name) {
-  return std::ranges::any_of(
-      std::initializer_list<std::string_view>{"base_", "delta_", "delete_delta_"}, [&](std::string_view prefix) {
-        return name.starts_with(prefix) && name.size() > prefix.size() && IsDigit(name[prefix.size()]);
-      });
-}
-
 void RefuseIfManaged(Store& store, const std::string& directory, const Entry& entry) {
   if (entry.kind != EntryKind::kDirectory) return;
   std::string_view kind;
@@ -55,7 +48,7 @@ void ListDirectory(Store& store, const std::string& table, const std::string& in
     RefuseIfManaged(store, directory, entry);
     std::string path = JoinPath(inner, entry.name);
     const bool file = entry.kind == EntryKind::kFile;
-    if (entry.name.starts_with('_') || entry.name.starts_with('.')) {
+    if (IsHiddenName(entry.name)) {
       (file && IsMarker(entry.name) ? out.markers : out.hidden).push_back(std::move(path));
     } else if (file && IsDataName(entry.name, format)) {
       out.files.push_back({std::move(path), entry.bytes});
@@ -68,6 +61,13 @@ void ListDirectory(Store& store, const std::string& table, const std::string& in
 }
 
 }  // namespace
+
+bool IsAcidDirectory(std::string_view name) {
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{"base_", "delta_", "delete_delta_"}, [&](std::string_view prefix) {
+        return name.starts_with(prefix) && name.size() > prefix.size() && IsDigit(name[prefix.size()]);
+      });
+}
 
 std::vector<std::string> TableListing::PartitionKeys() const {
   std::vector<std::string> keys;
@@ -90,13 +90,17 @@ void RefuseManagedTable(Store& store, const std::string& table) {
   for (const Entry& entry : store.List(table)) RefuseIfManaged(store, table, entry);
 }
 
-FileSummary InspectFile(Store& store, const std::string& path, const Format& format) {
-  try {
-    return format.Inspect(*store.Open(path));
-  } catch (Error& error) {
-    error.AddContext("reading " + path);
-    throw;
+Entry RequireEntry(Store& store, const std::string& path) {
+  if (std::optional<Entry> entry = store.Stat(path)) return std::move(*entry);
+  std::vector<std::string> neighbours;
+  if (store.Stat(ParentPath(path))) {
+    for (const Entry& entry : store.List(ParentPath(path))) neighbours.push_back(entry.name);
   }
+  throw Error(ErrorKind::kSource, path + " does not exist").WithHint(DidYouMean(BaseName(path), neighbours));
+}
+
+FileSummary InspectFile(Store& store, const std::string& path, const Format& format) {
+  return NamingFile(path, [&] { return format.Inspect(*store.Open(path)); });
 }
 
 }  // namespace penstock

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "core/error.h"
 #include "format/format.h"
 #include "store/store.h"
 
@@ -24,11 +26,29 @@ struct TableListing {
   std::vector<std::string> PartitionKeys() const;
 };
 
+inline bool IsHiddenName(std::string_view name) { return name.starts_with('_') || name.starts_with('.'); }
+// Whether Hive gives that name to a directory of a transactional table.
+bool IsAcidDirectory(std::string_view name);
+
 // Leaves out penstock's own directory, and the files that an unfinished commit has doomed.
 TableListing ListTable(Store& store, const std::string& table, const Format& format);
 
 // Throws if the directory is of a kind whose listing is not the truth, such as Delta Lake's.
 void RefuseManagedTable(Store& store, const std::string& table);
+
+// Throws, with a suggestion, if there is nothing at the path.
+Entry RequireEntry(Store& store, const std::string& path);
+
+// Returns what `work` does, and adds the path to any error.
+template <class Work>
+auto NamingFile(const std::string& path, Work work) {
+  try {
+    return work();
+  } catch (Error& error) {
+    error.AddContext("reading " + path);
+    throw;
+  }
+}
 
 // Format::Inspect(), with the path in any error.
 FileSummary InspectFile(Store& store, const std::string& path, const Format& format);

@@ -2,26 +2,18 @@
 
 import os
 import resource
-import sys
 from collections import Counter
 from datetime import UTC, date, datetime
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from peak_memory import PRINT_PEAK_KIB
 from readers import arrow_rows, arrow_table, assert_rows, assert_same_rows, data_files, duckdb_rows, snapshot
 from sqlite_files import Copier, make_database, numbers
 
 COLUMNS = "id INTEGER, p TEXT"
 NULL_DIRECTORY = "p=__HIVE_DEFAULT_PARTITION__"
-
-# A child's peak memory starts at its parent's size, so the parent has to be smaller than pytest.
-PRINT_PEAK_KIB = """
-import os, sys
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(usage.ru_maxrss)
-sys.exit(os.waitstatus_to_exitcode(status))
-"""
 
 
 @pytest.fixture
@@ -168,7 +160,7 @@ def test_many_interleaved_partitions_stay_within_the_limits(penstock, tmp_path, 
     source = make_database(tmp_path / "s.db", f"CREATE TABLE t AS {query}")
     done = penstock.ok(
         *("copy", source, out, "--table", "t", "--partition-by", "p", "--memory", "64MiB", "-j", 4),
-        wrapper=[sys.executable, "-S", "-c", PRINT_PEAK_KIB],
+        wrapper=PRINT_PEAK_KIB,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256)),
     )
     files = Counter(file.parent for file in data_files(out))

@@ -3,8 +3,10 @@
 #include <parquet/schema.h>
 #include <parquet/types.h>
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <format>
-#include <optional>
 
 #include "core/number.h"
 #include "core/text.h"
@@ -63,44 +65,76 @@ NodePtr ToParquetNode(const std::string& name, const Type& type, ParquetCompat c
   }
 }
 
-std::optional<Type> FromParquetLeaf(const PrimitiveNode& node) {
-  const LogicalType& logical = *node.logical_type();
-  if (const auto* decimal = dynamic_cast<const parquet::DecimalLogicalType*>(&logical)) {
-    if (decimal->precision() > kMaxDecimalDigits) return std::nullopt;
-    return Type::Decimal(decimal->precision(), decimal->scale());
-  }
-  if (const auto* time = dynamic_cast<const parquet::TimestampLogicalType*>(&logical)) {
-    if (time->time_unit() != LogicalType::TimeUnit::MICROS) return std::nullopt;
-    return Type{time->is_adjusted_to_utc() ? TypeId::kTimestampTz : TypeId::kTimestamp};
-  }
-  if (const auto* integer = dynamic_cast<const parquet::IntLogicalType*>(&logical)) {
-    if (!integer->is_signed()) return std::nullopt;
-    if (integer->bit_width() <= 16) return Type{integer->bit_width() == 8 ? TypeId::kInt8 : TypeId::kInt16};
-  } else if (logical.is_date()) {
-    return Type{TypeId::kDate};
-  } else if (logical.is_string() || logical.is_JSON() || logical.is_enum()) {
-    return Type{TypeId::kString};
-  } else if (!logical.is_none()) {
-    return std::nullopt;
-  }
-  switch (node.physical_type()) {
+// How a field is read.
+struct Reading {
+  Type type{};
+  std::string foreign{};  // The name of the field's own type, if penstock does not write that.
+  Typing typing = Typing::kFirm;
+  bool readable = true;
+};
+
+constexpr std::string_view kInt96 = "int96";
+
+std::string NameOf(const LogicalType& logical) {
+  const std::string name = logical.ToString();
+  return Lower(name.substr(0, name.find('(')));
+}
+
+Reading FromDecimal(const parquet::DecimalLogicalType& decimal) {
+  if (decimal.precision() <= kMaxDecimalDigits) return {Type::Decimal(decimal.precision(), decimal.scale())};
+  return {Type::Decimal(kMaxDecimalDigits, std::min(decimal.scale(), kMaxDecimalDigits)),
+          std::format("decimal({},{})", decimal.precision(), decimal.scale()), Typing::kHinted};
+}
+
+Reading FromTimestamp(const parquet::TimestampLogicalType& time) {
+  const Type type{time.is_adjusted_to_utc() ? TypeId::kTimestampTz : TypeId::kTimestamp};
+  if (time.time_unit() == LogicalType::TimeUnit::NANOS) return {type, "timestamp[ns]", Typing::kHinted};
+  return {type, time.time_unit() == LogicalType::TimeUnit::MILLIS ? "timestamp[ms]" : ""};
+}
+
+Reading FromInteger(const parquet::IntLogicalType& integer) {
+  const std::array<Type, 5> widths = {
+      {{TypeId::kInt8}, {TypeId::kInt16}, {TypeId::kInt32}, {TypeId::kInt64}, Type::Decimal(20, 0)}};
+  const int width = std::countr_zero(static_cast<unsigned>(integer.bit_width() / 8));
+  if (integer.is_signed()) return {widths.at(width)};
+  return {widths.at(width + 1), std::format("uint{}", integer.bit_width())};
+}
+
+Reading FromPhysical(Physical::type physical) {
+  switch (physical) {
     case Physical::BOOLEAN:
-      return Type{TypeId::kBoolean};
+      return {{TypeId::kBoolean}};
     case Physical::INT32:
-      return Type{TypeId::kInt32};
+      return {{TypeId::kInt32}};
     case Physical::INT64:
-      return Type{TypeId::kInt64};
+      return {{TypeId::kInt64}};
     case Physical::INT96:
-      return Type{TypeId::kTimestamp};
+      return {{TypeId::kTimestamp}, std::string(kInt96), Typing::kHinted};
     case Physical::FLOAT:
-      return Type{TypeId::kFloat};
+      return {{TypeId::kFloat}};
     case Physical::DOUBLE:
-      return Type{TypeId::kDouble};
+      return {{TypeId::kDouble}};
     case Physical::BYTE_ARRAY:
-      return Type{TypeId::kBinary};
+      return {{TypeId::kBinary}};
     default:
-      return std::nullopt;
+      return {{TypeId::kBinary}, "fixed"};
   }
+}
+
+// libparquet has checked that the annotation suits the physical type.
+Reading FromLeaf(const PrimitiveNode& node) {
+  const LogicalType& logical = *node.logical_type();
+  if (logical.is_decimal()) return FromDecimal(dynamic_cast<const parquet::DecimalLogicalType&>(logical));
+  if (logical.is_timestamp()) return FromTimestamp(dynamic_cast<const parquet::TimestampLogicalType&>(logical));
+  if (logical.is_int()) return FromInteger(dynamic_cast<const parquet::IntLogicalType&>(logical));
+  if (logical.is_date()) return {{TypeId::kDate}};
+  if (logical.is_string() || logical.is_JSON() || logical.is_enum()) return {{TypeId::kString}};
+  if (logical.is_time() || logical.is_UUID() || logical.is_interval()) return {{TypeId::kString}, NameOf(logical)};
+  if (logical.is_float16()) return {{TypeId::kFloat}, NameOf(logical)};
+  if (logical.is_null()) return {{TypeId::kString}, NameOf(logical), Typing::kUnknown};
+  Reading reading = FromPhysical(node.physical_type());
+  if (!logical.is_none()) reading.foreign = NameOf(logical);
+  return reading;
 }
 
 const Node* OnlyField(const Node& node) {
@@ -108,29 +142,24 @@ const Node* OnlyField(const Node& node) {
   return group != nullptr && group->field_count() == 1 ? group->field(0).get() : nullptr;
 }
 
-std::optional<Type> FromParquetNode(const Node& node, int depth) {
-  if (node.is_repeated() || depth > kMaxNesting) return std::nullopt;
-  if (const auto* leaf = dynamic_cast<const PrimitiveNode*>(&node)) return FromParquetLeaf(*leaf);
-  const Node* items = node.logical_type()->is_list() ? OnlyField(node) : nullptr;
-  const Node* element = items == nullptr ? nullptr : OnlyField(*items);
-  if (element == nullptr) return std::nullopt;
-  return FromParquetNode(*element, depth + 1).transform(Type::List);
+Reading ListOf(Reading element) {
+  if (element.readable) element.type = Type::List(std::move(element.type));
+  return element;
 }
 
-std::pair<Type, std::string> NearestType(const Node& node) {
+// Leaves the node's own repetition aside. The older forms of lists follow the backward-compatibility rules of Parquet's
+// LogicalTypes.md.
+Reading FromNode(const Node& node, int depth) {
+  if (const auto* leaf = dynamic_cast<const PrimitiveNode*>(&node)) return FromLeaf(*leaf);
   const LogicalType& logical = *node.logical_type();
-  if (const auto* time = dynamic_cast<const parquet::TimestampLogicalType*>(&logical)) {
-    return {{time->is_adjusted_to_utc() ? TypeId::kTimestampTz : TypeId::kTimestamp},
-            time->time_unit() == LogicalType::TimeUnit::NANOS ? "timestamp[ns]" : "timestamp[ms]"};
+  const Node* items = logical.is_list() ? OnlyField(node) : nullptr;
+  if (items == nullptr || !items->is_repeated() || depth + 1 >= kMaxNesting) {
+    return {.foreign = logical.is_none() ? "struct" : NameOf(logical), .readable = false};
   }
-  if (const auto* integer = dynamic_cast<const parquet::IntLogicalType*>(&logical)) {
-    return {integer->bit_width() < 64 ? Type{TypeId::kInt64} : Type::Decimal(20, 0),
-            std::format("uint{}", integer->bit_width())};
-  }
-  if (logical.is_none())
-    return node.is_group() ? std::pair(Type(), "struct") : std::pair(Type{TypeId::kBinary}, "fixed");
-  const std::string name = logical.ToString();
-  return {Type(), Lower(name.substr(0, name.find('(')))};
+  const Node* inner = OnlyField(*items);
+  const bool two_levels =
+      inner == nullptr || inner->is_repeated() || items->name() == "array" || items->name() == node.name() + "_tuple";
+  return ListOf(FromNode(two_levels ? *items : *inner, depth + 1));
 }
 
 }  // namespace
@@ -152,21 +181,18 @@ NodePtr ToParquetSchema(const Schema& schema, ParquetCompat compat) {
   return GroupNode::Make("schema", Repetition::REQUIRED, fields);
 }
 
-FileSummary FromParquetSchema(const Node& root) {
+FileColumns FromParquetSchema(const Node& root) {
   const auto& group = dynamic_cast<const GroupNode&>(root);
-  FileSummary summary;
+  FileColumns columns;
   for (int i = 0; i < group.field_count(); ++i) {
     const Node& field = *group.field(i);
-    Column column{.name = field.name(), .type = {}, .not_null = field.is_required()};
-    if (const std::optional<Type> type = FromParquetNode(field, 0)) {
-      column.type = *type;
-    } else {
-      std::tie(column.type, column.source_type) = NearestType(field);
-      summary.unwritable.push_back(column.name);
-    }
-    summary.schema.columns.push_back(std::move(column));
+    const Reading reading = field.is_repeated() ? ListOf(FromNode(field, 0)) : FromNode(field, 0);
+    columns.schema.columns.push_back({field.name(), reading.type, reading.typing, reading.foreign});
+    if (!reading.readable) columns.unreadable.push_back(field.name());
+    if (!reading.foreign.empty())
+      (reading.foreign == kInt96 ? columns.zoneless : columns.unwritable).push_back(field.name());
   }
-  return summary;
+  return columns;
 }
 
 }  // namespace penstock

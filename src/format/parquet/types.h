@@ -17,6 +17,6 @@ LeafPlan PlanLeaf(const Type& leaf, ParquetCompat compat);
 
 std::shared_ptr<parquet::schema::Node> ToParquetSchema(const Schema& schema, ParquetCompat compat);
 
-FileSummary FromParquetSchema(const parquet::schema::Node& root);
+FileColumns FromParquetSchema(const parquet::schema::Node& root);
 
 }  // namespace penstock

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/schema.h"
+
+// What --columns means to every source.
+namespace penstock {
+
+// The positions of the chosen columns among `names`, or all of them. Throws if one is missing or named twice.
+std::vector<size_t> ChooseColumns(const std::vector<std::string>& names, const std::vector<std::string>& chosen);
+
+// Sets the schema's key, if it has all of those columns.
+void SetKey(Schema& schema, std::vector<std::string> key);
+
+}  // namespace penstock

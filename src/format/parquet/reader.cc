@@ -1,0 +1,115 @@
+#include "format/parquet/reader.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/memory_pool.h>
+#include <parquet/column_reader.h>
+#include <parquet/file_reader.h>
+#include <parquet/metadata.h>
+
+#include <algorithm>
+#include <map>
+
+#include "format/parquet/column_decoder.h"
+#include "format/parquet/footer.h"
+
+namespace penstock {
+namespace {
+
+// Lets libparquet read one of our files.
+class ArrowInput final : public arrow::io::RandomAccessFile {
+ public:
+  explicit ArrowInput(std::unique_ptr<InputFile> file) : file_(std::move(file)) {}
+
+  arrow::Result<int64_t> Read(int64_t size, void* into) override {
+    size = std::max<int64_t>(0, std::min(size, file_->size() - position_));
+    file_->ReadAt(position_, {static_cast<char*>(into), static_cast<size_t>(size)});
+    position_ += size;
+    return size;
+  }
+
+  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t size) override {
+    ARROW_ASSIGN_OR_RAISE(const std::shared_ptr<arrow::Buffer> buffer,
+                          arrow::AllocateBuffer(size, arrow::system_memory_pool()));
+    ARROW_ASSIGN_OR_RAISE(size, Read(size, buffer->mutable_data()));
+    return arrow::SliceBuffer(buffer, 0, size);
+  }
+
+  arrow::Status Seek(int64_t position) override {
+    position_ = position;
+    return arrow::Status::OK();
+  }
+
+  arrow::Result<int64_t> GetSize() override { return file_->size(); }
+  arrow::Result<int64_t> Tell() const override { return position_; }
+  arrow::Status Close() override { return arrow::Status::OK(); }
+  bool closed() const override { return false; }
+
+ private:
+  std::unique_ptr<InputFile> file_;
+  int64_t position_ = 0;
+};
+
+// For each of the file's columns, its first leaf.
+std::vector<int> FirstLeaves(const parquet::SchemaDescriptor& schema) {
+  std::map<const parquet::schema::Node*, int> by_root;
+  for (int leaf = 0; leaf < schema.num_columns(); ++leaf) by_root.try_emplace(schema.GetColumnRoot(leaf), leaf);
+  std::vector<int> leaves(schema.group_node()->field_count());
+  for (int i = 0; int& leaf : leaves) leaf = by_root[schema.group_node()->field(i++).get()];
+  return leaves;
+}
+
+class ParquetDecoder final : public FileDecoder {
+ public:
+  explicit ParquetDecoder(std::unique_ptr<InputFile> file)
+      : footer_(ReadParquetFooter(*file)), leaves_(FirstLeaves(*footer_.metadata->schema())) {
+    parquet::ReaderProperties properties(arrow::system_memory_pool());
+    // Without this, libparquet reads each column chunk whole.
+    properties.enable_buffered_stream();
+    properties.set_buffer_size(parquet::kDefaultPageHeaderSize);
+    properties.set_page_checksum_verification(true);
+    file_ =
+        parquet::ParquetFileReader::Open(std::make_shared<ArrowInput>(std::move(file)), properties, footer_.metadata);
+  }
+
+  const FileSummary& summary() const override { return footer_.summary; }
+
+  void Start(size_t block, std::span<const Route> routes) override {
+    columns_.clear();
+    rows_left_ = summary().blocks[block].rows;
+    BlamingDamage("footer", [&] {
+      const auto group = file_->RowGroup(static_cast<int>(block));
+      for (const Route& route : routes) {
+        columns_.emplace_back(group->Column(leaves_[route.column]), summary().schema.columns[route.column], *route.out);
+      }
+    });
+  }
+
+  Step Decode(Step most) override {
+    return BlamingDamage("data", [&] {
+      // Few columns are large at once, so each may have more than an even share.
+      const size_t column_bytes = most.bytes / std::clamp<size_t>(columns_.size(), 1, 4);
+      Step step{.rows = most.rows};
+      for (ColumnDecoder& column : columns_) step.rows = column.Offer(step.rows, column_bytes);
+      for (ColumnDecoder& column : columns_) step.bytes += column.Take(step.rows);
+      rows_left_ -= static_cast<int64_t>(step.rows);
+      if (rows_left_ == 0) std::ranges::for_each(columns_, &ColumnDecoder::ExpectEnd);
+      return step;
+    });
+  }
+
+ private:
+  ParquetFooter footer_;
+  std::vector<int> leaves_;
+  std::unique_ptr<parquet::ParquetFileReader> file_;
+  std::vector<ColumnDecoder> columns_;
+  int64_t rows_left_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<FileDecoder> MakeParquetDecoder(std::unique_ptr<InputFile> file) {
+  return std::make_unique<ParquetDecoder>(std::move(file));
+}
+
+}  // namespace penstock

@@ -1,0 +1,104 @@
+#include "format/parquet/spelling.h"
+
+#include <algorithm>
+#include <format>
+#include <ranges>
+#include <vector>
+
+#include "core/calendar.h"
+#include "core/convert.h"
+#include "core/text.h"
+
+namespace penstock {
+namespace {
+
+constexpr int64_t kNanosPerSecond = 1'000'000'000;
+
+std::string SpellFraction(Int128 nanos) {
+  if (nanos == 0) return "";
+  const std::string text = std::format(".{:09}", static_cast<int64_t>(nanos));
+  return text.substr(0, text.find_last_not_of('0') + 1);
+}
+
+void QuoteAsJson(std::string_view text, std::string& out) {
+  out += '"';
+  for (const char c : text) {
+    if (static_cast<unsigned char>(c) < 0x20) {
+      out += std::format("\\u{:04x}", static_cast<int>(c));
+      continue;
+    }
+    if (c == '"' || c == '\\') out += '\\';
+    out += c;
+  }
+  out += '"';
+}
+
+}  // namespace
+
+std::string SpellTimestamp(Int128 nanos) {
+  const Int128 seconds = FloorDivide(nanos, kNanosPerSecond);
+  return FormatTimestamp(seconds * kMicrosPerSecond) + SpellFraction(nanos - seconds * kNanosPerSecond);
+}
+
+std::string SpellTime(Int128 nanos) {
+  if (nanos < 0) return '-' + SpellTime(-nanos);
+  const auto seconds = static_cast<int64_t>(nanos / kNanosPerSecond);
+  return std::format("{:02}:{:02}:{:02}{}", seconds / 3600, seconds / 60 % 60, seconds % 60,
+                     SpellFraction(nanos % kNanosPerSecond));
+}
+
+std::string SpellInterval(std::string_view bytes) {
+  const auto millis = Load<uint32_t>(&bytes[8]);
+  return std::format("P{}M{}DT{}{}S", Load<uint32_t>(bytes.data()), Load<uint32_t>(&bytes[4]), millis / 1000,
+                     SpellFraction(Int128{millis % 1000} * 1'000'000));
+}
+
+std::string SpellUuid(std::string_view bytes) {
+  std::string text = ToHex(bytes);
+  for (const size_t at : {8, 13, 18, 23}) text.insert(at, 1, '-');
+  return text;
+}
+
+std::string SpellDecimal(std::string_view bytes, int scale) {
+  std::vector<uint8_t> number(bytes.begin(), bytes.end());
+  const bool negative = !number.empty() && number.front() >= 0x80;
+  if (negative) {
+    for (unsigned carry = 1; uint8_t& byte : number | std::views::reverse) {
+      carry += byte ^ 0xFFU;
+      byte = static_cast<uint8_t>(carry);
+      carry >>= 8;
+    }
+  }
+  std::string text;  // Last digit first.
+  while (std::ssize(text) <= scale || std::ranges::any_of(number, std::identity())) {
+    unsigned rest = 0;
+    for (uint8_t& byte : number) {
+      rest = rest << 8 | byte;
+      byte = static_cast<uint8_t>(rest / 10);
+      rest %= 10;
+    }
+    text += static_cast<char>('0' + rest);
+  }
+  if (scale > 0) text.insert(scale, 1, '.');
+  if (negative) text += '-';
+  std::ranges::reverse(text);
+  return text;
+}
+
+void SpellAsJson(const Value& value, std::string& out) {
+  if (value.kind == ValueKind::kList) {
+    out += '[';
+    for (const Value& item : value.items) {
+      if (&item != value.items.data()) out += ',';
+      SpellAsJson(item, out);
+    }
+    out += ']';
+    return;
+  }
+  if (value.kind == ValueKind::kBytes) return QuoteAsJson("\\x" + ToHex(value.text), out);
+  std::string scratch;
+  if (value.kind == ValueKind::kText || IsNonFinite(value)) return QuoteAsJson(value.Spell(scratch), out);
+  out += value.kind == ValueKind::kNull ? "null" : value.Spell(scratch);
+}
+
+}  // namespace penstock

@@ -1,0 +1,65 @@
+#include "lake/constant_column.h"
+
+#include <format>
+
+#include "core/text.h"
+#include "lake/partition_name.h"
+
+namespace penstock {
+
+ConstantColumn::ConstantColumn(const std::optional<std::string>& value, ColumnBuilder& out) : out_(&out) {
+  if (!value) return;
+  const Column& column = out.source();
+  if (column.type.storage() == Storage::kBytes) {
+    // The builder decides what becomes of text that is not UTF-8.
+    parsed_.emplace(column.type).AppendString(text_ = *value);
+    return;
+  }
+  parsed_ = ParsePartitionValue(*value, column.type, out.rules().zone);
+  if (!parsed_) {
+    throw Error(ErrorKind::kData, std::format("its directory gives column {} the value {}, which does not fit {}",
+                                              column.name, Excerpt(*value), column.type.ToString()))
+        .WithHint("rename the directory, or leave the column out with --columns");
+  }
+  text_ = parsed_->Format(0);
+}
+
+void ConstantColumn::Append(size_t rows) {
+  Vector* const direct = out_->direct();
+  if (!parsed_ || direct == nullptr || direct->type() != parsed_->type()) {
+    const Value value = parsed_ ? ToValue(*parsed_) : Value();
+    for (; rows > 0; --rows) out_->Append(value);
+  } else if (direct->has_offsets()) {
+    for (; rows > 0; --rows) direct->AppendString(text_);
+  } else {
+    const size_t width = direct->slot_bytes();
+    char* const slots = direct->Prepare<char>(rows).slots;
+    for (size_t row = 0; row < rows; ++row) Copy(slots + row * width, parsed_->values<char>(), width);
+    direct->Added(rows, 0);
+  }
+}
+
+Value ConstantColumn::ToValue(const Vector& parsed) const {
+  switch (parsed.type().id) {
+    case TypeId::kBoolean:
+      return Value::Boolean(*parsed.values<uint8_t>() != 0);
+    case TypeId::kInt8:
+    case TypeId::kInt16:
+    case TypeId::kInt32:
+      return Value::Integer(*parsed.values<int32_t>());
+    case TypeId::kInt64:
+      return Value::Integer(*parsed.values<int64_t>());
+    case TypeId::kFloat:
+      return Value::Real(*parsed.values<float>(), text_);
+    case TypeId::kDouble:
+      return Value::Real(*parsed.values<double>(), text_);
+    case TypeId::kDecimal:
+      return Value::Number(text_);
+    case TypeId::kBinary:
+      return Value::Bytes(text_);
+    default:
+      return Value::Text(text_);
+  }
+}
+
+}  // namespace penstock

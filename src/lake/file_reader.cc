@@ -1,0 +1,91 @@
+#include "lake/file_reader.h"
+
+#include <algorithm>
+
+#include "lake/constant_column.h"
+#include "lake/table_listing.h"
+
+namespace penstock {
+namespace {
+
+class FileReader final : public Reader {
+ public:
+  FileReader(Store& store, const Format& format, const FileScan& scan, const CancelToken& cancel)
+      : store_(&store), format_(&format), scan_(&scan), cancel_(&cancel) {}
+
+  void Read(const Split& split, BatchBuilder& out) override {
+    const FileScan::Part& part = scan_->parts.at(split.statement);
+    const FileSet::File& file = scan_->set.files[part.file];
+    NamingFile(file.path, [&] {
+      if (&file != open_) Open(file);
+      Bind(file, out);
+    });
+    int64_t left = part.rows;
+    for (size_t block = part.first_block; left > 0; ++block) {
+      const int64_t rows = std::min(left, file.blocks[block].rows);
+      if (rows > 0) ReadBlock(block, rows, out);
+      left -= rows;
+    }
+  }
+
+ private:
+  void Open(const FileSet::File& file) {
+    decoder_.reset();
+    if (!store_->Stat(file.path)) ThrowChanged("has gone");
+    decoder_ = format_->MakeDecoder(store_->Open(file.path));
+    if (decoder_->summary().fingerprint != file.fingerprint) ThrowChanged("has changed");
+    open_ = &file;
+  }
+
+  [[noreturn]] static void ThrowChanged(const std::string& how) {
+    throw Error(ErrorKind::kSource, "it " + how + " since the copy began")
+        .WithHint("copy again when its writer has finished");
+  }
+
+  void Bind(const FileSet::File& file, BatchBuilder& out) {
+    routes_.clear();
+    constants_.clear();
+    for (size_t i = 0; i < out.columns().size(); ++i) {
+      if (const std::optional<size_t>& place = scan_->merged.places[file.shape][i]) {
+        routes_.push_back({*place, &out.columns()[i]});
+      } else {
+        const PartitionName* partition = file.FindPartition(scan_->merged.schema.columns[i].name);
+        constants_.emplace_back(partition != nullptr ? partition->value : std::nullopt, out.columns()[i]);
+      }
+    }
+  }
+
+  void ReadBlock(size_t block, int64_t rows, BatchBuilder& out) {
+    constexpr size_t kSlotBytes = 16;
+    size_t constant_bytes = 0;
+    for (const ConstantColumn& constant : constants_) constant_bytes += constant.bytes();
+    const size_t row_bytes = out.columns().size() * kSlotBytes + constant_bytes;
+    NamingFile(open_->path, [&] { decoder_->Start(block, routes_); });
+    while (rows > 0) {
+      cancel_->ThrowIfCancelled();
+      const size_t most = std::min<size_t>(rows, std::clamp<size_t>(out.max_bytes() / row_bytes, 32, 2048));
+      const FileDecoder::Step step = NamingFile(open_->path, [&] { return decoder_->Decode({most, out.max_bytes()}); });
+      for (ConstantColumn& constant : constants_) constant.Append(step.rows);
+      rows -= static_cast<int64_t>(step.rows);
+      out.EndRows(step.rows, step.bytes + step.rows * constant_bytes);
+    }
+  }
+
+  Store* store_;
+  const Format* format_;
+  const FileScan* scan_;
+  const CancelToken* cancel_;
+  const FileSet::File* open_ = nullptr;
+  std::unique_ptr<FileDecoder> decoder_;
+  std::vector<FileDecoder::Route> routes_;
+  std::vector<ConstantColumn> constants_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> MakeFileReader(Store& store, const Format& format, const FileScan& scan,
+                                       const CancelToken& cancel) {
+  return std::make_unique<FileReader>(store, format, scan, cancel);
+}
+
+}  // namespace penstock

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "core/source.h"
+#include "lake/merged_schema.h"
+
+namespace penstock {
+
+// What the readers of a set of files share. It does not change while they read.
+struct FileScan {
+  // Rows of one file, from the start of a block on.
+  struct Part {
+    size_t file = 0;
+    size_t first_block = 0;
+    int64_t rows = 0;
+  };
+
+  FileSet set;
+  MergedSchema merged;
+  std::map<std::string, Part> parts;  // By the statement of their split.
+};
+
+// It throws if a file has gone or changed since it was inspected. The arguments must outlive it.
+std::unique_ptr<Reader> MakeFileReader(Store& store, const Format& format, const FileScan& scan,
+                                       const CancelToken& cancel);
+
+}  // namespace penstock

@@ -1,0 +1,154 @@
+#include "lake/file_search.h"
+
+#include <algorithm>
+#include <format>
+#include <map>
+#include <set>
+
+#include "core/text.h"
+#include "lake/glob.h"
+#include "lake/journal.h"
+#include "lake/table_listing.h"
+
+namespace penstock {
+namespace {
+
+bool IsDocument(const std::string& name) {
+  const std::string lower = Lower(name);
+  return lower == "readme" || lower == "readme.txt" || lower == "license" || lower.ends_with(".md");
+}
+
+// One look at what a path stands for.
+class Search {
+ public:
+  Search(Store& store, const std::string& path, const Format& format) : store_(&store), format_(&format) {
+    const std::string whole = store.Resolve(path);
+    const size_t wildcard = store.Stat(whole) ? std::string::npos : FindWildcardPart(path);
+    if (wildcard != std::string::npos) {
+      const std::string base = store.Resolve(wildcard == 0 ? "." : path.substr(0, wildcard));
+      RequireEntry(store, base);
+      found_.name = BaseName(TableAbove(base));
+      for (const std::string& match : ExpandGlob(store, base, path.substr(wildcard))) Add(match);
+      if (paths_.empty()) throw Error(ErrorKind::kSource, "no file matches " + path);
+    } else if (RequireEntry(store, whole).kind == EntryKind::kDirectory) {
+      found_.name = BaseName(TableAbove(whole));
+      AddDirectory(whole);
+    } else {
+      const std::string name = BaseName(path);
+      found_.name = name.substr(0, name.find('.', 1));
+      named_file_ = true;
+      paths_.insert(whole);
+    }
+    for (const std::string& file : paths_) Place(file);
+    if (found_.files.empty()) {
+      throw Error(ErrorKind::kSource, whole + " holds no table").WithHint("`penstock ls` shows what it holds");
+    }
+    found_.one_table = doomed_.size() == 1;
+    for (const auto& [table, doomed] : doomed_) {
+      std::optional<TableState> state = TableState::Read(store, table);
+      if (state) commits_[table] = state->sequence;
+      if (found_.one_table) found_.state = std::move(state);
+    }
+  }
+
+  // The last commit of each table that penstock wrote, as it was after the listing.
+  const std::map<std::string, int64_t>& commits() const { return commits_; }
+  FoundFiles Take() { return std::move(found_); }
+
+ private:
+  const std::string& TableAbove(const std::string& directory) {
+    if (const auto known = tables_.find(directory); known != tables_.end()) return known->second;
+    const bool partition =
+        PartitionName::Parse(BaseName(directory)) && !store_->Stat(JoinPath(directory, kMetaDirectory));
+    return tables_[directory] = partition ? TableAbove(ParentPath(directory)) : directory;
+  }
+
+  void Add(const std::string& path) {
+    if (RequireEntry(*store_, store_->Resolve(path)).kind == EntryKind::kDirectory) return AddDirectory(path);
+    paths_.insert(path);
+  }
+
+  void AddDirectory(const std::string& directory) {
+    const TableListing listing = ListTable(*store_, directory, *format_);
+    for (const TableListing::File& file : listing.files) paths_.insert(JoinPath(directory, file.path));
+    for (const std::string& stranger : listing.strangers) {
+      const std::string name = BaseName(stranger);
+      const std::string path = store_->Resolve(JoinPath(directory, stranger));
+      const Entry entry = RequireEntry(*store_, path);
+      const bool empty = entry.kind == EntryKind::kDirectory ? store_->List(path).empty() : entry.bytes == 0;
+      if (entry.kind == EntryKind::kFile && name.ends_with(format_->extension())) {
+        paths_.insert(JoinPath(directory, stranger));  // A link to a data file.
+      } else if (!empty && !(entry.kind == EntryKind::kFile && IsDocument(name))) {
+        RefuseStranger(directory, stranger);
+      }
+    }
+    for (const std::string& hidden : listing.hidden) {
+      const std::string name = BaseName(hidden);
+      // Spark reads such a partition, and Hive does not.
+      if (name.starts_with('_') && PartitionName::Parse(name)) RefuseStranger(directory, hidden);
+      if (name == "_temporary") {
+        found_.warnings.push_back(JoinPath(directory, hidden) +
+                                  " shows that another tool's job has not finished there");
+      }
+    }
+  }
+
+  [[noreturn]] void RefuseStranger(const std::string& directory, const std::string& stranger) const {
+    throw Error(ErrorKind::kSource,
+                std::format("{} holds {}, which may be data but is neither a {} file nor a partition", directory,
+                            Excerpt(stranger), format_->extension()))
+        .WithHint(std::format("move it away, or name the files with a glob such as '{}'",
+                              JoinPath(directory, "**/*" + format_->extension())));
+  }
+
+  // Finds the file's table and partition, and keeps it unless that table has given it up.
+  void Place(const std::string& path) {
+    const std::string& table = TableAbove(ParentPath(path));
+    const auto [doomed, first] = doomed_.try_emplace(table);
+    if (first && !named_file_) {
+      RefuseManagedTable(*store_, table);
+      // Iceberg and Hive's transactional tables keep their files one level down.
+      if (BaseName(table) == "data" || IsAcidDirectory(BaseName(table))) RefuseManagedTable(*store_, ParentPath(table));
+      for (const std::string& inner : DoomedFiles(*store_, table)) doomed->second.insert(JoinPath(table, inner));
+    }
+    if (doomed->second.contains(path)) return;
+    FoundFile& file = found_.files.emplace_back(path);
+    for (const std::string& name : SplitAt(ParentPath(path).substr(table.size()), '/')) {
+      if (std::optional<PartitionName> parsed = PartitionName::Parse(name))
+        file.partition.push_back(std::move(*parsed));
+    }
+  }
+
+  Store* store_;
+  const Format* format_;
+  bool named_file_ = false;
+  std::set<std::string> paths_;
+  std::map<std::string, std::string> tables_;            // By directory.
+  std::map<std::string, std::set<std::string>> doomed_;  // By table.
+  std::map<std::string, int64_t> commits_;
+  FoundFiles found_;
+};
+
+}  // namespace
+
+std::vector<std::string> FoundFiles::PartitionKeys() const {
+  if (state) return state->partition_by;
+  std::vector<std::string> keys;
+  for (const PartitionName& level : files.front().partition) keys.push_back(level.key);
+  return keys;
+}
+
+FoundFiles FindFiles(Store& store, const std::string& path, const Format& format) {
+  // A listing that a commit overtakes may have part of its files. One with the same commits before and after has not.
+  constexpr int kMaxLooks = 10;
+  std::map<std::string, int64_t> before;
+  for (int look = 0; look < kMaxLooks; ++look) {
+    Search search(store, path, format);
+    if (search.commits() == before) return search.Take();
+    before = search.commits();
+  }
+  throw Error(ErrorKind::kBusy, path + " changed each time that it was listed")
+      .WithHint("try again when its writers pause");
+}
+
+}  // namespace penstock

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "format/format.h"
+#include "lake/partition_name.h"
+#include "lake/table_state.h"
+#include "store/store.h"
+
+namespace penstock {
+
+struct FoundFile {
+  std::string path;
+  std::vector<PartitionName> partition;  // The directories between it and its table, outermost first.
+};
+
+// The data files that a path stands for. A file's table is the nearest directory above it that is not a partition.
+struct FoundFiles {
+  std::string name;  // Of the file or directory, or the last directory before a wildcard; with no extension.
+  std::vector<FoundFile> files;  // Sorted. There is at least one.
+  bool one_table = true;
+  std::optional<TableState> state{};  // Of that one table.
+  std::vector<std::string> warnings{};
+
+  std::vector<std::string> PartitionKeys() const;
+};
+
+// Takes a file, a directory or a glob. Of a commit that is under way it finds all or nothing. Throws if there is no
+// data, if it would have to pass over something that may be data, or if a table's listing is not the truth.
+FoundFiles FindFiles(Store& store, const std::string& path, const Format& format);
+
+}  // namespace penstock

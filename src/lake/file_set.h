@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/cancel.h"
+#include "lake/file_search.h"
+
+namespace penstock {
+
+// The files of a source, with what each says of itself.
+struct FileSet {
+  struct File : FoundFile {
+    size_t shape = 0;  // In `shapes`.
+    uint64_t fingerprint = 0;
+    std::vector<FileSummary::Block> blocks{};
+
+    // The directory above it that has this key, or null.
+    const PartitionName* FindPartition(const std::string& key) const;
+  };
+  // Columns that some files have in common.
+  struct Shape : FileColumns {
+    std::string path{};  // The first of those files.
+  };
+
+  std::vector<File> files;  // Those that have rows, or else all.
+  std::vector<Shape> shapes;
+};
+
+// Throws, naming the file, if one is not whole or not in that format.
+FileSet InspectFiles(Store& store, const std::vector<FoundFile>& files, const Format& format,
+                     const CancelToken& cancel);
+
+}  // namespace penstock

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "store/store.h"
+
+namespace penstock {
+
+// Where the first part of the path that has a wildcard starts, or npos.
+size_t FindWildcardPart(std::string_view path);
+
+// The paths below `directory` that match, sorted. Each part of the pattern is the shell's, and ** is any number of
+// directories. No wildcard matches a name that starts with _ or a dot, since readers of tables skip those.
+std::vector<std::string> ExpandGlob(Store& store, const std::string& directory, std::string_view pattern);
+
+}  // namespace penstock

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lake/file_set.h"
+
+namespace penstock {
+
+// The columns of many files and of their directories' names, as those of one table.
+struct MergedSchema {
+  Schema schema;
+  // For each shape and each column, its place in those files. Where there is none, the value is the partition's, or
+  // NULL.
+  std::vector<std::vector<std::optional<size_t>>> places;
+};
+
+// Gives the `chosen` columns, or all. Throws if one of them cannot be read, or has types that no one type holds.
+MergedSchema MergeSchemas(const FileSet& set, const FoundFiles& found, const std::vector<std::string>& chosen);
+
+}  // namespace penstock
