@@ -16,6 +16,8 @@
 #include "engine/engine.h"
 #include "format/parquet/parquet.h"
 #include "lake/describe.h"
+#include "lake/file_search.h"
+#include "lake/file_source.h"
 #include "lake/sinks.h"
 #include "store/local_store.h"
 
@@ -54,25 +56,6 @@ SinkOpener ChooseSink(const Arguments& arguments, Store& store, const Format& fo
                          FileDestination{&store, &format, path, notify});
 }
 
-void Copy(const Arguments& arguments, const CancelToken& cancel) {
-  const Stopwatch running;
-  const SourceOpener source = FindDatabase(arguments.source);
-  if (!source) {
-    throw Error(ErrorKind::kUsage, "the source must be a database")
-        .WithHint(std::format("for a SQLite file, write sqlite:{}", arguments.source));
-  }
-  Job job = JobFromArguments(arguments);
-  job.source = source;
-  const std::unique_ptr<Store> store = MakeLocalStore();
-  const std::unique_ptr<Format> format = ChooseFormat(arguments);
-  std::optional<ProgressDisplay> display(std::in_place, arguments.quiet);
-  job.read.notify = display->progress().notify;
-  job.sink = ChooseSink(arguments, *store, *format, display->progress().notify);
-  const Report report = arguments.dry_run ? PreviewJob(job, cancel) : RunJob(job, display->progress(), cancel);
-  display.reset();
-  PrintCopyReport(arguments, report, running.seconds());
-}
-
 // The path of a place that is not a database.
 std::string FilesPath(const std::string& place) {
   const std::string path = LocalPath(place);
@@ -84,6 +67,34 @@ std::string FilesPath(const std::string& place) {
   return path;
 }
 
+// The job that the arguments describe, with its source and no sink.
+Job JobWithSource(const Arguments& arguments) {
+  const SourceOpener database = FindDatabase(arguments.source);
+  if (database && arguments.table.empty() == arguments.query.empty()) {
+    throw Error(ErrorKind::kUsage, "a database is read with either --table or --query")
+        .WithHint("`penstock ls` lists its tables");
+  }
+  Job job = JobFromArguments(arguments);
+  job.source =
+      database
+          ? database
+          : FilesOpener({MakeLocalStore(), MakeParquetFormat({}), FilesPath(arguments.source), job.write.memory_bytes});
+  return job;
+}
+
+void Copy(const Arguments& arguments, const CancelToken& cancel) {
+  const Stopwatch running;
+  Job job = JobWithSource(arguments);
+  const std::unique_ptr<Store> store = MakeLocalStore();
+  const std::unique_ptr<Format> format = ChooseFormat(arguments);
+  std::optional<ProgressDisplay> display(std::in_place, arguments.quiet);
+  job.read.notify = display->progress().notify;
+  job.sink = ChooseSink(arguments, *store, *format, display->progress().notify);
+  const Report report = arguments.dry_run ? PreviewJob(job, cancel) : RunJob(job, display->progress(), cancel);
+  display.reset();
+  PrintCopyReport(arguments, report, running.seconds());
+}
+
 void List(const Arguments& arguments, const CancelToken& cancel) {
   const SourceOpener database = FindDatabase(arguments.source);
   PrintListings(arguments, database
@@ -92,20 +103,12 @@ void List(const Arguments& arguments, const CancelToken& cancel) {
 }
 
 void ShowSchema(const Arguments& arguments, const CancelToken& cancel) {
-  if (const SourceOpener database = FindDatabase(arguments.source)) {
-    Job job = JobFromArguments(arguments);
-    job.source = database;
-    job.read.workers = 1;
-    return PrintSchema(arguments, PreviewJob(job, cancel).plan.schema, {});
-  }
-  if (!arguments.table.empty() || !arguments.query.empty() || !arguments.columns.empty() || !arguments.casts.empty() ||
-      !arguments.renames.empty()) {
-    throw Error(ErrorKind::kUsage, "files are shown as they are; those options are for databases")
-        .WithHint(std::format("for a SQLite file, write sqlite:{}", arguments.source));
-  }
-  const TableDescription table =
-      DescribeFiles(*MakeLocalStore(), FilesPath(arguments.source), *ChooseFormat(arguments));
-  PrintSchema(arguments, table.schema, table.partition_by);
+  Job job = JobWithSource(arguments);
+  job.read.workers = 1;
+  const Schema schema = PreviewJob(job, cancel).plan.schema;
+  if (FindDatabase(arguments.source)) return PrintSchema(arguments, schema, {});
+  const FoundFiles found = FindFiles(*MakeLocalStore(), FilesPath(arguments.source), *ChooseFormat(arguments));
+  PrintSchema(arguments, schema, found.PartitionKeys());
 }
 
 }  // namespace

@@ -166,7 +166,8 @@ def test_killed_load_changes_nothing_and_the_next_tidies_up(penstock, target, tm
 
 def test_counters_generated_columns_and_defaults(load, target):
     target.execute(
-        f"CREATE TABLE t(id {target.counter}, q integer, dbl integer GENERATED ALWAYS AS (q * 2) STORED, d integer DEFAULT 7)"
+        f"CREATE TABLE t(id {target.counter}, q integer, "
+        "dbl integer GENERATED ALWAYS AS (q * 2) STORED, d integer DEFAULT 7)"
     )
     load.ok("id integer, q integer, dbl integer", [(1, 4, 0), (2, 5, 0)], "--mode", "append")
     load.ok("id integer, q integer", [(2, 50), (3, 6)], "--mode", "upsert")

@@ -106,7 +106,8 @@ def test_type_name_in_a_file_is_never_run_as_sql(penstock, pg, tmp_path):
 
 def test_append_needs_no_right_but_insert(penstock, pg, many):
     pg.admin.execute(
-        f"CREATE SCHEMA s; GRANT USAGE ON SCHEMA s TO {pg.user}; CREATE TABLE s.t(i serial); GRANT INSERT ON s.t TO {pg.user}"
+        f"CREATE SCHEMA s; GRANT USAGE ON SCHEMA s TO {pg.user}; "
+        f"CREATE TABLE s.t(i serial); GRANT INSERT ON s.t TO {pg.user}"
     )
     report = penstock.json("copy", many, pg.url, "--table", "t", "--to-table", "s.t", "--mode", "append")
     assert report["warnings"] == ["the counter of column i was not moved past the loaded values"]
