@@ -177,7 +177,12 @@ def test_columns_that_differ_only_in_case_stay_apart(penstock, table, out):
         (pa.array([0.1], pa.float32()), [0.1], "double", [0.10000000149011612, 0.1]),
         (["é"], [b"\xff"], "binary", ["é".encode(), b"\xff"]),
         (pa.array([[1]], pa.list_(pa.int32())), [[2**40]], "array<bigint>", [[1], [2**40]]),
-        ([datetime(2020, 1, 2)], pa.array([1], pa.timestamp("ns")), "string", ["2020-01-02 00:00:00", "1970-01-01 00:00:00.000000001"]),
+        (
+            [datetime(2020, 1, 2)],
+            pa.array([1], pa.timestamp("ns")),
+            "string",
+            ["2020-01-02 00:00:00", "1970-01-01 00:00:00.000000001"],
+        ),
     ],
 )
 def test_differing_types_get_one_that_holds_both(penstock, table, out, first, second, kind, values):
@@ -301,7 +306,9 @@ def test_a_damaged_page_is_named(table, refused, at):
 
 
 @pytest.mark.parametrize("values", [[1, 2, 3], [[1], [], [2, 3]]], ids=["flat", "list"])
-@pytest.mark.parametrize(("in_file", "in_group", "problem"), [(2, 2, "more rows"), (4, 4, "fewer rows"), (4, 3, "counts 4")])
+@pytest.mark.parametrize(
+    ("in_file", "in_group", "problem"), [(2, 2, "more rows"), (4, 4, "fewer rows"), (4, 3, "counts 4")]
+)
 def test_a_wrong_row_count_is_an_error(table, refused, values, in_file, in_group, problem):
     file = write_arrow(table / "1.parquet", {"v": values})
     with footer.editing_footer(file) as metadata:
@@ -335,7 +342,9 @@ def large(tmp_path_factory):
     """Two files, which count from 0 to 499,999 in small row groups."""
     path = tmp_path_factory.mktemp("large")
     for part in (0, 1):
-        write_arrow(path / f"{part}.parquet", {"id": range(part * 250_000, (part + 1) * 250_000)}, row_group_size=10_000)
+        write_arrow(
+            path / f"{part}.parquet", {"id": range(part * 250_000, (part + 1) * 250_000)}, row_group_size=10_000
+        )
     return path
 
 

@@ -160,7 +160,9 @@ def test_int96_has_every_year(penstock, source, out):
     assert_column(out, [FIRST, None, LAST])
 
 
-@pytest.mark.parametrize("texts", [["1.50", "-" + "9" * 50 + ".01", f"{2**127 // 100 + 1}.00"], ["-0." + "0" * 44 + "1"]])
+@pytest.mark.parametrize(
+    "texts", [["1.50", "-" + "9" * 50 + ".01", f"{2**127 // 100 + 1}.00"], ["-0." + "0" * 44 + "1"]]
+)
 def test_a_decimal_past_38_digits_becomes_text(penstock, source, out, texts):
     scale = len(texts[0].partition(".")[2])
     write_arrow(source, {"v": pa.array(decimals(*texts), pa.decimal256(60, scale))})
@@ -195,11 +197,19 @@ def list_node(name, repetition):
     [
         (pa.field("v", INNER, nullable=False), [[1, 2], [], [3]], [node("v", REPEATED, physical=footer.INT32)]),
         (pa.field("v", INNER), [[1, 2], None, [], [3]], [list_node("v", OPTIONAL), ITEM]),
-        (pa.field("v", NESTED), [[[1], [], [2, 3]], None, []], [list_node("v", OPTIONAL), list_node("array", REPEATED), ITEM]),
+        (
+            pa.field("v", NESTED),
+            [[[1], [], [2, 3]], None, []],
+            [list_node("v", OPTIONAL), list_node("array", REPEATED), ITEM],
+        ),
         (
             pa.field("v", pa.list_(pa.int32())),
             [[1, None], None, []],
-            [list_node("v", OPTIONAL), node("bag", REPEATED, children=1), node("array_element", OPTIONAL, physical=footer.INT32)],
+            [
+                list_node("v", OPTIONAL),
+                node("bag", REPEATED, children=1),
+                node("array_element", OPTIONAL, physical=footer.INT32),
+            ],
         ),
     ],
     ids=["repeated", "two levels", "nested two levels", "hive"],
