@@ -82,11 +82,10 @@ def test_nothing_is_rounded_or_cut_in_silence(penstock, pg, sql_type, literal, w
 
 def test_text_that_the_server_cannot_read_names_the_row_and_column(penstock, pg):
     pg.execute("CREATE TABLE t(id int, u uuid)")
-    error = Copier(penstock).fails("id, u", [(1, None), (2, "nope")], to=pg.url)
+    copier = Copier(penstock)
+    error = copier.fails("id, u", [(1, None), (2, "nope")], to=pg.url)
     assert "row 2: column u: PostgreSQL says: invalid input syntax for type uuid" in error
-    assert "NUL character" in Copier(penstock).fails("v text", [("a\0b",)], "--to-table", "other", to=pg.url).replace(
-        "\n", " "
-    )
+    assert "NUL character" in copier.fails("v text", [("a\0b",)], "--to-table", "other", to=pg.url)
 
 
 def test_cast_wins_over_the_sources_type(penstock, pg):

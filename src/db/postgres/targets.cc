@@ -76,14 +76,22 @@ std::string PlainPgType(const Column& column) {
   }
 }
 
+bool IsPlainTypeName(std::string_view name) {
+  constexpr std::string_view kAllowed = "abcdefghijklmnopqrstuvwxyz0123456789_ .,-()[]\"";
+  bool quoted = false;
+  for (const char c : name) {
+    quoted ^= c == '"';
+    if (c == '\0' || (!quoted && !kAllowed.contains(c))) return false;
+  }
+  return !name.empty() && !quoted && !name.contains("--");
+}
+
 // Whether the column's values are still those of its source type, and this server has that type. The name may come from
 // a file, so it reaches a statement only if it is plainly no more than a name.
 bool CanRestore(PgConnection& connection, const Column& column) {
   const std::string& name = column.source_type;
-  if (column.cast || name.empty() || name.contains("--") ||
-      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_ .,-()[]") != std::string::npos) {
-    return false;
-  }
+  // An array of a domain over an array has no equal without that domain.
+  if (column.cast || !IsPlainTypeName(name) || name.ends_with("[][]")) return false;
   if (connection.Query("SELECT to_regtype($1)", {name}).IsNull(0, 0)) return false;
   const Column own =
       MapPostgresColumns(connection, connection.Describe(std::format("SELECT NULL::{}", name))).front().column;
