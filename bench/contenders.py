@@ -43,15 +43,18 @@ class Penstock:
     name: str = "penstock"
     options: tuple[str, ...] = ()
 
+    def arguments(self, loaded: LoadedTable, output: Path) -> list[str]:
+        return [loaded.url, str(output), "--table", loaded.dataset.name]
+
     def run(self, loaded: LoadedTable, output: Path) -> Usage:
         binary = Path(os.environ.get("PENSTOCK_BIN", _ROOT / "build/bin/penstock")).absolute()
         if not binary.is_file():
             raise BenchError(f"{binary} does not exist")
-        copy = ["copy", loaded.url, str(output), "--table", loaded.dataset.name, "--json", "--quiet", *self.options]
+        copy = ["copy", *self.arguments(loaded, output), "--json", "--quiet", *self.options]
         with tempfile.NamedTemporaryFile("r") as result:
-            _execute([sys.executable, "-I", "-S", meter.__file__, result.name, binary, *copy])
+            execute([sys.executable, "-I", "-S", meter.__file__, result.name, binary, *copy])
             wall, cpu, peak = result.read().split()
-        return Usage(float(wall), float(cpu), int(peak), _execute([binary, "--version"]).strip())
+        return Usage(float(wall), float(cpu), int(peak), execute([binary, "--version"]).strip())
 
 
 def _this_python() -> tuple[Path, dict[str, str]]:
@@ -71,7 +74,7 @@ class Peer:
         task = Task(loaded.source, loaded.url, dataset.name, list(loaded.splits), dataset.table.batch_rows, str(output))
         python, environment = self.interpreter()
         output.mkdir()
-        printed = _execute([python, "-m", "bench.peers", self.name], json.dumps(asdict(task)), environment)
+        printed = execute([python, "-m", "bench.peers", self.name], json.dumps(asdict(task)), environment)
         return Usage(**json.loads(printed.splitlines()[-1]))
 
 
@@ -84,7 +87,7 @@ PEERS = (
 FLOOR = Peer("floor", ("postgres",))
 
 
-def _execute(command: Sequence[str | Path], stdin: str = "", environment: Mapping[str, str] | None = None) -> str:
+def execute(command: Sequence[str | Path], stdin: str = "", environment: Mapping[str, str] | None = None) -> str:
     done = subprocess.run(command, input=stdin, env=environment, cwd=_ROOT, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise BenchError(f"exit status {done.returncode}: {_reason(done.stderr)}")

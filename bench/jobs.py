@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bench.contenders import FLOOR, PEERS, Contender, Penstock
 from bench.datasets import TEN_ROWS, Dataset
+from bench.load import LOAD_PEERS, PenstockLoad
 from bench.results import Result, Score
 from bench.sources import LoadedTable
 
@@ -21,6 +22,7 @@ class Job:
     # Takes the source's name and the results, by tool, of the tools that ran and did not fail.
     scores: Callable[[str, Mapping[str, Result]], Iterator[Score]]
     datasets: Sequence[Dataset] | None = None  # In place of those that the user chose.
+    loads: bool = False  # The tools write a table of the database, not files.
 
 
 def _memory_score(ours: Result) -> Score:
@@ -31,24 +33,40 @@ def _copy_contenders(loaded: LoadedTable) -> list[Contender]:
     return [Penstock(), *(peer for peer in (*PEERS, FLOOR) if loaded.source in peer.sources)]
 
 
-def _copy_scores(source: str, results: Mapping[str, Result]) -> Iterator[Score]:
+def _race_scores(results: Mapping[str, Result], wall: float, cpu: float | None, floor: float) -> Iterator[Score]:
+    """Against the peers and the floor, with these targets."""
     if not (ours := results.get("penstock")):
         return
     if peers := [results[peer.name] for peer in PEERS if peer.name in results]:
         fastest = min(peers, key=lambda peer: peer.wall_seconds)
         speed = fastest.wall_seconds / ours.wall_seconds
-        yield Score(f"faster than {fastest.tool}", speed, "x", _WALL_TARGETS[source], higher_is_better=True)
+        yield Score(f"faster than {fastest.tool}", speed, "x", wall, higher_is_better=True)
 
-        frugal = min(peers, key=lambda peer: peer.client_cpu_seconds)
-        thrift = frugal.client_cpu_seconds / ours.client_cpu_seconds
-        yield Score(f"less client CPU than {frugal.tool}", thrift, "x", _CPU_TARGETS[source], higher_is_better=True)
+        if cpu:
+            frugal = min(peers, key=lambda peer: peer.client_cpu_seconds)
+            thrift = frugal.client_cpu_seconds / ours.client_cpu_seconds
+            yield Score(f"less client CPU than {frugal.tool}", thrift, "x", cpu, higher_is_better=True)
 
-        smallest = min(peers, key=lambda peer: peer.output_bytes)
-        size = 100 * ours.output_bytes / smallest.output_bytes
-        yield Score(f"output size against {smallest.tool}", size, "%", 100, higher_is_better=False)
-    if floor := results.get(FLOOR.name):
-        yield Score("time against the floor", ours.wall_seconds / floor.wall_seconds, "x", 1.25, higher_is_better=False)
+        if ours.output_bytes:
+            smallest = min(peers, key=lambda peer: peer.output_bytes)
+            size = 100 * ours.output_bytes / smallest.output_bytes
+            yield Score(f"output size against {smallest.tool}", size, "%", 100, higher_is_better=False)
+    if limit := results.get(FLOOR.name):
+        yield Score("time against the floor", ours.wall_seconds / limit.wall_seconds, "x", floor, higher_is_better=False)
     yield _memory_score(ours)
+
+
+def _copy_scores(source: str, results: Mapping[str, Result]) -> Iterator[Score]:
+    return _race_scores(results, _WALL_TARGETS[source], _CPU_TARGETS[source], floor=1.25)
+
+
+def _load_contenders(loaded: LoadedTable) -> list[Contender]:
+    return [PenstockLoad(), *(peer for peer in LOAD_PEERS if loaded.source in peer.sources)]
+
+
+def _load_scores(source: str, results: Mapping[str, Result]) -> Iterator[Score]:
+    wall, cpu = (1.6, 2.0) if source == "postgres" else (1.0, None)
+    return _race_scores(results, wall, cpu, floor=1.2)
 
 
 def _partition_contenders(loaded: LoadedTable) -> list[Contender]:
@@ -72,5 +90,6 @@ def _startup_scores(_source: str, results: Mapping[str, Result]) -> Iterator[Sco
 JOBS = {
     "copy": Job(_copy_contenders, _copy_scores),
     "partition": Job(_partition_contenders, _partition_scores),
+    "load": Job(_load_contenders, _load_scores, loads=True),
     "startup": Job(lambda _: [Penstock()], _startup_scores, datasets=[TEN_ROWS]),
 }

@@ -69,7 +69,7 @@ def _verdict(result: Result) -> str:
     findings = result.runs[0].findings
     if findings is None:
         return "not checked"
-    if not result.output_bytes:
+    if result.runs[0].usage.rows is not None:
         return "rows counted"
     verdict = "equal"
     if changed := result.changed_columns:

@@ -3,10 +3,13 @@
 import tempfile
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from bench import workspace
 from bench.contenders import Contender
+from bench.load import loaded_table
 from bench.meter import cpu_seconds
 from bench.results import Result, Run
 from bench.sources import LoadedTable
@@ -39,16 +42,16 @@ class ServerClock:
                 time.sleep(0.01)
 
 
-def run_case(loaded: LoadedTable, contenders: Sequence[Contender], *, repeats: int, check: bool) -> list[Result]:
+def run_case(loaded: LoadedTable, contenders: Sequence[Contender], *, repeats: int, check: bool, loads: bool) -> list[Result]:
     """A tool that fails, or whose output lacks rows, is not run again."""
-    verifier = Verifier(loaded) if check else None
+    verifier = Verifier(replace(loaded, pads_char=False) if loads else loaded) if check else None
     results = [Result(contender.name) for contender in contenders]
     for _ in range(repeats):
         for contender, result in zip(contenders, results, strict=True):
             if result.error:
                 continue
             try:
-                run = _run_once(loaded, contender, verifier)
+                run = _run_once(loaded, contender, verifier, loads)
             except BenchError as error:
                 result.error = str(error)
                 workspace.progress(f"  {contender.name:20} failed: {error}")
@@ -58,12 +61,13 @@ def run_case(loaded: LoadedTable, contenders: Sequence[Contender], *, repeats: i
     return results
 
 
-def _run_once(loaded: LoadedTable, contender: Contender, verifier: Verifier | None) -> Run:
+def _run_once(loaded: LoadedTable, contender: Contender, verifier: Verifier | None, loads: bool) -> Run:
     with tempfile.TemporaryDirectory(dir=workspace.directory("output")) as scratch:
         output = Path(scratch, "table")
-        server = ServerClock(loaded.server_pid) if loaded.server_pid else None
-        usage = contender.run(loaded, output)
-        server_cpu_seconds = server.elapsed() if server else None
+        with loaded_table(loaded, output, verifier is not None) if loads else nullcontext():
+            server = ServerClock(loaded.server_pid) if loaded.server_pid else None
+            usage = contender.run(loaded, output)
+            server_cpu_seconds = server.elapsed() if server else None
 
         findings = None
         if verifier and usage.rows is not None:
@@ -71,4 +75,5 @@ def _run_once(loaded: LoadedTable, contender: Contender, verifier: Verifier | No
             findings = Findings()
         elif verifier:
             findings = verifier.check(output)
-        return Run(usage, server_cpu_seconds, sum(file.stat().st_size for file in output.rglob("*.parquet")), findings)
+        written = 0 if loads else sum(file.stat().st_size for file in output.rglob("*.parquet"))
+        return Run(usage, server_cpu_seconds, written, findings)

@@ -4,8 +4,13 @@ A peer is a module with a function `prepare(task) -> Prepared`. It runs in a pro
 that peer. Imports and `prepare` are off the clock; connecting, reading, writing and closing are on it.
 """
 
+import json
+import os
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
+
+from bench.meter import cpu_seconds, peak_bytes
 
 
 @dataclass(frozen=True)
@@ -33,3 +38,21 @@ class Prepared:
     version: str
     run: Callable[[], int | None]  # Returns the number of rows, if it writes no files to count them in.
     helper_pids: tuple[int, ...] = ()  # Other processes whose time and memory are the peer's.
+
+
+def print_usage(peer: Prepared) -> None:
+    """Runs the peer, and prints what it used as a last line of JSON."""
+
+    def cpu() -> float:
+        return time.process_time() + sum(map(cpu_seconds, peer.helper_pids))
+
+    cpu_before, started = cpu(), time.perf_counter()
+    rows = peer.run()
+    report = {
+        "wall_seconds": time.perf_counter() - started,
+        "client_cpu_seconds": cpu() - cpu_before,
+        "peak_bytes": sum(map(peak_bytes, (os.getpid(), *peer.helper_pids))),
+        "rows": rows,
+        "version": peer.version,
+    }
+    print(f"\n{json.dumps(report)}")
