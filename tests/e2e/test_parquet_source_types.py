@@ -117,10 +117,21 @@ def test_duckdb_types(penstock, source, out):
         "NULL": None,
     }
     select = ", ".join(f"{sql} AS c{i}" for i, sql in enumerate(values))
-    for version in ("V1", "V2"):
-        write_duckdb(source, f"SELECT {select} FROM range(3)", f"PARQUET_VERSION {version}")
-        penstock.ok("copy", source, out, "--mode", "replace")
-        assert_rows(out, [tuple(values.values())] * 3)
+    penstock.ok("copy", write_duckdb(source, f"SELECT {select} FROM range(3)"), out)
+    assert_rows(out, [tuple(values.values())] * 3)
+
+
+def test_duckdbs_newer_encodings(penstock, source, out):
+    query = "SELECT i, sqrt(i) AS d, nullif(md5(i::TEXT), md5('7')) AS s FROM range(5000) t(i)"
+    penstock.ok("copy", write_duckdb(source, query, "PARQUET_VERSION V2"), out)
+    assert_rows(out, duckdb_rows(source), ordered=True)
+
+
+def test_a_page_with_no_values_is_not_the_end(penstock, source, out):
+    options = {"data_page_size": 1, "write_batch_size": 1, "data_page_version": "2.0"}
+    write_arrow(source, {"v": pa.array([None, [True]], pa.list_(pa.bool_()))}, **options)
+    penstock.ok("copy", source, out)
+    assert_column(out, [None, [True]])
 
 
 @pytest.mark.parametrize("kind", ["DATE", "TIMESTAMP", "TIMESTAMPTZ"])
@@ -152,6 +163,25 @@ def test_a_time_finer_than_a_microsecond_is_not_cut(penstock, tmp_path, source, 
     error = penstock.fails("copy", source, "cut", "--mode", "append").stderr
     assert "23:59:59.999999999" in error
     assert f"row 30,001 of {source}" in error
+
+
+@pytest.mark.parametrize(
+    ("version", "flags", "hybrid"),
+    [("2.4.8", [], "dz"), ("3.0.1", [], "z"), ("4.1.0", ["legacyDateTime"], "d"), ("4.1.0", ["legacyINT96"], "z"), ("10.0.0", [], "")],
+)
+def test_sparks_old_calendar(penstock, source, out, version, flags, hybrid):
+    stored = [datetime(1000, 3, 7, 12), datetime(1582, 10, 14), datetime(1582, 10, 15)]
+    julian = [datetime(1000, 3, 1, 12), datetime(1582, 10, 4), stored[2]]
+    metadata = {"org.apache.spark.version": version} | {f"org.apache.spark.{flag}": "" for flag in flags}
+    table = pa.table({"d": [value.date() for value in stored], "z": stored}, metadata=metadata)
+    penstock.ok("copy", write_arrow(source, table, use_deprecated_int96_timestamps=True), out)
+    days, times = (julian if name in hybrid else stored for name in "dz")
+    assert_rows(out, zip(map(datetime.date, days), times, strict=True), ordered=True)
+
+
+def test_a_day_that_only_the_julian_calendar_has_is_unfit(penstock, source, out):
+    write_arrow(source, pa.table({"d": [date(1500, 3, 10)]}, metadata={"org.apache.spark.version": "2.4.8"}))
+    assert "1500-02-29" in penstock.fails("copy", source, out).stderr
 
 
 def test_int96_has_every_year(penstock, source, out):

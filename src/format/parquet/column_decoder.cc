@@ -19,14 +19,14 @@ constexpr size_t kItemBytes = 8;
 }  // namespace
 
 ColumnDecoder::ColumnDecoder(const std::shared_ptr<parquet::ColumnReader>& reader, const Column& column,
-                             ColumnBuilder& out)
+                             Calendar calendar, ColumnBuilder& out)
     : name_(column.name), type_(column.type), out_(&out), depths_(1) {
   // INT96 is in UTC if the table's other files say so.
   if (const Type& table = out.source().type;
       reader->type() == parquet::Type::INT96 && table.leaf().id == TypeId::kTimestampTz) {
     type_ = table;
   }
-  values_ = MakeValueDecoder(reader, type_.leaf());
+  values_ = MakeValueDecoder(reader, type_.leaf(), calendar);
 
   std::vector<const parquet::schema::Node*> path;
   for (const auto* node = reader->descr()->schema_node().get(); node->parent() != nullptr; node = node->parent()) {

@@ -16,7 +16,8 @@ namespace penstock {
 class ColumnDecoder {
  public:
   // `column` is what the file's summary says of it. `out` must outlive the decoder.
-  ColumnDecoder(const std::shared_ptr<parquet::ColumnReader>& reader, const Column& column, ColumnBuilder& out);
+  ColumnDecoder(const std::shared_ptr<parquet::ColumnReader>& reader, const Column& column, Calendar calendar,
+                ColumnBuilder& out);
 
   // How many of the next `rows` are at hand and take about `bytes` at most. It is at least one.
   size_t Offer(size_t rows, size_t bytes);

@@ -83,7 +83,8 @@ ParquetFooter ReadParquetFooter(InputFile& file) {
         throw parquet::ParquetException("a row group has ", rows, " rows");
       }
     }
-    if (summary.rows != metadata->num_rows()) {
+    // Some writers leave the total at 0.
+    if (summary.rows != metadata->num_rows() && metadata->num_rows() != 0) {
       throw parquet::ParquetException("it counts ", metadata->num_rows(), " rows, and its row groups ", summary.rows);
     }
     return ParquetFooter{metadata, std::move(summary)};

@@ -80,7 +80,13 @@ class ParquetDecoder final : public FileDecoder {
     BlamingDamage("footer", [&] {
       const auto group = file_->RowGroup(static_cast<int>(block));
       for (const Route& route : routes) {
-        columns_.emplace_back(group->Column(leaves_[route.column]), summary().schema.columns[route.column], *route.out);
+        const int leaf = leaves_[route.column];
+        std::unique_ptr<parquet::PageReader> pages = group->GetColumnPageReader(leaf);
+        // libparquet takes a page with no values for the end of the chunk, though it writes such pages itself.
+        pages->set_data_page_filter([](const parquet::DataPageStats& page) { return page.num_values == 0; });
+        columns_.emplace_back(parquet::ColumnReader::Make(footer_.metadata->schema()->Column(leaf), std::move(pages),
+                                                          arrow::system_memory_pool()),
+                              summary().schema.columns[route.column], CalendarOf(*footer_.metadata, leaf), *route.out);
       }
     });
   }

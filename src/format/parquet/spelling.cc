@@ -35,9 +35,10 @@ void QuoteAsJson(std::string_view text, std::string& out) {
 
 }  // namespace
 
-std::string SpellTimestamp(Int128 nanos) {
-  const Int128 seconds = FloorDivide(nanos, kNanosPerSecond);
-  return FormatTimestamp(seconds * kMicrosPerSecond) + SpellFraction(nanos - seconds * kNanosPerSecond);
+std::string SpellTimestamp(Int128 nanos, Calendar calendar) {
+  constexpr int64_t kNanosPerDay = kMicrosPerDay * 1000;
+  const Int128 day = FloorDivide(nanos, kNanosPerDay);
+  return SpellDate(static_cast<int64_t>(day), calendar) + ' ' + SpellTime(nanos - day * kNanosPerDay);
 }
 
 std::string SpellTime(Int128 nanos) {

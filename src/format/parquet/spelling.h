@@ -6,12 +6,13 @@
 
 #include "core/bytes.h"
 #include "core/value.h"
+#include "format/parquet/spark_calendar.h"
 
 // Text for the values of Parquet that no type of ours holds.
 namespace penstock {
 
 // 2020-01-02 03:04:05, with up to nine fractional digits.
-std::string SpellTimestamp(Int128 nanos);
+std::string SpellTimestamp(Int128 nanos, Calendar calendar);
 // 03:04:05, likewise.
 std::string SpellTime(Int128 nanos);
 // The 12 bytes of an INTERVAL, in ISO 8601.

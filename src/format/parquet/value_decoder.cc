@@ -251,16 +251,23 @@ DecoderPointer DecodeDecimal(const ReaderPointer& reader, const Type& type) {
   return DecodeDecimalFrom<parquet::FLBAType>(reader, type);
 }
 
-DecoderPointer DecodeDate(const ReaderPointer& reader) {
-  return Fixed<parquet::Int32Type, int32_t>(reader, Within(1 - INT32_MAX, INT32_MAX - 1),
-                                            [](int32_t raw, std::string& text) {
-                                              const std::string_view infinity = SpellInfinity(raw);
-                                              return Value::Text(infinity.empty() ? text = FormatDate(raw) : infinity);
-                                            });
+DecoderPointer DecodeDate(const ReaderPointer& reader, Calendar calendar) {
+  const int32_t least = calendar == Calendar::kHybrid ? kFirstGregorianDay : 1 - INT32_MAX;
+  return Fixed<parquet::Int32Type, int32_t>(reader, Within(least, INT32_MAX - 1), [=](int32_t raw, std::string& text) {
+    const std::string_view infinity = SpellInfinity(raw);
+    return Value::Text(infinity.empty() ? text = SpellDate(raw, calendar) : infinity);
+  });
+}
+
+// Narrows microseconds that need no change.
+auto PlainMicros(Calendar calendar) {
+  return Within<int64_t>(calendar == Calendar::kHybrid ? kFirstGregorianDay * kMicrosPerDay : 1 - INT64_MAX,
+                         INT64_MAX - 1);
 }
 
 // Nanoseconds within the day, then the Julian day.
-DecoderPointer DecodeInt96(const ReaderPointer& reader, const char* zone) {
+DecoderPointer DecodeInt96(const ReaderPointer& reader, Calendar calendar, const char* zone) {
+  const auto plain = PlainMicros(calendar);
   const auto midnight = [](const parquet::Int96& raw) {
     return (Int128{static_cast<int32_t>(raw.value[2])} - parquet::kJulianToUnixEpochDays) * kMicrosPerDay;
   };
@@ -268,26 +275,28 @@ DecoderPointer DecodeInt96(const ReaderPointer& reader, const char* zone) {
       reader,
       [=](const parquet::Int96& raw, int64_t& slot) {
         const auto nanos = Load<int64_t>(&raw);
-        return Within(1 - INT64_MAX, INT64_MAX - 1)(midnight(raw) + nanos / 1000, slot) && nanos % 1000 == 0;
+        return plain(midnight(raw) + nanos / 1000, slot) && nanos % 1000 == 0;
       },
       [=](const parquet::Int96& raw, std::string& text) {
-        return Value::Text(text = SpellTimestamp(midnight(raw) * 1000 + Load<int64_t>(&raw)) + zone);
+        return Value::Text(text = SpellTimestamp(midnight(raw) * 1000 + Load<int64_t>(&raw), calendar) + zone);
       });
 }
 
-DecoderPointer DecodeTimestamp(const ReaderPointer& reader, const LogicalType& logical, const Type& type) {
+DecoderPointer DecodeTimestamp(const ReaderPointer& reader, const LogicalType& logical, const Type& type,
+                               Calendar calendar) {
   const char* const zone = type.id == TypeId::kTimestampTz ? "Z" : "";
-  if (reader->type() == Physical::INT96) return DecodeInt96(reader, zone);
+  if (reader->type() == Physical::INT96) return DecodeInt96(reader, calendar, zone);
   const int64_t unit = NanosPer(dynamic_cast<const parquet::TimestampLogicalType&>(logical).time_unit());
   const auto decode = [&](auto narrow) {
     return Fixed<parquet::Int64Type, int64_t>(reader, narrow, [=](int64_t raw, std::string& text) {
       // In nanoseconds those numbers are times in 1677 and 2262, which pandas uses.
       const std::string_view infinity = unit == 1 ? "" : SpellInfinity(raw);
-      return Value::Text(infinity.empty() ? text = SpellTimestamp(Int128{raw} * unit) + zone : infinity);
+      return Value::Text(infinity.empty() ? text = SpellTimestamp(Int128{raw} * unit, calendar) + zone : infinity);
     });
   };
-  if (unit == 1'000) return decode(Within(1 - INT64_MAX, INT64_MAX - 1));
-  if (unit > 1'000) return decode([](int64_t raw, int64_t& slot) { return !__builtin_mul_overflow(raw, 1000, &slot); });
+  const auto plain = PlainMicros(calendar);
+  if (unit == 1'000) return decode(plain);
+  if (unit > 1'000) return decode([=](int64_t raw, int64_t& slot) { return plain(Int128{raw} * 1000, slot); });
   return decode([](int64_t raw, int64_t& slot) { return kAsItIs(raw / 1000, slot) && raw % 1000 == 0; });
 }
 
@@ -330,7 +339,8 @@ DecoderPointer DecodeNulls(const ReaderPointer& reader) {
 
 }  // namespace
 
-std::unique_ptr<ValueDecoder> MakeValueDecoder(std::shared_ptr<parquet::ColumnReader> reader, const Type& type) {
+std::unique_ptr<ValueDecoder> MakeValueDecoder(const std::shared_ptr<parquet::ColumnReader>& reader, const Type& type,
+                                               Calendar calendar) {
   const LogicalType& logical = *reader->descr()->logical_type();
   if (logical.is_null()) {
     return DecodeNulls<parquet::Int32Type, parquet::BooleanType, parquet::Int64Type, parquet::Int96Type,
@@ -351,10 +361,10 @@ std::unique_ptr<ValueDecoder> MakeValueDecoder(std::shared_ptr<parquet::ColumnRe
     case TypeId::kDecimal:
       return DecodeDecimal(reader, type);
     case TypeId::kDate:
-      return DecodeDate(reader);
+      return DecodeDate(reader, calendar);
     case TypeId::kTimestamp:
     case TypeId::kTimestampTz:
-      return DecodeTimestamp(reader, logical, type);
+      return DecodeTimestamp(reader, logical, type, calendar);
     case TypeId::kString:
     case TypeId::kBinary:
       return DecodeBytes(reader, logical, type);

@@ -7,6 +7,7 @@
 
 #include "core/batch.h"
 #include "core/value.h"
+#include "format/parquet/spark_calendar.h"
 
 namespace parquet {
 class ColumnReader;
@@ -39,6 +40,7 @@ class ValueDecoder {
 };
 
 // `type` is the leaf type that FromParquetSchema() gave the column; for INT96 it may be either kind of timestamp.
-std::unique_ptr<ValueDecoder> MakeValueDecoder(std::shared_ptr<parquet::ColumnReader> reader, const Type& type);
+std::unique_ptr<ValueDecoder> MakeValueDecoder(const std::shared_ptr<parquet::ColumnReader>& reader, const Type& type,
+                                               Calendar calendar);
 
 }  // namespace penstock
