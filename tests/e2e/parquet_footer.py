@@ -11,7 +11,7 @@ TRUE, FALSE, BYTE, I32, I64, BINARY, LIST, STRUCT = 1, 2, 3, 5, 6, 8, 9, 12
 # Fields of FileMetaData and RowGroup in parquet.thrift.
 SCHEMA, NUM_ROWS, ROW_GROUPS, GROUP_ROWS = 2, 3, 4, 3
 # Values of its enumerations.
-INT32, BYTE_ARRAY = 1, 6
+INT32, INT96, BYTE_ARRAY = 1, 3, 6
 REQUIRED, OPTIONAL, REPEATED = 0, 1, 2
 AS_LIST, AS_DECIMAL = 3, 5
 
@@ -67,6 +67,11 @@ def editing_footer(path):
     yield metadata
     footer = _write(STRUCT, metadata)
     path.write_bytes(whole[:start] + footer + len(footer).to_bytes(4, "little") + b"PAR1")
+
+
+def values_in_first_page(path):
+    """The count in the header of a file's first page, which is a data page of version 2."""
+    return _read(io.BytesIO(path.read_bytes()[4:]), STRUCT)[8][1][1][1]
 
 
 def node(name, repetition, *, physical=None, children=None, annotation=None, scale=None, precision=None):

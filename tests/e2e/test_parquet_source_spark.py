@@ -12,7 +12,11 @@ VALUES = {
     "array(array('a', NULL), array())": [["a", None], []],
     "array(1, 2)": [1, 2],
     "DATE '0001-01-01'": date(1, 1, 1),
-    "array(DATE '1500-03-01', DATE '1582-10-04', DATE '1582-10-15')": [date(1500, 3, 1), date(1582, 10, 4), date(1582, 10, 15)],
+    "array(DATE '1500-03-01', DATE '1582-10-04', DATE '1582-10-15')": [
+        date(1500, 3, 1),
+        date(1582, 10, 4),
+        date(1582, 10, 15),
+    ],
     "TIMESTAMP_NTZ '1000-01-02 03:04:05'": datetime(1000, 1, 2, 3, 4, 5),
     "TIMESTAMP '9999-12-31 23:59:59.999'": datetime(9999, 12, 31, 23, 59, 59, 999000, UTC),
     "TIMESTAMP '1000-01-02 03:04:05'": datetime(1000, 1, 2, 3, 4, 5, tzinfo=UTC),

@@ -2,6 +2,7 @@
 
 import json
 import random
+import struct
 import uuid
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
@@ -128,10 +129,10 @@ def test_duckdbs_newer_encodings(penstock, source, out):
 
 
 def test_a_page_with_no_values_is_not_the_end(penstock, source, out):
-    options = {"data_page_size": 1, "write_batch_size": 1, "data_page_version": "2.0"}
-    write_arrow(source, {"v": pa.array([None, [True]], pa.list_(pa.bool_()))}, **options)
+    write_arrow(source, {"v": [[True]]}, data_page_size=1, data_page_version="2.0")
+    assert footer.values_in_first_page(source) == 0
     penstock.ok("copy", source, out)
-    assert_column(out, [None, [True]])
+    assert_column(out, [[True]])
 
 
 @pytest.mark.parametrize("kind", ["DATE", "TIMESTAMP", "TIMESTAMPTZ"])
@@ -167,7 +168,13 @@ def test_a_time_finer_than_a_microsecond_is_not_cut(penstock, tmp_path, source, 
 
 @pytest.mark.parametrize(
     ("version", "flags", "hybrid"),
-    [("2.4.8", [], "dz"), ("3.0.1", [], "z"), ("4.1.0", ["legacyDateTime"], "d"), ("4.1.0", ["legacyINT96"], "z"), ("10.0.0", [], "")],
+    [
+        ("2.4.8", [], "dz"),
+        ("3.0.1", [], "z"),
+        ("4.1.0", ["legacyDateTime"], "d"),
+        ("4.1.0", ["legacyINT96"], "z"),
+        ("10.0.0", [], ""),
+    ],
 )
 def test_sparks_old_calendar(penstock, source, out, version, flags, hybrid):
     stored = [datetime(1000, 3, 7, 12), datetime(1582, 10, 14), datetime(1582, 10, 15)]
@@ -182,6 +189,16 @@ def test_sparks_old_calendar(penstock, source, out, version, flags, hybrid):
 def test_a_day_that_only_the_julian_calendar_has_is_unfit(penstock, source, out):
     write_arrow(source, pa.table({"d": [date(1500, 3, 10)]}, metadata={"org.apache.spark.version": "2.4.8"}))
     assert "1500-02-29" in penstock.fails("copy", source, out).stderr
+
+
+def test_an_int96_that_overflowed_in_spark(penstock, source, out):
+    micros = 9_089_380_393_200_000_000  # In the year 290000.
+    day, rest = divmod(micros + 2_440_588 * 86_400_000_000 - 2**64, 86_400_000_000)
+    raw = struct.pack("<qi", rest * 1000, day)
+    write_arrow(source, {"v": pa.array([raw], pa.binary(12))}, store_schema=False, use_dictionary=False)
+    replace_column(source, node("v", OPTIONAL, physical=footer.INT96))
+    penstock.ok("copy", source, out)
+    assert duckdb_rows(out, "epoch_us(v)") == [(micros,)]
 
 
 def test_int96_has_every_year(penstock, source, out):

@@ -268,17 +268,19 @@ auto PlainMicros(Calendar calendar) {
 // Nanoseconds within the day, then the Julian day.
 DecoderPointer DecodeInt96(const ReaderPointer& reader, Calendar calendar, const char* zone) {
   const auto plain = PlainMicros(calendar);
-  const auto midnight = [](const parquet::Int96& raw) {
-    return (Int128{static_cast<int32_t>(raw.value[2])} - parquet::kJulianToUnixEpochDays) * kMicrosPerDay;
+  const auto micros = [](const parquet::Int96& raw) {
+    const Int128 day = Int128{static_cast<int32_t>(raw.value[2])} - parquet::kJulianToUnixEpochDays;
+    const Int128 sum = day * kMicrosPerDay + Load<int64_t>(&raw) / 1000;
+    // Spark counts the Julian day's microseconds in 64 bits, which wrap round after the year 287000.
+    return sum < INT64_MIN ? sum + (Int128{1} << 64) : sum;
   };
   return Fixed<parquet::Int96Type, int64_t>(
       reader,
       [=](const parquet::Int96& raw, int64_t& slot) {
-        const auto nanos = Load<int64_t>(&raw);
-        return plain(midnight(raw) + nanos / 1000, slot) && nanos % 1000 == 0;
+        return plain(micros(raw), slot) && Load<int64_t>(&raw) % 1000 == 0;
       },
       [=](const parquet::Int96& raw, std::string& text) {
-        return Value::Text(text = SpellTimestamp(midnight(raw) * 1000 + Load<int64_t>(&raw), calendar) + zone);
+        return Value::Text(text = SpellTimestamp(micros(raw) * 1000 + Load<int64_t>(&raw) % 1000, calendar) + zone);
       });
 }
 
