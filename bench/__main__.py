@@ -87,7 +87,9 @@ def measure(
                 loaded = source.load(dataset, _CORES)
                 if contenders := list(chosen(job.contenders(loaded), options)):
                     progress(f"{job_name}: {source_name}, {dataset.name}")
-                    results = run_case(loaded, contenders, repeats=options.repeats, check=options.check, loads=job.loads)
+                    results = run_case(
+                        loaded, contenders, repeats=options.repeats, check=options.check, loads=job.loads
+                    )
                     scores = job.scores(source_name, {result.tool: result for result in results if not result.error})
                     yield Outcome(job_name, source_name, dataset.name, results, list(scores))
 

@@ -52,7 +52,9 @@ def _race_scores(results: Mapping[str, Result], wall: float, cpu: float | None, 
             size = 100 * ours.output_bytes / smallest.output_bytes
             yield Score(f"output size against {smallest.tool}", size, "%", 100, higher_is_better=False)
     if limit := results.get(FLOOR.name):
-        yield Score("time against the floor", ours.wall_seconds / limit.wall_seconds, "x", floor, higher_is_better=False)
+        yield Score(
+            "time against the floor", ours.wall_seconds / limit.wall_seconds, "x", floor, higher_is_better=False
+        )
     yield _memory_score(ours)
 
 

@@ -84,7 +84,11 @@ def _floor(task: LoadTask) -> Prepared:
 
     def send(part: int) -> None:
         statement = f"COPY {TABLE} FROM STDIN (FORMAT binary)"
-        with psycopg.connect(task.url) as connection, files[part].open("rb") as file, connection.cursor().copy(statement) as copy:
+        with (
+            psycopg.connect(task.url) as connection,
+            files[part].open("rb") as file,
+            connection.cursor().copy(statement) as copy,
+        ):
             while piece := file.read(1 << 17):
                 copy.write(piece)
 

@@ -42,7 +42,9 @@ class ServerClock:
                 time.sleep(0.01)
 
 
-def run_case(loaded: LoadedTable, contenders: Sequence[Contender], *, repeats: int, check: bool, loads: bool) -> list[Result]:
+def run_case(
+    loaded: LoadedTable, contenders: Sequence[Contender], *, repeats: int, check: bool, loads: bool
+) -> list[Result]:
     """A tool that fails, or whose output lacks rows, is not run again."""
     verifier = Verifier(replace(loaded, pads_char=False) if loads else loaded) if check else None
     results = [Result(contender.name) for contender in contenders]

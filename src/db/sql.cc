@@ -54,7 +54,8 @@ std::string WhyNotRepeatable(const std::set<std::string>& words) {
     return std::ranges::any_of(any, [&](const char* word) { return words.contains(word); });
   };
   if (has({"over", "windowagg"})) return "a window function must see all rows at once";
-  if (has({"limit", "sampling", "random"})) return "its LIMIT or sample could pick other rows each time it ran";
+  if (has({"limit", "sampling"})) return "its LIMIT or sample could pick other rows each time it ran";
+  if (has({"random", "randomblob"})) return "it is random";
   if (has({"now", "today", "current_date", "current_time", "current_timestamp", "localtime", "localtimestamp",
            "transaction_timestamp", "statement_timestamp"})) {
     return "the current time must be the same for all rows";
@@ -66,6 +67,7 @@ std::string WhyOneStatement(const Selection& selection) {
   if (selection.limit) return "of --limit";
   std::set<std::string> words;
   for (const Expression& expression : selection.expressions) words.merge(WordsOf(expression.sql));
+  words.erase("randomblob");
   words.erase("random");  // Each row is read once, so it is drawn once.
   return WhyNotRepeatable(words);
 }

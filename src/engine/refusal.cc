@@ -26,7 +26,7 @@ std::string WaysOut(const ColumnBuilder& column, Outcome outcome) {
   if (outcome == Outcome::kRounded)
     ways += std::format(", or allow rounding with --cast '{}={}'", name, type.ToString());
   if (column.fit() == Fit::kExact && (column.source().typing != Typing::kFirm || column.source().type != type)) {
-    ways += " (the table's types are fixed, so another type needs --mode replace)";
+    ways += " (the table's types are fixed, so another type needs a new table, or for files --mode replace)";
   }
   return ways;
 }

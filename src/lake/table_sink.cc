@@ -139,6 +139,9 @@ class TableSink final : public Sink {
                     .compat = std::string(format_->compat()),
                     .schema = shape().TableSchema(schema_)};
     for (const PartitionColumn& column : shape().partition_columns()) next.partition_by.push_back(column.name);
+    // Nothing checks that appended rows have keys of their own.
+    if (existing_ && options_.mode == WriteMode::kAppend && (!state_ || state_->placeholder.empty()))
+      next.schema.key.clear();
     if (state_) next.run_ids = state_->run_ids;
     if (!options_.run_id.empty()) next.run_ids.push_back(options_.run_id);
     if (next.run_ids.size() > TableState::kMaxRunIds) next.run_ids.erase(next.run_ids.begin());

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from sqlite_files import Copier
 
 from tools.services.kerberos import kerberos_realm
 from tools.services.pgbouncer import transaction_pooler
@@ -115,6 +116,17 @@ def penstock(tmp_path, tmp_path_factory):
     program = Penstock(binary, home=tmp_path_factory.mktemp("home"), cwd=tmp_path)
     yield program
     program.kill_leftovers()
+
+
+@pytest.fixture
+def copy(penstock):
+    """Copies small SQLite tables, by default to `out`."""
+    return Copier(penstock)
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
 
 
 @pytest.fixture(scope="session")

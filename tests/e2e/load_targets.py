@@ -8,7 +8,7 @@ from waiting import wait_until
 
 
 class Target:
-    """Has `url`, `execute`, `query`, `tables` and `wait_for_load`, and these."""
+    """Has `url`, `execute`, `query`, `tables`, `skip_rows_on` and `wait_for_load`, and these."""
 
     counter = "integer PRIMARY KEY"  # The type of a key that numbers its rows itself.
     decimal_digits = 38  # The most that come back as a decimal.
@@ -26,6 +26,12 @@ class PostgresTarget(Target):
         self.url = database.url
         self.execute = database.execute
         self.query = database.query
+
+    def skip_rows_on(self, event):
+        self.execute(
+            "CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';"
+            f"CREATE TRIGGER skip BEFORE {event} ON t FOR EACH ROW EXECUTE FUNCTION skip()"
+        )
 
     def wait_for_load(self, process):
         copying = "SELECT FROM pg_stat_progress_copy WHERE datname = current_database() AND tuples_processed > 0"
@@ -47,6 +53,9 @@ class SqliteTarget(Target):
     def execute(self, statements):
         with closing(sqlite3.connect(self._path)) as connection:
             connection.executescript(statements)
+
+    def skip_rows_on(self, event):
+        self.execute(f"CREATE TRIGGER skip BEFORE {event} ON t BEGIN SELECT raise(IGNORE); END")
 
     def wait_for_load(self, process):
         wait_until(self._path.with_name("target.db-journal").exists, process)

@@ -273,3 +273,31 @@ def test_random_values_come_back_as_they_went_in(penstock, target, tmp_path, see
     penstock.ok("copy", "t.parquet", target.url)
     penstock.ok("copy", target.url, "back", "--table", "t")
     assert_rows(tmp_path / "back", [tuple(row.values()) for row in table.to_pylist()])
+
+
+def test_table_that_was_appended_to_claims_no_key(penstock, copy, target):
+    copy.ok(KEYED, [(1, "a")], to="t")
+    copy.ok(KEYED, [(1, "a")], "--mode", "append", to="t")
+    penstock.ok("copy", "t", target.url)
+    assert rows(target) == [(1, "a"), (1, "a")]
+
+
+@pytest.mark.parametrize(
+    ("event", "mode"), [("INSERT", "append"), ("INSERT", "upsert"), ("UPDATE", "update"), ("DELETE", "replace")]
+)
+def test_trigger_that_skips_rows_stops_the_load(load, target, event, mode):
+    target.execute("CREATE TABLE t(id integer, v text); INSERT INTO t VALUES (1, 'old')")
+    target.skip_rows_on(event)
+    assert "trigger" in load.fails(KEYED, [(1, "new"), (2, "new")], "--mode", mode)
+    assert rows(target) == [(1, "old")]
+
+
+def test_trigger_may_skip_updates_that_change_nothing(load, target):
+    target.execute(f"CREATE TABLE t({KEYED}); INSERT INTO t VALUES (1, 'same')")
+    target.skip_rows_on("UPDATE")
+    assert load.ok(KEYED, [(1, "same")], "--mode", "update")["updated"] == 0
+
+
+def test_key_that_is_not_unique_in_the_table_is_refused(load, target):
+    target.execute("CREATE TABLE t(id integer, v text); INSERT INTO t VALUES (1, 'a'), (1, 'b')")
+    assert "several rows" in load.fails(KEYED, [(1, "x")], "--mode", "upsert")

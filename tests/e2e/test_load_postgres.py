@@ -113,14 +113,29 @@ def test_append_needs_no_right_but_insert(penstock, pg, many):
     assert pg.admin.value("SELECT count(*) FROM s.t") == 200_000
 
 
-def test_rows_that_a_trigger_drops_stop_the_load(penstock, pg):
-    pg.execute(
-        "CREATE TABLE t(v int); CREATE FUNCTION odd() RETURNS trigger LANGUAGE plpgsql AS "
-        "$$BEGIN RAISE WARNING 'seen'; RETURN CASE WHEN NEW.v = 2 THEN NULL ELSE NEW END; END$$;"
-        "CREATE TRIGGER odd BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION odd()"
-    )
-    assert "left out 1 row" in Copier(penstock).fails("v integer", [(1,), (2,)], to=pg.url)
+@pytest.mark.parametrize(
+    ("sql_type", "literal"),
+    [
+        ("interval day", "'1 day 5 hours'::interval"),
+        ("time", "'01:02:03+05'::timetz"),
+        ("time", "'2020-01-01 01:02:03'::timestamp"),
+        ('"char"', "'hello'::text"),
+        ("daterange", "'[2020-01-01 10:00,2020-01-02 11:00)'::tsrange"),
+        ("oid", "-1"),
+        ("pair", "'(1.25,a)'::text"),
+    ],
+)
+def test_types_that_drop_what_does_not_suit_them(penstock, pg, sql_type, literal):
+    pg.execute(f"CREATE TYPE pair AS (a numeric(5,1), b text); CREATE TABLE t(v {sql_type})")
+    error = penstock.fails("copy", pg.url, pg.url, "--query", f"SELECT {literal} AS v", "--to-table", "t").stderr
+    assert sql_type in error
     assert pg.query("TABLE t") == []
+
+
+def test_parent_of_other_tables_is_not_replaced(penstock, pg):
+    pg.execute("CREATE TABLE t(v int); CREATE TABLE heir() INHERITS (t); INSERT INTO heir VALUES (1)")
+    assert "inherit" in penstock.fails("copy", pg.url, pg.url, "--table", "t", "--mode", "replace").stderr
+    assert pg.query("TABLE t") == [(1,)]
 
 
 def test_early_error_ends_an_endless_load(penstock, pg, many):

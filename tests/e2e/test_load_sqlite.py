@@ -1,7 +1,8 @@
 """What is particular to loading SQLite, which converts and drops values without a word."""
 
 import pytest
-from sqlite_files import Copier, make_database, select
+from readers import snapshot
+from sqlite_files import Copier, make_database, numbers, select
 
 
 def test_failed_load_leaves_no_new_file(penstock, tmp_path):
@@ -56,3 +57,21 @@ def test_tables_own_conflict_clause_drops_no_row(penstock, tmp_path, clause, mod
 def test_keys_that_the_tables_collation_calls_equal_are_one_key(penstock, tmp_path):
     target = make_database(tmp_path / "t.db", "CREATE TABLE t(k TEXT COLLATE NOCASE PRIMARY KEY, v)", [("a", 0)])
     assert "more than one row" in Copier(penstock).fails("k, v", [("a", 1), ("A", 2)], "--mode", "upsert", to=target)
+
+
+def test_times_from_sqlite_keep_their_spelling(copy, tmp_path):
+    rows = [("2020-01-02T03:04:05", "old"), (1577934245, "old")]
+    copy.ok("at DATETIME PRIMARY KEY, v", rows, to="sqlite:t.db")
+    rows = [(at, "new") for at, _ in rows]
+    copy.ok("at DATETIME PRIMARY KEY, v", rows, "--mode", "upsert", to="sqlite:t.db")
+    assert select(f"sqlite:{tmp_path / 't.db'}", "SELECT * FROM t ORDER BY rowid") == rows
+
+
+def test_failed_write_is_rolled_back_at_once(penstock, tmp_path):
+    target = make_database(tmp_path / "t.db", "CREATE TABLE t(b BLOB)", [(b"old",)])
+    before = snapshot(tmp_path)
+    query = f"SELECT zeroblob(100000) AS b FROM {numbers(600)}"
+    options = ("--query", query, "--to-table", "t", "--mode", "append")
+    source = make_database(penstock.home / "s.db", "CREATE TABLE t(a)")
+    penstock.fails("copy", source, target, *options, wrapper=["prlimit", "--fsize=1000000"])
+    assert snapshot(tmp_path) == before

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from readers import arrow_table, assert_rows, data_files, snapshot
-from sqlite_files import Copier, make_database
+from sqlite_files import make_database
 from waiting import read_until
 
 COLUMNS = "id INTEGER, p TEXT"
@@ -22,16 +22,6 @@ NEW = [(3, "b"), (4, "c")]
 AFTER = {"append": OLD + NEW, "replace": NEW, "replace-partitions": [(1, "a"), *NEW]}
 MODES = ["create", *AFTER]
 BY_P = ("--partition-by", "p")
-
-
-@pytest.fixture
-def copy(penstock):
-    return Copier(penstock)
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
 
 
 @pytest.fixture

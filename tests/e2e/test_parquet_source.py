@@ -14,7 +14,6 @@ import pytest
 from parquet_files import types_of, write_arrow, write_duckdb
 from peak_memory import PRINT_PEAK_KIB
 from readers import assert_rows, data_files, duckdb_rows
-from sqlite_files import Copier
 from waiting import wait_until
 
 COLUMNS = "p TEXT NOT NULL, id INTEGER NOT NULL PRIMARY KEY, v VARCHAR(9) NOT NULL"
@@ -29,11 +28,6 @@ def table(tmp_path):
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "out.parquet"
-
-
-@pytest.fixture
-def copy(penstock):
-    return Copier(penstock)
 
 
 @pytest.fixture

@@ -10,20 +10,10 @@ import pyarrow.parquet as pq
 import pytest
 from peak_memory import PRINT_PEAK_KIB
 from readers import arrow_rows, arrow_table, assert_rows, assert_same_rows, data_files, duckdb_rows, snapshot
-from sqlite_files import Copier, make_database, numbers
+from sqlite_files import make_database, numbers
 
 COLUMNS = "id INTEGER, p TEXT"
 NULL_DIRECTORY = "p=__HIVE_DEFAULT_PARTITION__"
-
-
-@pytest.fixture
-def copy(penstock):
-    return Copier(penstock)
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
 
 
 def directories(table):

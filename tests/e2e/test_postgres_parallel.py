@@ -282,3 +282,10 @@ def test_thousands_of_partitions_with_few_descriptors(penstock, pg, quick_direct
     assert len(data_files(out)) <= 2 * 3000
     totals = "count(*), count(DISTINCT id), count(DISTINCT p), bool_and(id % 3000 = p)"
     assert duckdb_rows(out, totals) == [(300000, 300000, 3000, True)]
+
+
+def test_query_with_a_volatile_function_is_not_split(penstock, pg):
+    query = "SELECT gen_random_uuid() AS id FROM generate_series(1, 5000)"
+    report = penstock.json("copy", pg.url, "out", "--query", query, "--split-by", "id", "-j", 4)
+    assert (report["rows"], report["splits"]) == (5000, 1)
+    assert "gen_random_uuid() is volatile" in report["warnings"][0]

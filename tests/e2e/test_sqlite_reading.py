@@ -245,3 +245,10 @@ def test_a_damaged_database_is_never_copied_in_part(penstock, db, tmp_path, dama
     assert reason in message
     assert db.name in message
     assert list(tmp_path.iterdir()) == [db]
+
+
+def test_query_with_random_keys_is_not_split(penstock, tmp_path):
+    query = f"SELECT hex(randomblob(4)) AS id FROM {numbers(5000)}"
+    source = make_database(tmp_path / "random.db", "CREATE TABLE t(a)")
+    report = penstock.json("copy", source, "out", "--query", query, "--split-by", "id", "-j", 4)
+    assert (report["rows"], report["splits"]) == (5000, 1)

@@ -7,19 +7,9 @@ from decimal import Decimal
 
 import pytest
 from readers import arrow_rows, arrow_table, assert_rows, assert_same_rows, duckdb_rows
-from sqlite_files import Copier, make_database, numbers, select
+from sqlite_files import make_database, numbers, select
 
 INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1
-
-
-@pytest.fixture
-def copy(penstock):
-    return Copier(penstock)
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
 
 
 def column(values):

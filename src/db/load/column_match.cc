@@ -38,7 +38,13 @@ ColumnMatch::ColumnMatch(const Schema& source, const TargetTable& table, WriteMo
     } else if (matched[*index] = true; !table.columns[*index].generated) {
       positions.push_back(position);
       targets.push_back(table.columns[*index]);
-      fixed_types[position] = FixedType(column, targets.back().column);
+      const Column& target = targets.back().column;
+      fixed_types[position] = FixedType(column, target);
+      if (targets.back().reads_loosely && column.source_type != target.source_type && !column.cast) {
+        problems.push_back(
+            std::format("{0} is {1}, which may drop parts of another type's values (allow it with --cast '{0}={2}')",
+                        column.name, target.source_type, target.type.ToString()));
+      }
     }
   }
   // Rows that are only updated need no value for the other columns.

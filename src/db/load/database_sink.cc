@@ -47,7 +47,7 @@ class DatabaseSink final : public Sink {
       }
       if (merges()) RequireKey();
       Definition(schema);
-      return std::vector<std::optional<Type>>(schema.columns.size());
+      return KeepSpellings(schema, std::vector<std::optional<Type>>(schema.columns.size()));
     }
     if (options_.mode == WriteMode::kCreate && HasRows(held_.table)) {
       throw Error(ErrorKind::kDestination, held_.display + " already has rows")
@@ -55,7 +55,7 @@ class DatabaseSink final : public Sink {
     }
     if (options_.mode == WriteMode::kReplace) RefuseCascades();
     if (merges() && key_.empty()) key_ = held_.existing->key;
-    return Match(schema, *held_.existing).fixed_types;
+    return KeepSpellings(schema, Match(schema, *held_.existing).fixed_types);
   }
 
   BatchLimits batch_limits(int /*lanes*/) const override { return {}; }
@@ -66,7 +66,7 @@ class DatabaseSink final : public Sink {
     LoadConnection* loading = connection_.get();
     std::string table = held_.table;
     if (held_.existing) {
-      if (options_.mode == WriteMode::kReplace) connection_->DeleteAll();
+      if (options_.mode == WriteMode::kReplace) DeleteAll();
     } else if (lanes > 1 && !held_.staging_table.empty() && TryStage(schema)) {
       loading = stager_.get();
       table = held_.staging_table;
@@ -201,6 +201,25 @@ class DatabaseSink final : public Sink {
     if (!key_.empty()) return;
     throw Error(ErrorKind::kUsage, "neither the source nor the table has a primary key to match rows by")
         .WithHint("name the columns with --key");
+  }
+
+  void DeleteAll() const {
+    connection_->DeleteAll();
+    if (!HasRows(held_.table)) return;
+    throw Error(ErrorKind::kDestination,
+                held_.display + " cannot be emptied: a trigger keeps its rows, or other tables inherit from it")
+        .WithHint("use --mode upsert, or empty it first");
+  }
+
+  // Between two databases that keep times as text, the text is the value: another spelling would be another key.
+  std::vector<std::optional<Type>> KeepSpellings(const Schema& schema, std::vector<std::optional<Type>> types) const {
+    for (size_t i = 0; i < types.size(); ++i) {
+      const Column& column = schema.columns[i];
+      const bool time_as_text = column.typing == Typing::kHinted && column.type.is_temporal() && !column.cast;
+      if (time_as_text && connection_->keeps_times_as_text() && types[i].value_or(column.type).is_temporal())
+        types[i] = Type();
+    }
+    return types;
   }
 
   void RefuseCascades() const {

@@ -98,10 +98,7 @@ class LoadWriter final : public Writer {
     std::atomic<int64_t> left_out = 0;
     ForEachInParallel(streams_.size(), streams_.size(),
                       [&](size_t item, size_t) { left_out += streams_[item]->Finish(); });
-    if (left_out != 0) {
-      throw Error(ErrorKind::kDestination, std::format("the server left out {}", FormatCount(left_out, "row")))
-          .WithHint("a trigger on the table may be skipping or redirecting them");
-    }
+    if (left_out != 0) throw RowsLeftOut(left_out);
     Receipt receipt{.files = {}, .io_seconds = io_seconds_ + waited.seconds()};
     for (const auto& stream : streams_) receipt.loaded_bytes += stream->bytes();
     streams_.clear();

@@ -34,27 +34,45 @@ MergeCounts MergeByKey(LoadConnection& connection, const std::string& table, con
   RefuseRepeatedKeys(connection, scratch, key);
   std::vector<std::string> matches;
   std::vector<std::string> assignments;
+  std::vector<std::string> differences;
   for (const std::string& name : columns) {
     const std::string pair = std::format("{0} = s.{0}", connection.QuoteName(name));
     if (std::ranges::contains(key, name)) {
       matches.push_back("t." + pair);
     } else {
       assignments.push_back(pair);
+      differences.push_back(
+          std::format("CAST(t.{0} AS text) IS DISTINCT FROM CAST(s.{0} AS text)", connection.QuoteName(name)));
     }
   }
   const std::string match = Join(matches, " AND ");
+  const std::string joined = std::format("FROM {} AS s LEFT JOIN {} AS t ON {}", scratch, table, match);
+  const std::string found = "t." + connection.QuoteName(key.front());
+  const std::vector<std::string> figures = connection.QueryRow(
+      std::format("SELECT count({}), count(*), (SELECT count(*) FROM {}) {}", found, scratch, joined));
+  const int64_t matched = std::stoll(figures[0]);
+  const int64_t unmatched = std::stoll(figures[1]) - matched;
+  if (figures[1] != figures[2]) {
+    throw Error(ErrorKind::kDestination, std::format("the table has several rows for one value of {}", Join(key, ", ")))
+        .WithHint("give a --key that tells its rows apart");
+  }
+
   MergeCounts counts;
-  if (!assignments.empty()) {
+  if (!assignments.empty() && matched > 0) {
     counts.updated = connection.Execute(
         std::format("UPDATE {} AS t SET {} FROM {} AS s WHERE {}", table, Join(assignments, ", "), scratch, match));
+    // A trigger may skip the updates that would change nothing.
+    const std::string stale =
+        std::format("SELECT 1 {} WHERE {} IS NOT NULL AND ({}) LIMIT 1", joined, found, Join(differences, " OR "));
+    if (counts.updated < matched && !connection.QueryRow(stale).empty()) throw RowsLeftOut(matched - counts.updated);
   }
-  const std::string new_rows = std::format("FROM {} AS s LEFT JOIN {} AS t ON {} WHERE t.{} IS NULL", scratch, table,
-                                           match, connection.QuoteName(key.front()));
   if (mode == WriteMode::kUpdate) {
-    counts.unmatched = std::stoll(connection.QueryRow("SELECT count(*) " + new_rows).front());
-  } else {
-    counts.inserted = connection.InsertFrom(NameList(connection, columns),
-                                            std::format("SELECT {} {}", NameList(connection, columns, "s."), new_rows));
+    counts.unmatched = unmatched;
+  } else if (unmatched > 0) {
+    counts.inserted = connection.InsertFrom(
+        NameList(connection, columns),
+        std::format("SELECT {} {} WHERE {} IS NULL", NameList(connection, columns, "s."), joined, found));
+    if (counts.inserted < unmatched) throw RowsLeftOut(unmatched - counts.inserted);
   }
   return counts;
 }

@@ -29,6 +29,9 @@ std::string_view WhyNotText(std::string_view text, TypeId type, const ValueLimit
     if (CountCharacters(text) > *limits.characters) return kTooLong;
   }
   if (limits.refuses_nul && text.contains('\0')) return "has a NUL character, and so no place in";
+  if (!limits.only_characters.empty() && text.find_first_not_of(limits.only_characters) != std::string_view::npos) {
+    return "is more than, or other than,";
+  }
   if (limits.converts_numeric_text && DecimalText::Parse(Trim(text))) return "would be turned into a number by";
   if (limits.fraction_digits && FractionDigits(text) > *limits.fraction_digits) return "would be rounded by";
   return {};
@@ -86,6 +89,11 @@ std::optional<Violation> FindViolation(const Vector& values, const TargetColumn&
                      "is NULL, which the table does not allow"};
   }
   return CheckLimits(values, target);
+}
+
+Error RowsLeftOut(int64_t rows) {
+  return Error(ErrorKind::kDestination, "the server left out " + FormatCount(rows, "row"))
+      .WithHint("a trigger or rule on the table may be skipping or redirecting them");
 }
 
 }  // namespace penstock

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/batch.h"
+#include "core/error.h"
 #include "core/schema.h"
 
 // A database table that rows are loaded into.
@@ -21,15 +22,17 @@ struct ValueLimits {
   std::optional<int> significant_digits{};  // Of a decimal.
   bool refuses_nul = false;                 // The character.
   bool refuses_nan = false;
+  std::string_view only_characters{};  // If text with any other would have a part ignored.
   bool converts_numeric_text = false;  // Text that looks like a number would be stored as one.
 };
 
 struct TargetColumn {
   Column column;  // With the server's type as `source_type`. Unless it is firm, the column takes several of our types.
   ValueLimits limits{};
-  bool has_default = false;  // A counter is one.
-  bool generated = false;    // The server computes it, and takes no value.
-  int64_t code = 0;          // The driver's own number for the type.
+  bool has_default = false;    // A counter is one.
+  bool generated = false;      // The server computes it, and takes no value.
+  bool reads_loosely = false;  // It may drop parts of a value that is not of its very type, in ways we cannot check.
+  int64_t code = 0;            // The driver's own number for the type.
 };
 
 struct TargetTable {
@@ -44,5 +47,8 @@ struct Violation {
 
 // The first value that the column would refuse or change.
 std::optional<Violation> FindViolation(const Vector& values, const TargetColumn& target);
+
+// For rows that the server neither stored nor refused.
+Error RowsLeftOut(int64_t rows);
 
 }  // namespace penstock

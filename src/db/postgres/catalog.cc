@@ -73,7 +73,7 @@ PgRelation NameNewRelation(PgConnection& connection, const std::string& typed) {
   }
   if (qualified) {
     const std::vector<std::string> schemas =
-        connection.Query("SELECT nspname FROM pg_catalog.pg_namespace").ColumnText(0);
+        connection.Query("SELECT nspname FROM pg_catalog.pg_namespace WHERE nspname !~ '^pg_'").ColumnText(0);
     relation.schema =
         schemas[RequireName(WithoutQuotes(typed.substr(0, dot)), schemas, "schema", ErrorKind::kDestination)];
   } else {
@@ -173,6 +173,15 @@ WHERE c.relkind <> 'p' AND NOT pg_catalog.pg_is_other_temp_schema(n.oid) ORDER B
                       result.Boolean(row, 7), result.Boolean(row, 8)});
   }
   return leaves;
+}
+
+std::string FindVolatileFunction(PgConnection& connection, const std::set<std::string>& names) {
+  return connection
+      .Query(R"(
+SELECT min(proname::text) FROM pg_catalog.pg_proc
+WHERE proname = ANY (string_to_array($1, ',')::name[]) AND provolatile = 'v' AND prorettype <> 'void'::regtype)",
+             {Join({names.begin(), names.end()}, ",")})
+      .Text(0, 0);
 }
 
 bool LockedTablesChanged(PgConnection& connection) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,9 @@ struct PgLeaf {
   bool row_security = false;  // On it, or on the table being read.
 };
 std::vector<PgLeaf> FindLeaves(PgConnection& connection, const PgRelation& relation);
+
+// One of these plain names that a volatile function with a result has, or an empty string.
+std::string FindVolatileFunction(PgConnection& connection, const std::set<std::string>& names);
 
 // Whether a table or view that this transaction has locked was truncated, rewritten, redefined or swapped for another
 // after its snapshot was taken. The snapshot may then show it as empty.

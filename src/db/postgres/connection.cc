@@ -65,6 +65,7 @@ Error PostgresError(const std::function<std::string(char)>& field) {
   if (state == "40001") hint = "on a standby, turn on hot_standby_feedback or raise max_standby_streaming_delay";
   if (state == "42501" && hint.empty())
     hint = "the login lacks a right that this needs; if it may read only some columns, name them with --columns";
+  if (state == "0A000" && message.contains("row-level security")) hint = "--mode upsert loads such a table";
   if (state == "25P04") hint = "lift the login's limit: set PGOPTIONS='-c transaction_timeout=0'";
   if (state == "22P05") hint = "mend that value, or read the column's bytes with a --query that uses convert_to()";
   if (state == "55P03")

@@ -172,6 +172,11 @@ class PostgresSource final : public Source {
     std::string why = WhyOneStatement(selection);
     const bool runs_for_each_split = !split_by.empty() && (!select_.relation || select_.relation->kind == 'v');
     if (why.empty() && runs_for_each_split) why = WhyNotRepeatable(forecast.words);
+    if (why.empty() && runs_for_each_split) {
+      const std::string function = FindVolatileFunction(*leader_, forecast.calls);
+      if (!function.empty())
+        why = std::format("{}() is volatile, so it could give other rows each time it ran", function);
+    }
     if (forecast.foreign && options.snapshot) why = "a snapshot cannot be shared through a foreign table";
     if (!why.empty()) {
       ReadInOnePiece(why, selection, plan);

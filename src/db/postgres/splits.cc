@@ -94,6 +94,10 @@ PgForecast Forecast(PgConnection& connection, const PgSelect& select) {
       connection.Query(std::format("EXPLAIN (FORMAT JSON, VERBOSE {}) {}", verbose, select.ToSql())).Text(0, 0);
   const auto plan = nlohmann::json::parse(text, nullptr, false);
   PgForecast forecast{.words = WordsOf(text), .scanned = {}, .foreign = text.contains("\"Foreign Scan\"")};
+  for (size_t end = text.find('('); verbose && end != std::string::npos; end = text.find('(', end + 1)) {
+    const size_t start = text.find_last_not_of("abcdefghijklmnopqrstuvwxyz0123456789_", end - 1) + 1;
+    forecast.calls.insert(text.substr(start, end - start));
+  }
   if (plan.is_discarded()) return forecast;  // A name in it is not UTF-8.
   const nlohmann::json& root = plan.at(0).at("Plan");
   forecast.rows = static_cast<int64_t>(std::min(root.value("Plan Rows", 0.0), 1e18));

@@ -27,6 +27,7 @@ struct PgForecast {
   std::set<std::string> words;    // Those of its plan, with the definitions of any views.
   std::set<std::string> scanned;  // The tables that it would read from end to end, as SCHEMA.NAME.
   bool foreign = false;
+  std::set<std::string> calls{};  // The names of the functions in a view or query.
 };
 
 // Locks all that the statement reads, and checks the login's rights to it.

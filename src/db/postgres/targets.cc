@@ -38,9 +38,17 @@ TargetColumn ToTarget(PgConnection& connection, const PgColumn& mapped) {
       break;
     case kPgTime:
     case kPgTimeTz:
+      target.limits.only_characters = mapped.oid == kPgTime ? "0123456789:." : "0123456789:.+-";
+      [[fallthrough]];
     case kPgInterval:
-      // An interval's precision is in the low half, which is all ones if it has none.
+      // An interval's precision is in the low half, and its fields in the high one. Each is all ones if it is not
+      // limited.
       target.limits.fraction_digits = std::min<int>(mapped.modifier & 0xffff, 6);
+      target.reads_loosely = mapped.oid == kPgInterval && modified && mapped.modifier >> 16 != 0x7fff;
+      break;
+    case kPgChar:
+    case kPgOid:
+      target.reads_loosely = true;
       break;
     case kPgMoney:
       LimitMoney(connection, target);
@@ -114,13 +122,23 @@ FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
 LEFT JOIN pg_catalog.pg_constraint k ON k.conrelid = a.attrelid AND k.contype = 'p'
 WHERE a.attrelid = $1::regclass AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum)",
                                           {table});
+  const std::vector<PgColumn> columns = MapPostgresColumns(connection, connection.Describe("SELECT * FROM " + table));
+  std::vector<std::string> oids;
+  oids.reserve(columns.size());
+  for (const PgColumn& column : columns) oids.push_back(std::to_string(column.oid));
+  // Composites and ranges, whose parts have types of their own.
+  const std::vector<std::string> compound = connection
+                                                .Query(R"(
+SELECT oid FROM pg_catalog.pg_type WHERE typtype IN ('c', 'r', 'm') AND oid = ANY ($1::oid[]))",
+                                                       {"{" + Join(oids, ",") + "}"})
+                                                .ColumnText(0);
   TargetTable described;
-  for (int row = 0;
-       const PgColumn& mapped : MapPostgresColumns(connection, connection.Describe("SELECT * FROM " + table))) {
+  for (int row = 0; const PgColumn& mapped : columns) {
     TargetColumn& target = described.columns.emplace_back(ToTarget(connection, mapped));
     target.column.not_null = facts.Boolean(row, 0);
     target.has_default = facts.Boolean(row, 1);
     target.generated = facts.Boolean(row, 2);
+    target.reads_loosely |= std::ranges::contains(compound, oids[row]);
     if (facts.Boolean(row++, 3)) described.key.push_back(target.column.name);
   }
   return described;

@@ -12,6 +12,7 @@ namespace penstock {
 // The OIDs of built-in types, which never change.
 inline constexpr int64_t kPgBool = 16;
 inline constexpr int64_t kPgBytea = 17;
+inline constexpr int64_t kPgChar = 18;
 inline constexpr int64_t kPgName = 19;
 inline constexpr int64_t kPgInt8 = 20;
 inline constexpr int64_t kPgInt2 = 21;

@@ -92,6 +92,10 @@ std::vector<std::string> SqliteDatabase::QueryColumn(const std::string& sql) con
 void SqliteDatabase::ThrowLastError() const {
   cancel_->ThrowIfCancelled();
   const std::string message = sqlite3_errmsg(get());
+  if (sqlite3_extended_errcode(get()) == SQLITE_READONLY_ROLLBACK) {
+    throw Error(ErrorKind::kSource, path_ + " has a transaction that was cut short, which only a writer can roll back")
+        .WithHint("open it once with a program that may write to it, such as the sqlite3 shell");
+  }
   switch (sqlite3_errcode(get())) {
     case SQLITE_CANTOPEN: {
       const int cause = sqlite3_system_errno(get());

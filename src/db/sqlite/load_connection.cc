@@ -1,3 +1,6 @@
+#include <dirent.h>
+#include <sys/file.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <format>
@@ -11,19 +14,38 @@
 namespace penstock {
 namespace {
 
-// Removes a database file that was made for a load that never committed.
-class NewFileGuard {
+// Outlives a load's connection, and leaves the file as it was if the load did not commit.
+class FileGuard {
  public:
-  explicit NewFileGuard(const std::string& path) : path_(std::filesystem::exists(path) ? "" : path) {}
-  NewFileGuard(const NewFileGuard&) = delete;
-  NewFileGuard& operator=(const NewFileGuard&) = delete;
-  ~NewFileGuard() {
-    std::error_code ignored;
-    if (!path_.empty() && std::filesystem::file_size(path_, ignored) == 0) std::filesystem::remove(path_, ignored);
+  explicit FileGuard(std::string path)
+      : path_(std::move(path)), directory_(opendir(std::filesystem::absolute(path_).parent_path().c_str()), closedir) {
+    // Every load shares this lock, so that none removes a file that another has opened. It is on the directory because
+    // closing a second descriptor of the file would release SQLite's own locks.
+    if (directory_) flock(dirfd(directory_.get()), LOCK_SH);
+    made_ = !std::filesystem::exists(path_);
+  }
+  FileGuard(const FileGuard&) = delete;
+  FileGuard& operator=(const FileGuard&) = delete;
+
+  ~FileGuard() {
+    try {
+      // After a failed write, SQLite leaves the rollback to the next connection that may write.
+      if (std::filesystem::exists(path_ + "-journal")) {
+        const CancelToken uncancelled;
+        const SqliteDatabase database(path_, SqliteDatabase::Access::kCreate, uncancelled);
+        database.set_patient(false);
+        database.Execute("SELECT 1 FROM sqlite_schema LIMIT 1");
+      }
+      const bool alone = made_ && directory_ && flock(dirfd(directory_.get()), LOCK_EX | LOCK_NB) == 0;
+      if (alone && std::filesystem::is_empty(path_)) std::filesystem::remove(path_);
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next writer rolls back, and empty is valid.
+    }
   }
 
  private:
   std::string path_;
+  std::unique_ptr<DIR, int (*)(DIR*)> directory_;
+  bool made_ = false;
 };
 
 class SqliteLoadConnection final : public LoadConnection {
@@ -49,6 +71,7 @@ class SqliteLoadConnection final : public LoadConnection {
     return held;
   }
 
+  bool keeps_times_as_text() const override { return true; }
   std::string QuoteName(const std::string& name) const override { return QuoteSqliteName(name); }
   std::string QuoteText(const std::string& text) const override { return Quote(text, '\''); }
 
@@ -134,7 +157,7 @@ WHERE t.type = 'table' AND t.name <> {0} AND k."table" = {0} COLLATE NOCASE AND 
  private:
   std::string table() const { return "main." + QuoteSqliteName(name_); }
 
-  NewFileGuard guard_;
+  FileGuard guard_;
   SqliteDatabase database_;
   std::string name_;
 };

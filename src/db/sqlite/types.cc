@@ -48,7 +48,8 @@ TargetColumn MapSqliteTarget(std::string name, const std::string& declared) {
     target.column.typing = Typing::kUnknown;  // It stores whatever it is given.
   } else {
     target.limits.significant_digits = kSqliteExactDigits;
-    target.limits.converts_numeric_text = true;
+    // Text for a time comes only from another SQLite column, whose numbers are meant to be numbers again.
+    target.limits.converts_numeric_text = !target.column.type.is_temporal();
   }
   return target;
 }
@@ -64,7 +65,9 @@ std::string SqliteTypeFor(const Column& column, const std::string& dialect) {
   const Type& type = column.type;
   const bool long_decimal = type.id == TypeId::kDecimal && type.precision > kSqliteExactDigits;
   // The name may come from a file, so it is quoted unless it is plainly no more than a name.
-  if (dialect == "sqlite" && !column.cast && DeclaredType(Lower(column.source_type)) == type) {
+  const std::optional<Type> declared =
+      dialect == "sqlite" && !column.cast ? DeclaredType(Lower(column.source_type)) : std::nullopt;
+  if (declared && (*declared == type || (declared->is_temporal() && type.id == TypeId::kString))) {
     const std::string name = Lower(column.source_type);
     const bool plain = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789") == std::string::npos;
     return plain ? column.source_type : Quote(column.source_type, '"');
