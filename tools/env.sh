@@ -136,3 +136,9 @@ offer_spark() {
   PENSTOCK_SPARK_ENV=$(ensure_env spark && echo "$ENV_PREFIX") || true
   export PENSTOCK_SPARK_ENV
 }
+
+# Exports PENSTOCK_MYSQL_ENV for tools/services/mysql.py, in the same way.
+offer_mysql() {
+  PENSTOCK_MYSQL_ENV=$(ensure_env mysql && echo "$ENV_PREFIX") || true
+  export PENSTOCK_MYSQL_ENV
+}

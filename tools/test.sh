@@ -36,6 +36,7 @@ run_tests() {
   else
     pytest_args=(-m 'not cluster' --numprocesses 2 "${pytest_args[@]}")
   fi
+  offer_mysql
   use_env test
   exec python -m pytest "${pytest_args[@]}"
 }

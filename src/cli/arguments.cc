@@ -13,6 +13,7 @@ namespace {
 
 constexpr const char* kMainHelp = R"(Places:
   postgres://user@host:5432/db   PostgreSQL; PG* variables, ~/.pgpass and service files work too
+  mysql://user@host:3306/db      MySQL or MariaDB (mariadb://); MYSQL_PWD works too
   sqlite:shop.db                 SQLite
   lake/orders                    a table directory
   orders.parquet                 one file

@@ -5,6 +5,7 @@
 #include "cli/terminal.h"
 #include "core/text.h"
 #include "core/url.h"
+#include "db/mysql/mysql.h"
 #include "db/postgres/postgres.h"
 #include "db/sqlite/sqlite.h"
 
@@ -37,14 +38,16 @@ SourceOpener FindDatabase(const std::string& place) {
   if (const std::optional<std::string> path = SqlitePath(place)) return SqliteOpener(*path);
   const std::string scheme = UrlScheme(place);
   if (IsPostgres(place)) return PostgresOpener(ParseUrl(place), AskPassword);
+  if (scheme == "mysql" || scheme == "mariadb") return MysqlOpener(ParseUrl(place), AskPassword);
   // A mistyped URL must not become a directory, least of all one with a password in its name.
   const bool path = scheme.empty() && place != "-" && !place.contains("://") && !place.contains(":/") &&
                     HidePasswords(place) == place;
   if (path || scheme == "file" || place.starts_with('/') || place.starts_with("./")) return {};
-  const std::string hint = DidYouMean(scheme + "://", {"postgres://", "sqlite://"});
+  const std::string hint = DidYouMean(scheme + "://", {"postgres://", "mysql://", "mariadb://", "sqlite://"});
   throw Error(ErrorKind::kUsage, std::format("penstock does not know places like {}",
                                              Excerpt(scheme.empty() ? HidePasswords(place) : scheme + "://...")))
-      .WithHint(hint.empty() || scheme.empty() ? "a place is postgres://..., sqlite:PATH or a path" : hint);
+      .WithHint(hint.empty() || scheme.empty() ? "a place is postgres://..., mysql://..., sqlite:PATH or a path"
+                                               : hint);
 }
 
 std::string LocalPath(const std::string& place) {

@@ -12,8 +12,8 @@ namespace {
 
 constexpr size_t kNone = std::string_view::npos;
 
-bool IsWord(std::string_view text) {
-  return !text.empty() && Lower(text).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_+") == kNone;
+bool IsWord(std::string_view text, const std::string& also = "") {
+  return !text.empty() && Lower(text).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_+" + also) == kNone;
 }
 
 [[noreturn]] void ThrowMalformedUrl() {
@@ -48,7 +48,7 @@ Url ParseUrl(std::string_view text) {
     for (const std::string& parameter : SplitAt(text.substr(query + 1), '&')) {
       if (parameter.empty()) continue;
       const size_t equals = parameter.find('=');
-      if (equals == kNone || !IsWord(parameter.substr(0, equals))) ThrowMalformedUrl();
+      if (equals == kNone || !IsWord(parameter.substr(0, equals), "-")) ThrowMalformedUrl();
       url.parameters.emplace_back(parameter.substr(0, equals), PercentDecode(parameter.substr(equals + 1)));
     }
     text = text.substr(0, query);

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tools.services.kerberos import kerberos_realm
+from tools.services.mysql import mysql_server
 from tools.services.pgbouncer import transaction_pooler
 from tools.services.postgres import Gate, hot_standby, postgres
 from tools.services.process import UnavailableError
@@ -50,7 +51,8 @@ class Penstock:
         self.binary = binary
         self.home = home
         self.cwd = cwd
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PG", "XDG_"))}
+        theirs = ("PG", "MYSQL_", "XDG_")
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(theirs)}
         self.env = inherited | {"HOME": str(home), "PGSYSCONFDIR": str(home), "AWS_EC2_METADATA_DISABLED": "true"}
         self._started = []
 
@@ -163,6 +165,20 @@ def gss_pg_server(realm):
 def gss_pg(gss_pg_server):
     """Like `pg`, on the server that offers GSSAPI encryption."""
     with gss_pg_server.temporary_database() as database:
+        yield database
+
+
+@pytest.fixture(scope="session", params=["mysql", pytest.param("mariadb", marks=pytest.mark.cluster)])
+def my_server(request):
+    """A MySQL server, and in the cluster suite a MariaDB one, shared by the tests of one worker."""
+    with ExitStack() as running:
+        yield start_service(running, mysql_server(request.param))
+
+
+@pytest.fixture
+def my(my_server):
+    """An empty database on `my_server`, reached as a login with every privilege on it and none elsewhere."""
+    with my_server.temporary_database() as database:
         yield database
 
 

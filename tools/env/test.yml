@@ -9,6 +9,7 @@ dependencies:
   - pyarrow=25
   - python-duckdb=1.5
   - psycopg=3
+  - pymysql
   - pytest
   - pytest-xdist
   - pytz

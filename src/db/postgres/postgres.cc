@@ -164,9 +164,7 @@ class PostgresSource final : public Source {
   }
 
   void PlanSplits(const Selection& selection, const ReadOptions& options, const PgForecast& forecast, ReadPlan& plan) {
-    // A server does about three times our work on each row, so a remote one can keep more connections busy.
-    const int usual = settings_->local ? std::clamp(UsableCores(), 2, 8) : std::clamp(2 * UsableCores(), 4, 8);
-    plan.workers = options.Workers(usual);
+    plan.workers = options.Workers(UsualConnections(settings_->local));
     const std::string split_by =
         selection.split_by.empty() ? "" : names_[RequireName(selection.split_by, names_, "column", ErrorKind::kSource)];
     std::string why = WhyOneStatement(selection);

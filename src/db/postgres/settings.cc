@@ -10,6 +10,7 @@
 #include <ranges>
 
 #include "core/text.h"
+#include "db/login.h"
 
 namespace penstock {
 namespace {
@@ -18,11 +19,6 @@ using Keywords = std::map<std::string, std::string>;
 
 // libpq has a default of its own for sslmode. With this in the environment, that default can be told from a choice.
 constexpr const char* kUnchosen = "unchosen";
-
-std::optional<std::string> Environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr || *value == '\0' ? std::nullopt : std::optional<std::string>(value);
-}
 
 class ScopedVariable {
  public:
@@ -79,14 +75,7 @@ Keywords UrlKeywords(const Url& url) {
 }
 
 // The operating system's trusted roots. To libpq, "system" means those of the OpenSSL that it was built with.
-std::string SystemRoots() {
-  if (Environment("SSL_CERT_FILE") || Environment("SSL_CERT_DIR")) return "system";
-  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
-    if (access(path, R_OK) == 0) return path;
-  }
-  return "system";
-}
+std::string SystemRoots() { return SystemRootsFile().value_or("system"); }
 
 bool AllLocal(const std::string& hosts) {
   return std::ranges::all_of(SplitAt(hosts, ','), [](const std::string& host) {

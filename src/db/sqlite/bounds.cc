@@ -2,21 +2,14 @@
 
 #include <algorithm>
 #include <format>
-#include <limits>
 #include <numeric>
 
 #include "core/bytes.h"
+#include "db/key_spans.h"
 #include "db/sql.h"
 
 namespace penstock {
 namespace {
-
-// Row IDs from `first` to `last`, both of which exist unless there are no rows.
-struct RowidSpan {
-  int64_t first = 0;
-  int64_t last = 0;
-  double rows = 0;
-};
 
 double Width(int64_t first, int64_t last) { return static_cast<double>(Int128{last} - first + 1); }
 
@@ -26,12 +19,12 @@ class RowidProbe {
       : up_(database, Sql(from, key, "ASC")), down_(database, Sql(from, key, "DESC")) {}
 
   // Estimates by the densest of three places, so the error is mostly upwards, which halving the span corrects.
-  RowidSpan Measure(int64_t first, int64_t last) {
-    RowidSpan span = Probe(up_, first, last);
+  KeySpan Measure(int64_t first, int64_t last) {
+    KeySpan span = Probe(up_, first, last);
     if (span.rows < kProbeRows) return span;
-    const RowidSpan top = Probe(down_, first, last);
-    const RowidSpan middle = Probe(up_, std::midpoint(span.first, top.last), last);
-    const auto density = [](const RowidSpan& part) { return part.rows / Width(part.first, part.last); };
+    const KeySpan top = Probe(down_, first, last);
+    const KeySpan middle = Probe(up_, std::midpoint(span.first, top.last), last);
+    const auto density = [](const KeySpan& part) { return part.rows / Width(part.first, part.last); };
     const double densest = std::max({density(span), density(top), middle.rows < kProbeRows ? 0 : density(middle)});
     return {span.first, top.last, densest * Width(span.first, top.last)};
   }
@@ -46,7 +39,7 @@ class RowidProbe {
         key, from, order, kProbeRows);
   }
 
-  static RowidSpan Probe(SqliteStatement& statement, int64_t first, int64_t last) {
+  static KeySpan Probe(SqliteStatement& statement, int64_t first, int64_t last) {
     statement.Bind({first, last}).Step();
     return {statement.Integer(0), statement.Integer(1), static_cast<double>(statement.Integer(2))};
   }
@@ -59,33 +52,10 @@ class RowidProbe {
 
 SqliteBounds FindRowidBounds(const SqliteDatabase& database, const std::string& from, const std::string& key,
                              int parts) {
-  constexpr double kMinRows = 64;
-  constexpr double kMaxRows = 1 << 20;
   RowidProbe probe(database, from, key);
-  std::vector<RowidSpan> spans = {
-      probe.Measure(std::numeric_limits<int64_t>::min(), std::numeric_limits<int64_t>::max())};
-  double total = spans.front().rows;
-  // Each halving of a gap takes a step too, and 64 of them close any.
-  for (int step = 0; step < 64 * parts; ++step) {
-    const auto largest = std::ranges::max_element(spans, {}, &RowidSpan::rows);
-    if (largest->rows <= std::clamp(total / parts * 1.01, kMinRows, kMaxRows)) break;
-    const int64_t middle = std::midpoint(largest->first, largest->last);
-    const RowidSpan upper = probe.Measure(middle + 1, largest->last);
-    *largest = probe.Measure(largest->first, middle);
-    spans.insert(largest + 1, upper);
-    total = 0;
-    for (const RowidSpan& span : spans) total += span.rows;
-  }
-
-  SqliteBounds bounds{.literals = {}, .estimated_rows = static_cast<int64_t>(std::min(total, 1e18))};
-  const double enough = std::min(total / parts, kMaxRows) / 2;
-  for (double rows = 0; const RowidSpan& span : spans) {
-    if (rows >= enough && rows > 0) {
-      bounds.literals.push_back(std::to_string(span.first));
-      rows = 0;
-    }
-    rows += span.rows;
-  }
+  const KeyCuts cuts = CutIntegerKey([&](int64_t first, int64_t last) { return probe.Measure(first, last); }, parts);
+  SqliteBounds bounds{.literals = {}, .estimated_rows = static_cast<int64_t>(std::min(cuts.rows, 1e18))};
+  for (const int64_t bound : cuts.bounds) bounds.literals.push_back(std::to_string(bound));
   return bounds;
 }
 

@@ -1,0 +1,94 @@
+#include "db/mysql/catalog.h"
+
+#include <format>
+
+#include "core/text.h"
+
+namespace penstock {
+namespace {
+
+std::optional<int64_t> Figure(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional<int64_t>(std::stoll(text));
+}
+
+std::vector<std::string> DatabaseNames(MysqlConnection& connection) {
+  return connection.Query("SHOW DATABASES").Column(0);
+}
+
+std::vector<std::string> TableNames(MysqlConnection& connection, const std::string& database) {
+  return connection.Query("SHOW TABLES FROM " + QuoteMysqlName(database)).Column(0);
+}
+
+MysqlTable Resolve(MysqlConnection& connection, const std::string& database, const std::string& typed) {
+  MysqlTable table{.database = database, .name = Unquote(typed, '`'), .engine = ""};
+  std::vector<std::string> names = database.empty() ? std::vector<std::string>() : TableNames(connection, database);
+  const size_t dot = typed.find('.', typed.starts_with('`') ? typed.find("`.") : 0);
+  if (!FindName(table.name, names) && dot != std::string::npos) {
+    const std::vector<std::string> databases = DatabaseNames(connection);
+    table.database =
+        databases[RequireName(Unquote(typed.substr(0, dot), '`'), databases, "database", ErrorKind::kSource)];
+    table.name = Unquote(typed.substr(dot + 1), '`');
+    names = TableNames(connection, table.database);
+  }
+  if (table.database.empty()) {
+    throw Error(ErrorKind::kUsage, "the URL names no database")
+        .WithHint("end it with /DATABASE, or write --table DATABASE.TABLE");
+  }
+  const std::optional<size_t> found = FindName(table.name, names);
+  if (!found) {
+    const std::string near = DidYouMean(table.name, names);
+    throw Error(ErrorKind::kSource,
+                std::format("there is no table or view named {} in database {}", Excerpt(table.name), table.database))
+        .WithHint(near.empty() ? "`penstock ls` lists the tables" : near);
+  }
+  table.name = names[*found];
+  return table;
+}
+
+}  // namespace
+
+MysqlTable FindMysqlTable(MysqlConnection& connection, const std::string& database, const std::string& typed) {
+  MysqlTable table = Resolve(connection, database, typed);
+  // The catalog may compare names without regard to case, where the server tells the tables apart.
+  const auto ask = [&](std::string_view columns, std::string_view view, std::string_view rest) {
+    return connection
+        .Query(std::format("SELECT {0} FROM information_schema.{1} WHERE TABLE_SCHEMA = {2} AND TABLE_NAME = {3} AND "
+                           "CAST(TABLE_NAME AS BINARY) = CAST({3} AS BINARY) {4}",
+                           columns, view, QuoteMysqlLiteral(table.database), QuoteMysqlLiteral(table.name), rest))
+        .rows;
+  };
+  for (const auto& row : ask("ENGINE, DATA_LENGTH", "TABLES", "")) {
+    table.engine = row[0];
+    table.bytes = Figure(row[1]).value_or(0);
+  }
+  for (const auto& row :
+       ask("COLUMN_NAME, COLUMN_TYPE, CHARACTER_SET_NAME, IS_NULLABLE", "COLUMNS", "ORDER BY ORDINAL_POSITION")) {
+    table.columns.push_back({row[0], row[1], row[2], row[3] == "NO" && !table.is_view()});
+  }
+
+  for (const auto& row : ask("COLUMN_NAME", "STATISTICS", "AND INDEX_NAME = 'PRIMARY' ORDER BY SEQ_IN_INDEX")) {
+    table.key.push_back(row[0]);
+  }
+  return table;
+}
+
+std::vector<Listing> ListMysqlTables(MysqlConnection& connection, const std::string& database) {
+  const MysqlResult tables = connection.Query(
+      std::format("SELECT TABLE_NAME, TABLE_TYPE, TABLE_ROWS, DATA_LENGTH FROM information_schema.TABLES WHERE "
+                  "TABLE_SCHEMA = {} ORDER BY 1",
+                  QuoteMysqlLiteral(database)));
+  std::vector<Listing> listings;
+  for (const auto& row : tables.rows) {
+    listings.push_back(row[1].ends_with("VIEW") ? Listing{row[0], "view"}
+                                                : Listing{row[0], "table", Figure(row[2]), Figure(row[3])});
+  }
+  return listings;
+}
+
+std::vector<Listing> ListMysqlDatabases(MysqlConnection& connection) {
+  std::vector<Listing> listings;
+  for (const std::string& name : DatabaseNames(connection)) listings.push_back({name, "database"});
+  return listings;
+}
+
+}  // namespace penstock

@@ -1,0 +1,229 @@
+#include "db/mysql/mysql.h"
+
+#include <algorithm>
+#include <format>
+
+#include "core/parallel.h"
+#include "core/text.h"
+#include "db/mysql/reader.h"
+#include "db/mysql/splits.h"
+#include "db/sql.h"
+
+namespace penstock {
+namespace {
+
+constexpr const char* kWayRound = "; --no-snapshot reads in parallel all the same";
+
+bool HasSnapshots(const MysqlTable& table) { return EqualsIgnoringCase(table.engine, "InnoDB"); }
+
+std::set<std::string> UserWords(const Selection& selection) {
+  std::set<std::string> words = WordsOf(selection.where + ' ' + selection.query);
+  for (const Expression& expression : selection.expressions) words.merge(WordsOf(expression.sql));
+  return words;
+}
+
+// Why a lock on the one table would not give several connections one moment; or an empty string.
+std::string WhyNotLockable(const MysqlSelect& select, const Selection& selection) {
+  if (!select.is_stored()) return "connections cannot share one moment of a view or query";
+  if (!HasSnapshots(*select.table)) return std::format("the {} engine has no snapshots", select.table->engine);
+  const std::set<std::string> words = UserWords(selection);
+  if (words.contains("select") || words.contains("table")) return "connections cannot share one moment of a subquery";
+  return "";
+}
+
+class MysqlSource final : public Source {
+ public:
+  MysqlSource(std::shared_ptr<MysqlSettings> settings, PasswordPrompt prompt, const CancelToken& cancel)
+      : settings_(std::move(settings)), prompt_(std::move(prompt)), cancel_(&cancel) {}
+
+  std::vector<Listing> List() override {
+    MysqlConnection connection(*settings_, prompt_, *cancel_);
+    return settings_->database.empty() ? ListMysqlDatabases(connection)
+                                       : ListMysqlTables(connection, settings_->database);
+  }
+
+  ReadPlan Plan(const Selection& selection, const ReadOptions& options) override {
+    connections_.push_back(std::make_unique<MysqlConnection>(*settings_, prompt_, *cancel_));
+    Describe(selection, options);
+    ReadPlan plan{.name = "the query", .schema = select_.schema, .moment = "one snapshot"};
+    if (select_.table) {
+      plan.name = select_.table->display();
+      plan.table = select_.table->name;
+    }
+    if (select_.is_stored()) {
+      plan.estimated_rows = EstimateMysqlRows(leader(), select_);
+      if (plan.estimated_rows && selection.limit)
+        plan.estimated_rows = std::min(*plan.estimated_rows, *selection.limit);
+      if (!HasSnapshots(*select_.table)) {
+        plan.moment = std::format("one statement, but no snapshot: the {} engine has none", select_.table->engine);
+      }
+    }
+    if (options.zone.name() != TimeZone().name() && !UserWords(selection).empty()) {
+      plan.warnings.emplace_back("MySQL runs your SQL in UTC, whatever --timezone says");
+    }
+    PlanSplits(selection, options, plan);
+    if (plan.splits.size() > 1) OpenWorkers(selection, options, plan);
+    if (plan.splits.size() <= 1) {
+      plan.splits = {{select_.ToSql()}};
+      plan.workers = 1;
+    }
+    return plan;
+  }
+
+  std::unique_ptr<Reader> OpenReader(int worker, const CancelToken& /*cancel*/) override {
+    return MakeMysqlReader(*connections_.at(worker));
+  }
+
+ private:
+  MysqlConnection& leader() { return *connections_.front(); }
+
+  void Describe(const Selection& selection, const ReadOptions& options) {
+    leader().Query(std::format("SET {}", kMysqlBriefWait));
+    bool busy = false;
+    try {
+      select_ = DescribeMysqlSelection(leader(), settings_->database, selection);
+      // Describing does not wait for every lock that reading does.
+      if (select_.table) leader().Query(std::format("SELECT 1 FROM {} LIMIT 0", select_.from));
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kBusy) throw;
+      options.notify("waiting for a lock that another MySQL session holds");
+      busy = true;
+    }
+    leader().Query(std::format("SET {}", kMysqlUsualWait));
+    if (busy) select_ = DescribeMysqlSelection(leader(), settings_->database, selection);
+  }
+
+  void PlanSplits(const Selection& selection, const ReadOptions& options, ReadPlan& plan) {
+    plan.workers = options.Workers(UsualConnections(settings_->local()));
+    plan.method = "in one piece";
+    const MysqlField* split_by = selection.split_by.empty() ? nullptr : &select_.Field(selection.split_by);
+    if (const std::string why = WhyOneStatement(selection); !why.empty()) return ReadInOnePiece(why, selection, plan);
+    if (plan.workers == 1) return;
+    if (split_by == nullptr && !select_.is_stored()) {
+      plan.method = "in one piece, as a view or query is without --split-by";
+      return;
+    }
+    const int parts = select_.is_stored() ? CountMysqlParts(select_, plan) : 1;
+    if (split_by == nullptr && parts == 1) return;
+
+    const std::vector<MysqlField> key = select_.is_stored() ? MysqlRangeKey(select_) : std::vector<MysqlField>();
+    std::string why =
+        split_by == nullptr && key.empty() ? "it has no primary key to go by" : WhyNotRepeatable(selection);
+    if (why.empty() && options.snapshot) {
+      why = WhyNotLockable(select_, selection);
+      if (!why.empty()) why += kWayRound;
+    }
+    if (!why.empty()) return ReadInOnePiece(why, selection, plan);
+    if (split_by == nullptr || (parts > 1 && !key.empty() && key.front().name == split_by->name)) {
+      CutByPrimaryKey(leader(), select_, parts, plan);
+    } else {
+      CutByColumn(leader(), select_, *split_by, plan);
+    }
+  }
+
+  // A view or query is run anew for each split.
+  std::string WhyNotRepeatable(const Selection& selection) {
+    if (select_.is_stored()) return "";
+    std::set<std::string> words = WordsOf(selection.query);
+    if (select_.table) {
+      const std::vector<std::string> definition =
+          leader()
+              .Query(std::format(
+                  "SELECT VIEW_DEFINITION FROM information_schema.VIEWS WHERE TABLE_SCHEMA = {} AND TABLE_NAME = {}",
+                  QuoteMysqlLiteral(select_.table->database), QuoteMysqlLiteral(select_.table->name)))
+              .Column(0);
+      words = WordsOf(Join(definition, " "));
+      if (words.empty()) return "the login may not see whether the view gives the same rows each time (SHOW VIEW)";
+    }
+    if (words.contains("rand") || words.contains("uuid")) words.insert("random");
+    for (const char* clock : {"curdate", "curtime", "sysdate", "utc_timestamp"}) {
+      if (words.contains(clock)) words.insert("now");
+    }
+    return penstock::WhyNotRepeatable(words);
+  }
+
+  std::unique_ptr<MysqlConnection> ConnectAgain() {
+    MysqlSettings settings = *settings_;
+    auto connection = std::make_unique<MysqlConnection>(settings, nullptr, *cancel_);
+    if (connection->server() != leader().server())
+      throw Error(ErrorKind::kConnection, "the address leads to several servers");
+    return connection;
+  }
+
+  // Takes as many of the plan's connections as the server gives.
+  void ConnectWorkers(ReadPlan& plan) {
+    const size_t wanted = std::min<size_t>(plan.workers, plan.splits.size());
+    connections_.resize(wanted);
+    std::vector<std::string> failures(wanted);
+    ForEachInParallel(wanted - 1, wanted - 1, [&](size_t item, size_t) {
+      try {
+        connections_[item + 1] = ConnectAgain();
+      } catch (const Error& error) {
+        if (error.kind() != ErrorKind::kConnection) throw;
+        failures[item] = error.what();
+      }
+    });
+    std::erase(connections_, nullptr);
+    plan.workers = static_cast<int>(connections_.size());
+    if (connections_.size() == wanted) return;
+    plan.warnings.push_back(
+        std::format("only {} of {} connections could be used: {}", plan.workers, wanted, std::ranges::max(failures)));
+  }
+
+  // No write to the table can commit while `locker` holds it, so snapshots that start meanwhile agree about it.
+  // Starting one would end a connection's own locks, hence a connection apart.
+  void StartSnapshots(MysqlConnection& locker) {
+    // Only without autocommit does InnoDB lock the table too, and on MariaDB only that waits for open transactions.
+    locker.Query(std::format("SET autocommit = 0, innodb_table_locks = 1, {}", kMysqlBriefWait));
+    locker.Query(std::format("LOCK TABLES {} READ", select_.from));
+    ForEachInParallel(connections_.size(), connections_.size(), [&](size_t worker, size_t) {
+      MysqlConnection& connection = *connections_[worker];
+      connection.Query(std::format("SET {}", kMysqlBriefWait));
+      connection.Query("START TRANSACTION WITH CONSISTENT SNAPSHOT");
+      // Keeps ALTER and TRUNCATE, which ignore snapshots, waiting until the transaction ends.
+      connection.Query(std::format("SELECT 1 FROM {} LIMIT 0", select_.from));
+    });
+    // This fails if the connection, and so the lock, was lost on the way.
+    locker.Query("UNLOCK TABLES");
+  }
+
+  void OpenWorkers(const Selection& selection, const ReadOptions& options, ReadPlan& plan) {
+    if (!options.snapshot) {
+      plan.moment = "no shared snapshot: rows that change meanwhile may be missed or repeated";
+      return ConnectWorkers(plan);
+    }
+    try {
+      const std::unique_ptr<MysqlConnection> locker = ConnectAgain();
+      ConnectWorkers(plan);
+      StartSnapshots(*locker);
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kCancelled) throw;
+      connections_.resize(1);
+      leader().Query("ROLLBACK");
+      leader().Query(std::format("SET {}", kMysqlUsualWait));
+      std::string why =
+          std::format("a brief LOCK TABLES, which lets several share one moment, failed ({})", error.what());
+      if (error.kind() == ErrorKind::kBusy)
+        why = "another session's work kept the table from being locked for a moment";
+      plan.splits.clear();
+      ReadInOnePiece("the table could not be locked", selection, plan);
+      plan.warnings.push_back(std::format("one connection was used, since {}{}", why, kWayRound));
+    }
+  }
+
+  std::shared_ptr<MysqlSettings> settings_;
+  PasswordPrompt prompt_;
+  const CancelToken* cancel_;
+  std::vector<std::unique_ptr<MysqlConnection>> connections_;  // One for each worker.
+  MysqlSelect select_;
+};
+
+}  // namespace
+
+SourceOpener MysqlOpener(const Url& url, PasswordPrompt prompt) {
+  // The settings are shared, so that a password is asked for only once.
+  return [settings = std::make_shared<MysqlSettings>(ResolveMysqlSettings(url)), prompt = std::move(prompt)](
+             const CancelToken& cancel) { return std::make_unique<MysqlSource>(settings, prompt, cancel); };
+}
+
+}  // namespace penstock
