@@ -23,13 +23,15 @@ std::optional<std::string> SqlitePath(const std::string& place) {
 
 bool IsPostgres(const std::string& place) { return UrlScheme(place) == "postgres" || UrlScheme(place) == "postgresql"; }
 
+bool IsMysql(const std::string& place) { return UrlScheme(place) == "mysql" || UrlScheme(place) == "mariadb"; }
+
 }  // namespace
 
 LoadConnector FindLoadable(const std::string& place) {
   if (const std::optional<std::string> path = SqlitePath(place)) return SqliteConnector(*path);
   if (IsPostgres(place)) return PostgresConnector(ParseUrl(place), AskPassword);
-  if (FindDatabase(place))
-    throw Error(ErrorKind::kUsage, std::format("penstock can read {} databases, but not load them", UrlScheme(place)));
+  if (IsMysql(place)) return MysqlConnector(ParseUrl(place), AskPassword);
+  FindDatabase(place);  // Throws if it is not a path either.
   return {};
 }
 
@@ -38,7 +40,7 @@ SourceOpener FindDatabase(const std::string& place) {
   if (const std::optional<std::string> path = SqlitePath(place)) return SqliteOpener(*path);
   const std::string scheme = UrlScheme(place);
   if (IsPostgres(place)) return PostgresOpener(ParseUrl(place), AskPassword);
-  if (scheme == "mysql" || scheme == "mariadb") return MysqlOpener(ParseUrl(place), AskPassword);
+  if (IsMysql(place)) return MysqlOpener(ParseUrl(place), AskPassword);
   // A mistyped URL must not become a directory, least of all one with a password in its name.
   const bool path = scheme.empty() && place != "-" && !place.contains("://") && !place.contains(":/") &&
                     HidePasswords(place) == place;

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tools.services.kerberos import kerberos_realm
-from tools.services.mysql import mysql_server
+from tools.services.mysql import run_mysql
 from tools.services.pgbouncer import transaction_pooler
 from tools.services.postgres import Gate, hot_standby, postgres
 from tools.services.process import UnavailableError
@@ -168,11 +168,23 @@ def gss_pg(gss_pg_server):
         yield database
 
 
-@pytest.fixture(scope="session", params=["mysql", pytest.param("mariadb", marks=pytest.mark.cluster)])
-def my_server(request):
-    """A MySQL server, and in the cluster suite a MariaDB one, shared by the tests of one worker."""
+@pytest.fixture(scope="session")
+def mysql_server():
+    """A MySQL server, shared by the tests of one worker."""
     with ExitStack() as running:
-        yield start_service(running, mysql_server(request.param))
+        yield start_service(running, run_mysql("mysql"))
+
+
+@pytest.fixture(scope="session")
+def mariadb_server():
+    """The same of MariaDB, for the cluster suite."""
+    with ExitStack() as running:
+        yield start_service(running, run_mysql("mariadb"))
+
+
+@pytest.fixture(params=["mysql", pytest.param("mariadb", marks=pytest.mark.cluster)])
+def my_server(request):
+    return request.getfixturevalue(f"{request.param}_server")
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """The databases that rows can be loaded into, behind the one interface that the conformance suite uses."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 from sqlite_files import make_database, select
 from waiting import wait_until
@@ -11,6 +11,7 @@ class Target:
     """Has `url`, `execute`, `query`, `tables` and `wait_for_load`, and these."""
 
     counter = "integer PRIMARY KEY"  # The type of a key that numbers its rows itself.
+    index_owner = ""  # What DROP INDEX needs after the name of an index on t.
     decimal_digits = 38  # The most that come back as a decimal.
 
     @staticmethod
@@ -58,4 +59,29 @@ class SqliteTarget(Target):
         return [name for (name,) in self.query("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY 1")]
 
 
-TARGETS = {"postgres": PostgresTarget, "sqlite": SqliteTarget}
+class MysqlTarget(Target):
+    counter = "integer AUTO_INCREMENT PRIMARY KEY"
+    index_owner = " ON t"
+    decimal_digits = 30
+
+    def __init__(self, request):
+        server = request.getfixturevalue(f"{request.param}_server")
+        database = ExitStack()
+        request.addfinalizer(database.close)
+        self._database = database.enter_context(server.temporary_database())
+        self.url = self._database.url
+        self.execute = self._database.execute
+        self.query = self._database.query
+
+    @staticmethod
+    def quote(name):
+        return f"`{name}`"
+
+    def wait_for_load(self, process):
+        wait_until(self.tables, process)  # The staging table.
+
+    def tables(self):
+        return [name for name, kind in self.query("SHOW FULL TABLES") if kind == "BASE TABLE"]
+
+
+TARGETS = {"postgres": PostgresTarget, "sqlite": SqliteTarget, "mysql": MysqlTarget, "mariadb": MysqlTarget}

@@ -16,7 +16,7 @@ from sqlite_files import BALLAST, Copier, make_database, numbers
 KEYED = "id integer PRIMARY KEY, v text"
 
 
-@pytest.fixture(params=TARGETS)
+@pytest.fixture(params=[pytest.param(name, marks=[pytest.mark.cluster] * (name == "mariadb")) for name in TARGETS])
 def target(request):
     return TARGETS[request.param](request)
 
@@ -77,15 +77,15 @@ def test_create_takes_an_empty_table_and_refuses_a_full_one(load, target):
 )
 def test_modes_keep_the_tables_views_and_indexes(load, target, mode, expected):
     target.execute(f"CREATE TABLE t({KEYED}); INSERT INTO t VALUES (1, 'old'), (2, 'old')")
-    target.execute("CREATE VIEW seen AS SELECT * FROM t; CREATE INDEX by_v ON t(id, v)")
+    target.execute("CREATE VIEW seen AS SELECT * FROM t; CREATE INDEX by_id ON t(id)")
     load.ok(KEYED, [(3, "new"), (4, "new")], "--mode", mode)
     assert rows(target, "seen") == expected
-    target.execute("DROP INDEX by_v")
+    target.execute("DROP INDEX by_id" + target.index_owner)
 
 
 def test_upsert_and_update_go_by_the_key(load, target):
     target.execute(
-        f"CREATE TABLE t({KEYED}, kept text DEFAULT 'default'); INSERT INTO t VALUES (1, 'a', 'x'), (2, 'b', 'y')"
+        f"CREATE TABLE t({KEYED}, kept varchar(9) DEFAULT 'default'); INSERT INTO t VALUES (1, 'a', 'x'), (2, 'b', 'y')"
     )
     report = load.ok(KEYED, [(2, None), (3, "c")], "--mode", "upsert")
     assert (report["inserted"], report["updated"]) == (1, 1)

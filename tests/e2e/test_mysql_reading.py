@@ -182,7 +182,7 @@ def test_parallel_readers_see_one_moment(penstock, my, tmp_path):
     finally:
         stop.set()
         writer.join()
-    assert any(report["connections"] > 1 for report in reports)
+    assert any(report["splits"] > 1 for report in reports)
     for run in range(4):
         assert duckdb_rows(tmp_path / f"out{run}", "count(DISTINCT k), sum(balance)") == [(ROWS, 100 * ROWS)]
 

@@ -64,15 +64,21 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize("selection", [("--table", "t"), ("--query", "SELECT * FROM t")])
-def test_every_type_keeps_its_values(penstock, my, tmp_path, selection):
+def make_table_of_every_type(my):
+    """Makes t, and returns the rows that it should be read as."""
     padded = [[*values.items(), *[("NULL", None)] * (5 - len(values))] for _, _, values in CASES]
     rows = list(zip(*padded, strict=True))
     my.execute(f"CREATE TABLE t({', '.join(f'c{i} {case[0]}' for i, case in enumerate(CASES))})")
     my.execute("INSERT INTO t VALUES " + ", ".join(f"({', '.join(sql for sql, _ in row)})" for row in rows))
+    return [tuple(value for _, value in row) for row in rows]
+
+
+@pytest.mark.parametrize("selection", [("--table", "t"), ("--query", "SELECT * FROM t")])
+def test_every_type_keeps_its_values(penstock, my, tmp_path, selection):
+    rows = make_table_of_every_type(my)
     penstock.ok("copy", my.url, "out", *selection)
     assert [str(field.type) for field in arrow_table(tmp_path / "out").schema] == [case[1] for case in CASES]
-    assert_rows(tmp_path / "out", [tuple(value for _, value in row) for row in rows])
+    assert_rows(tmp_path / "out", rows)
 
 
 def test_bits_from_expressions_are_numbers_too(penstock, my, tmp_path):

@@ -154,7 +154,7 @@ class Server:
 
 
 @contextmanager
-def mysql_server(flavour: Flavour, options: Sequence[str] = ()) -> Iterator[Server]:
+def run_mysql(flavour: Flavour, options: Sequence[str] = ()) -> Iterator[Server]:
     """Runs a server that offers TLS, with a certificate signed by its `ca_file`. Its data is thrown away afterwards."""
     with scratch_directory(flavour) as scratch:
         common = ("--no-defaults", f"--datadir={scratch / 'data'}", f"--tmpdir={scratch}", *_THROWAWAY_OPTIONS)
@@ -188,6 +188,7 @@ def mysql_server(flavour: Flavour, options: Sequence[str] = ()) -> Iterator[Serv
             f"--ssl-cert={certificates.certificate}",
             f"--ssl-key={certificates.key}",
             "--skip-name-resolve",
+            "--local-infile=1",
         )
 
         def command(port: int) -> Command:

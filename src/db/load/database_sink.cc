@@ -63,16 +63,16 @@ class DatabaseSink final : public Sink {
   std::unique_ptr<Writer> OpenWriter(const Schema& schema, int lanes, const CancelToken& cancel) override {
     used_ = true;
     connection_->ClearStaging();
+    if (held_.ddl_commits) MakeRunsTable();
     LoadConnection* loading = connection_.get();
     std::string table = held_.table;
     if (held_.existing) {
       if (options_.mode == WriteMode::kReplace) connection_->DeleteAll();
-    } else if (lanes > 1 && !held_.staging_table.empty() && TryStage(schema)) {
+    } else if ((lanes > 1 || held_.ddl_commits) && !held_.staging_table.empty() && TryStage(schema)) {
       loading = stager_.get();
       table = held_.staging_table;
     } else {
-      const std::string key = key_.empty() ? "" : std::format(", PRIMARY KEY ({})", NameList(*connection_, key_));
-      loading->Execute(std::format("CREATE TABLE {} ({}{})", table, Definition(schema), key));
+      loading->Execute(std::format("CREATE TABLE {} ({}{})", table, Definition(schema), KeyClause()));
     }
     const ColumnMatch match = Match(schema, held_.existing ? *held_.existing : loading->Describe(table));
     loaded_ = match.targets;
@@ -113,12 +113,15 @@ class DatabaseSink final : public Sink {
                             connection_->QuoteText(held_.display), connection_->QuoteText(options_.run_id)));
   }
 
+  void MakeRunsTable() {
+    if (options_.run_id.empty() || std::exchange(held_.has_runs_table, true)) return;
+    connection_->Execute(std::format("CREATE TABLE IF NOT EXISTS {} (table_name text NOT NULL, run_id text NOT NULL)",
+                                     held_.runs_table));
+  }
+
   void RecordRun() {
     if (options_.run_id.empty()) return;
-    if (!held_.has_runs_table) {
-      connection_->Execute(std::format("CREATE TABLE IF NOT EXISTS {} (table_name text NOT NULL, run_id text NOT NULL)",
-                                       held_.runs_table));
-    }
+    MakeRunsTable();
     const std::string name = connection_->QuoteText(held_.display);
     // What is recorded under the name of a table that was dropped says nothing of the new one.
     if (!held_.existing)
@@ -138,13 +141,15 @@ class DatabaseSink final : public Sink {
   }
 
   bool TryStage(const Schema& schema) {
-    const std::string create = std::format("CREATE TABLE {} ({})", held_.staging_table, Definition(schema));
+    const std::string create = std::format("CREATE TABLE {} ({}{})", held_.staging_table, Definition(schema),
+                                           held_.ddl_commits ? KeyClause() : "");
     try {
       stager_ = destination_.connect(*cancel_);
       staged_ = true;
       stager_->Execute(create);
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kConnection) throw;  // Otherwise the server has none to spare.
+      if (error.kind() != ErrorKind::kConnection || held_.ddl_commits)
+        throw;  // Otherwise the server has none to spare.
       stager_.reset();
       staged_ = false;
     }
@@ -166,12 +171,18 @@ class DatabaseSink final : public Sink {
     }
   }
 
+  std::string KeyClause() const {
+    return key_.empty() ? "" : std::format(", PRIMARY KEY ({})", NameList(*connection_, key_));
+  }
+
   std::string Definition(const Schema& schema) const {
     std::vector<std::string> columns;
     for (const Column& column : schema.columns) {
-      const bool not_null = column.not_null || std::ranges::contains(key_, column.name);
-      columns.push_back(std::format("{} {}{}", connection_->QuoteName(column.name),
-                                    connection_->SqlTypeFor(column, schema.dialect), not_null ? " NOT NULL" : ""));
+      const bool in_key = std::ranges::contains(key_, column.name);
+      const std::string type =
+          in_key ? connection_->SqlKeyTypeFor(column, schema.dialect) : connection_->SqlTypeFor(column, schema.dialect);
+      columns.push_back(std::format("{} {}{}", connection_->QuoteName(column.name), type,
+                                    column.not_null || in_key ? " NOT NULL" : ""));
     }
     return Join(columns, ", ");
   }

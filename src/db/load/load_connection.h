@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <format>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "core/cancel.h"
+#include "core/text.h"
 #include "db/load/target.h"
 
 // What a database must offer for rows to be loaded into it. The modes, and all that makes them atomic, are built on
@@ -33,6 +35,8 @@ struct HeldTable {
   std::string staging_table{};  // Where it would be loaded in parallel, if the database can do that.
   std::optional<TargetTable> existing{};
   bool has_runs_table = false;
+  // CREATE TABLE ends the transaction. A new table is then always staged, and has its key from the start.
+  bool ddl_commits = false;
 };
 
 // Every wait ends when the connection's token is cancelled. Destroying it rolls back. For one thread at a time.
@@ -59,6 +63,11 @@ class LoadConnection {
   // does.
   virtual std::string SqlTypeFor(const Column& column, const std::string& dialect) = 0;
 
+  // The same for a column of the primary key.
+  virtual std::string SqlKeyTypeFor(const Column& column, const std::string& dialect) {
+    return SqlTypeFor(column, dialect);
+  }
+
   // `targets` and `types` describe the columns of the batches.
   virtual std::unique_ptr<RowLoader> StartLoad(const std::string& table, const std::vector<TargetColumn>& targets,
                                                const std::vector<Type>& types) = 0;
@@ -69,6 +78,14 @@ class LoadConnection {
 
   // Makes an empty temporary table with these columns of the held one, and returns it.
   virtual std::string CreateScratch(const std::string& columns_sql) = 0;
+  // Lets the planner know what the scratch table holds.
+  virtual void Analyze(const std::string& scratch) { Execute("ANALYZE " + scratch); }
+  // Sets columns of `table`, as t, in the rows that match one of `scratch`, as s. Returns how many did.
+  virtual int64_t UpdateFrom(const std::string& table, const std::string& scratch,
+                             const std::vector<std::string>& assignments, const std::string& match) {
+    return Execute(
+        std::format("UPDATE {} AS t SET {} FROM {} AS s WHERE {}", table, Join(assignments, ", "), scratch, match));
+  }
   // Inserts the query's rows into those columns of the held table, whatever counters they have.
   virtual int64_t InsertFrom(const std::string& columns_sql, const std::string& query) = 0;
   // The tables, other than the held one, whose rows would be deleted or changed with its rows.
@@ -77,7 +94,8 @@ class LoadConnection {
   // Makes the counters of these columns go on from their highest values. Returns warnings.
   virtual std::vector<std::string> AdvanceCounters(const std::vector<TargetColumn>& /*loaded*/) { return {}; }
 
-  // Cannot be cancelled. If the answer is lost, it finds out what happened before it throws.
+  // Cannot be cancelled. If the answer is lost, it finds out what happened before it throws, or says that the server
+  // cannot tell.
   virtual void Commit() = 0;
 };
 

@@ -30,7 +30,7 @@ std::string NameList(const LoadConnection& connection, const std::vector<std::st
 
 MergeCounts MergeByKey(LoadConnection& connection, const std::string& table, const std::string& scratch,
                        const std::vector<std::string>& columns, const std::vector<std::string>& key, WriteMode mode) {
-  connection.Execute("ANALYZE " + scratch);
+  connection.Analyze(scratch);
   RefuseRepeatedKeys(connection, scratch, key);
   std::vector<std::string> matches;
   std::vector<std::string> assignments;
@@ -44,10 +44,7 @@ MergeCounts MergeByKey(LoadConnection& connection, const std::string& table, con
   }
   const std::string match = Join(matches, " AND ");
   MergeCounts counts;
-  if (!assignments.empty()) {
-    counts.updated = connection.Execute(
-        std::format("UPDATE {} AS t SET {} FROM {} AS s WHERE {}", table, Join(assignments, ", "), scratch, match));
-  }
+  if (!assignments.empty()) counts.updated = connection.UpdateFrom(table, scratch, assignments, match);
   const std::string new_rows = std::format("FROM {} AS s LEFT JOIN {} AS t ON {} WHERE t.{} IS NULL", scratch, table,
                                            match, connection.QuoteName(key.front()));
   if (mode == WriteMode::kUpdate) {

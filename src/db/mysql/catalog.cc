@@ -15,40 +15,51 @@ std::vector<std::string> DatabaseNames(MysqlConnection& connection) {
   return connection.Query("SHOW DATABASES").Column(0);
 }
 
-std::vector<std::string> TableNames(MysqlConnection& connection, const std::string& database) {
-  return connection.Query("SHOW TABLES FROM " + QuoteMysqlName(database)).Column(0);
+std::string UnquoteName(const std::string& typed) { return Unquote(typed, typed.starts_with('"') ? '"' : '`'); }
+
+// The first dot that is not inside quotes.
+size_t FindDot(const std::string& typed) {
+  const char quote = typed.starts_with('"') || typed.starts_with('`') ? typed.front() : '\0';
+  bool quoted = false;
+  for (size_t at = 0; at < typed.size(); ++at) {
+    quoted ^= typed[at] == quote;
+    if (!quoted && typed[at] == '.') return at;
+  }
+  return std::string::npos;
 }
 
-MysqlTable Resolve(MysqlConnection& connection, const std::string& database, const std::string& typed) {
-  MysqlTable table{.database = database, .name = Unquote(typed, '`'), .engine = ""};
-  std::vector<std::string> names = database.empty() ? std::vector<std::string>() : TableNames(connection, database);
-  const size_t dot = typed.find('.', typed.starts_with('`') ? typed.find("`.") : 0);
-  if (!FindName(table.name, names) && dot != std::string::npos) {
-    const std::vector<std::string> databases = DatabaseNames(connection);
-    table.database =
-        databases[RequireName(Unquote(typed.substr(0, dot), '`'), databases, "database", ErrorKind::kSource)];
-    table.name = Unquote(typed.substr(dot + 1), '`');
-    names = TableNames(connection, table.database);
-  }
-  if (table.database.empty()) {
-    throw Error(ErrorKind::kUsage, "the URL names no database")
-        .WithHint("end it with /DATABASE, or write --table DATABASE.TABLE");
-  }
-  const std::optional<size_t> found = FindName(table.name, names);
-  if (!found) {
-    const std::string near = DidYouMean(table.name, names);
-    throw Error(ErrorKind::kSource,
-                std::format("there is no table or view named {} in database {}", Excerpt(table.name), table.database))
-        .WithHint(near.empty() ? "`penstock ls` lists the tables" : near);
-  }
-  table.name = names[*found];
-  return table;
+std::string RequireTable(MysqlConnection& connection, const MysqlTable& table) {
+  const std::vector<std::string> names = MysqlTableNames(connection, table.database);
+  if (const std::optional<size_t> found = FindName(table.name, names)) return names[*found];
+  const std::string near = DidYouMean(table.name, names);
+  throw Error(ErrorKind::kSource,
+              std::format("there is no table or view named {} in database {}", Excerpt(table.name), table.database))
+      .WithHint(near.empty() ? "`penstock ls` lists the tables" : near);
 }
 
 }  // namespace
 
+std::vector<std::string> MysqlTableNames(MysqlConnection& connection, const std::string& database) {
+  return connection.Query("SHOW TABLES FROM " + QuoteMysqlName(database)).Column(0);
+}
+
+MysqlTable ParseMysqlName(MysqlConnection& connection, const std::string& database, const std::string& typed) {
+  MysqlTable table{.database = database, .name = UnquoteName(typed), .engine = ""};
+  const size_t dot = FindDot(typed);
+  if (dot != std::string::npos && (database.empty() || !FindName(typed, MysqlTableNames(connection, database)))) {
+    const std::vector<std::string> databases = DatabaseNames(connection);
+    table.database =
+        databases[RequireName(UnquoteName(typed.substr(0, dot)), databases, "database", ErrorKind::kSource)];
+    table.name = UnquoteName(typed.substr(dot + 1));
+  }
+  if (!table.database.empty()) return table;
+  throw Error(ErrorKind::kUsage, "the URL names no database")
+      .WithHint("end it with /DATABASE, or name the table as DATABASE.TABLE");
+}
+
 MysqlTable FindMysqlTable(MysqlConnection& connection, const std::string& database, const std::string& typed) {
-  MysqlTable table = Resolve(connection, database, typed);
+  MysqlTable table = ParseMysqlName(connection, database, typed);
+  table.name = RequireTable(connection, table);
   // The catalog may compare names without regard to case, where the server tells the tables apart.
   const auto ask = [&](std::string_view columns, std::string_view view, std::string_view rest) {
     return connection
@@ -61,9 +72,12 @@ MysqlTable FindMysqlTable(MysqlConnection& connection, const std::string& databa
     table.engine = row[0];
     table.bytes = Figure(row[1]).value_or(0);
   }
-  for (const auto& row :
-       ask("COLUMN_NAME, COLUMN_TYPE, CHARACTER_SET_NAME, IS_NULLABLE", "COLUMNS", "ORDER BY ORDINAL_POSITION")) {
-    table.columns.push_back({row[0], row[1], row[2], row[3] == "NO" && !table.is_view()});
+  for (const auto& row : ask("COLUMN_NAME, COLUMN_TYPE, CHARACTER_SET_NAME, IS_NULLABLE, COLUMN_DEFAULT IS NOT NULL, "
+                             "EXTRA, COLUMN_COMMENT",
+                             "COLUMNS", "ORDER BY ORDINAL_POSITION")) {
+    table.columns.push_back({row[0], row[1], row[2], row[3] == "NO" && !table.is_view(),
+                             row[4] == "1" || row[5].contains("auto_increment"), row[5].contains(" GENERATED"),
+                             row[6]});
   }
 
   for (const auto& row : ask("COLUMN_NAME", "STATISTICS", "AND INDEX_NAME = 'PRIMARY' ORDER BY SEQ_IN_INDEX")) {

@@ -13,6 +13,9 @@ struct MysqlColumn {
   std::string type;     // As declared, such as "int unsigned".
   std::string charset;  // Empty if it is not text.
   bool not_null;
+  bool has_default;  // A counter is one.
+  bool generated;
+  std::string comment;
 };
 
 // A table or a view, as far as the login may see it.
@@ -29,7 +32,12 @@ struct MysqlTable {
   std::string sql() const { return QuoteMysqlName(database) + '.' + QuoteMysqlName(name); }
 };
 
-// Finds NAME in `database`, or DATABASE.NAME, in any letter case that leaves no doubt. Throws with a suggestion.
+std::vector<std::string> MysqlTableNames(MysqlConnection& connection, const std::string& database);
+
+// The database and the name in NAME or DATABASE.NAME, whether or not there is such a table. Either may be quoted.
+MysqlTable ParseMysqlName(MysqlConnection& connection, const std::string& database, const std::string& typed);
+
+// Finds such a name, in any letter case that leaves no doubt. Throws with a suggestion.
 MysqlTable FindMysqlTable(MysqlConnection& connection, const std::string& database, const std::string& typed);
 
 std::vector<Listing> ListMysqlTables(MysqlConnection& connection, const std::string& database);

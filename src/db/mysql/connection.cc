@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <cstdio>
 #include <format>
 #include <mutex>
 #include <set>
@@ -24,6 +25,8 @@ namespace {
 constexpr unsigned kBinaryCharset = 63;
 constexpr unsigned kMysqlTimeLimit = 3024;
 constexpr unsigned kMariadbTimeLimit = 1969;
+// A 0 in a counter's column stays 0.
+constexpr const char* kLoadingMode = "STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION";
 constexpr const char* kWhichServer = "CONCAT_WS(' ', @@hostname, @@port, @@server_id)";
 
 // The library's calls block, so cancelling shuts the socket down under them. The thread has a descriptor of its own,
@@ -89,7 +92,9 @@ Error ServerError(unsigned code, std::string_view text) {
     case ER_TABLEACCESS_DENIED_ERROR:
     case ER_COLUMNACCESS_DENIED_ERROR:
       return Error(ErrorKind::kSource, message)
-          .WithHint("the login needs SELECT on what it reads; --columns reads only some columns");
+          .WithHint(text.starts_with("SELECT")
+                        ? "the login needs SELECT on what it reads; --columns reads only some columns"
+                        : "");
     default:
       return {ErrorKind::kSource, message};
   }
@@ -110,7 +115,27 @@ MysqlConnection::MysqlConnection(MysqlSettings& settings, const PasswordPrompt& 
       settings_(settings),
       id_(mysql_thread_id(handle_.get())),
       watcher_(ShutDownOnCancel(mysql_get_socket(handle_.get()), cancel)) {
+  ServeFilesFromMemory();
   SetUpSession();
+}
+
+void MysqlConnection::ServeFilesFromMemory() {
+  const auto open = [](void** state, const char* /*name*/, void* connection) {
+    auto* const self = static_cast<MysqlConnection*>(*state = connection);
+    self->unsent_ = self->offered_.value_or("");
+    return std::exchange(self->offered_, std::nullopt) ? 0 : 1;
+  };
+  const auto read = [](void* state, char* into, unsigned room) {
+    std::string_view& unsent = static_cast<MysqlConnection*>(state)->unsent_;
+    const size_t size = unsent.copy(into, room);
+    unsent.remove_prefix(size);
+    return static_cast<int>(size);
+  };
+  const auto explain = [](void* /*state*/, char* into, unsigned room) {
+    std::snprintf(into, room, "it wants a local file, which penstock does not give");
+    return int{CR_UNKNOWN_ERROR};
+  };
+  mysql_set_local_infile_handler(handle_.get(), open, read, [](void*) {}, explain, this);
 }
 
 void MysqlConnection::SetUpSession() {
@@ -120,8 +145,10 @@ void MysqlConnection::SetUpSession() {
   Query(std::format(
       "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = {}, sql_select_limit = 18446744073709551615, "
       "sql_big_selects = 1, sql_auto_is_null = 0, autocommit = 1, net_write_timeout = 86400, wait_timeout = 86400",
-      Quote(ReadingMode(facts[0]), '\'')));
-  Query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
+      Quote(settings_.loads ? kLoadingMode : ReadingMode(facts[0]), '\'')));
+  Query(settings_.loads
+            ? "SET sql_safe_updates = 0, sql_notes = 1, default_storage_engine = InnoDB, net_read_timeout = 86400"
+            : "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
 }
 
 MysqlConnection::~MysqlConnection() {
@@ -147,6 +174,7 @@ void MysqlConnection::KillOnServer() const {
 }
 
 void MysqlConnection::Fail(unsigned code, const char* message) {
+  offered_.reset();
   cancel_->ThrowIfCancelled();
   busy_ = false;
   throw ServerError(code, message);
@@ -160,6 +188,20 @@ MysqlResult MysqlConnection::Query(const std::string& statement) {
   if (mysql_errno(handle_.get()) != 0) Fail();
   busy_ = false;
   return result;
+}
+
+MysqlChange MysqlConnection::Change(const std::string& statement, std::optional<std::string_view> local_file) {
+  offered_ = local_file;
+  Query(statement);
+  offered_.reset();
+  return {static_cast<int64_t>(mysql_affected_rows(handle_.get())), mysql_warning_count(handle_.get())};
+}
+
+void MysqlConnection::IgnoreCancel() {
+  static constexpr CancelToken kNever;
+  watcher_ = {};
+  cancel_->ThrowIfCancelled();
+  cancel_ = &kNever;
 }
 
 void MysqlConnection::Prepare(const std::string& statement) {

@@ -33,8 +33,14 @@ struct MysqlResult {
   std::vector<std::string> Column(size_t index) const;
 };
 
-// A read-only session in UTC and UTF-8. For one thread at a time. Any call ends soon after `cancel`, which must outlive
-// this, is cancelled. Destroying it ends a statement that is still running on the server.
+struct MysqlChange {
+  int64_t rows;  // For an UPDATE, all that it matched.
+  unsigned warnings;
+};
+
+// A session in UTC and UTF-8, which is read-only unless the settings are for loading. For one thread at a time. Any
+// call ends soon after `cancel`, which must outlive this, is cancelled. Destroying it ends a statement that is still
+// running on the server.
 class MysqlConnection {
  public:
   MysqlConnection(MysqlSettings& settings, const PasswordPrompt& prompt, const CancelToken& cancel);
@@ -44,6 +50,12 @@ class MysqlConnection {
   const std::string& server() const { return server_; }
 
   MysqlResult Query(const std::string& statement);
+
+  // `local_file` is what the server gets, once, if it asks for a file during this statement. No real file is ever read.
+  MysqlChange Change(const std::string& statement, std::optional<std::string_view> local_file = std::nullopt);
+
+  // From now on, calls run to their end.
+  void IgnoreCancel();
 
   // The columns that a statement would give. It is not run.
   std::vector<MysqlField> Describe(const std::string& statement);
@@ -55,6 +67,7 @@ class MysqlConnection {
   std::optional<std::string_view> NextRow();
 
  private:
+  void ServeFilesFromMemory();
   void SetUpSession();
   void Prepare(const std::string& statement);
   std::vector<MysqlField> PreparedFields() const;
@@ -71,6 +84,8 @@ class MysqlConnection {
   uint64_t id_;
   std::string server_;
   bool busy_ = false;
+  std::optional<std::string_view> offered_;  // The local file, until the server asks for it.
+  std::string_view unsent_;
   std::jthread watcher_;
 };
 

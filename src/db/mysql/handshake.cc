@@ -77,7 +77,7 @@ void SetOptions(MYSQL* mysql, const MysqlSettings& settings) {
   const auto set_number = [&](mysql_option option, unsigned value) { mysql_optionsv(mysql, option, &value); };
   set_number(MYSQL_OPT_PROTOCOL, settings.socket.empty() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET);
   set_number(MYSQL_OPT_CONNECT_TIMEOUT, 20);
-  set_number(MYSQL_OPT_LOCAL_INFILE, 0);
+  set_number(MYSQL_OPT_LOCAL_INFILE, settings.loads ? 1 : 0);
   mysql_optionsv(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
   mysql_optionsv(mysql, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "penstock");
   std::string methods = "mysql_native_password,caching_sha2_password,sha256_password,client_ed25519,parsec";
@@ -98,7 +98,7 @@ MysqlHandle Attempt(const MysqlSettings& settings, const std::function<bool()>& 
     const bool tcp = settings.socket.empty();
     mysql_real_connect(handle->get(), tcp ? settings.host.c_str() : "localhost", settings.user.c_str(),
                        settings.password.value_or("").c_str(), settings.database.c_str(), settings.port,
-                       tcp ? nullptr : settings.socket.c_str(), 0);
+                       tcp ? nullptr : settings.socket.c_str(), CLIENT_FOUND_ROWS);
   };
   if (!RunAbandonably(connect, give_up)) throw Error(ErrorKind::kCancelled, "cancelled");
   return std::move(*handle);

@@ -1,0 +1,126 @@
+#include "db/mysql/row_encoder.h"
+
+#include <algorithm>
+#include <charconv>
+#include <format>
+
+#include "core/calendar.h"
+#include "core/number.h"
+#include "core/text.h"
+#include "db/mysql/connection.h"
+
+namespace penstock {
+namespace {
+
+// Bytes travel in hexadecimal, since the rest of a line is UTF-8. Bits would be taken for the bytes of their digits.
+std::string Decoded(const TargetColumn& target, const std::string& sql) {
+  if (target.code == MYSQL_TYPE_BIT) return std::format("CAST({} AS UNSIGNED)", sql);
+  return target.column.type.id == TypeId::kBinary ? std::format("UNHEX({})", sql) : sql;
+}
+
+void AppendEscaped(std::string_view text, std::string& out) {
+  size_t start = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] != '\\' && text[at] != '\t' && text[at] != '\n') continue;
+    out.append(text.substr(start, at - start)).append(text[at] == '\\' ? "\\\\" : (text[at] == '\t' ? "\\t" : "\\n"));
+    start = at + 1;
+  }
+  out.append(text.substr(start));
+}
+
+template <class T>
+void AppendNumber(T value, std::string& out) {
+  std::array<char, 32> digits;
+  out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+}
+
+// For every type but text. None of it needs escaping.
+void AppendPlain(const Vector& values, size_t row, std::string& out) {
+  switch (values.type().id) {
+    case TypeId::kBoolean:
+      return AppendNumber(int{values.values<uint8_t>()[row]}, out);
+    case TypeId::kInt8:
+    case TypeId::kInt16:
+    case TypeId::kInt32:
+      return AppendNumber(values.values<int32_t>()[row], out);
+    case TypeId::kInt64:
+      return AppendNumber(values.values<int64_t>()[row], out);
+    case TypeId::kFloat:
+      // The server reads a double first, and a float's own shortest spelling could round twice.
+      return AppendNumber(double{values.values<float>()[row]}, out);
+    case TypeId::kDouble:
+      return AppendNumber(values.values<double>()[row], out);
+    case TypeId::kBinary:
+      out += ToHex(values.StringAt(row));
+      return;
+    case TypeId::kTimestampTz:
+      out += FormatTimestamp(values.values<int64_t>()[row]);  // The session is in UTC.
+      return;
+    default:
+      out += values.Format(row);
+  }
+}
+
+// Without a warning, 7 becomes the year 2007, '7' the seventh member of an ENUM, and '700' a TIME of seven minutes.
+bool WouldBeReinterpreted(const Vector& values, size_t row, const TargetColumn& target) {
+  if (target.code == MYSQL_TYPE_YEAR) return values.values<int32_t>()[row] < 1901;
+  if (target.code == MYSQL_TYPE_TIME) return !values.StringAt(row).contains(':');
+  const std::string& declared = target.column.source_type;
+  if (target.code != MYSQL_TYPE_STRING || (!declared.starts_with("enum(") && !declared.starts_with("set(")))
+    return false;
+  const std::string_view text = values.StringAt(row);
+  return !text.empty() && std::ranges::all_of(text, IsDigit) && !declared.contains(Quote(text, '\''));
+}
+
+}  // namespace
+
+MysqlRowEncoder::MysqlRowEncoder(MysqlRoute route, const std::string& table, std::vector<TargetColumn> targets)
+    : route_(route), targets_(std::move(targets)) {
+  std::vector<std::string> names;
+  std::vector<std::string> assignments;
+  for (const TargetColumn& target : targets_) {
+    const std::string variable = std::format("@v{}", names.size());
+    names.push_back(QuoteMysqlName(target.column.name));
+    if (route == MysqlRoute::kInsert || Decoded(target, variable) == variable) continue;
+    assignments.push_back(std::format("{} = {}", names.back(), Decoded(target, variable)));
+    names.back() = variable;
+  }
+  statement_ = route == MysqlRoute::kInsert
+                   ? std::format("INSERT INTO {} ({}) VALUES ", table, Join(names, ", "))
+                   : std::format("LOAD DATA LOCAL INFILE 'penstock' INTO TABLE {} CHARACTER SET utf8mb4 ({}){}{}",
+                                 table, Join(names, ", "), assignments.empty() ? "" : " SET ", Join(assignments, ", "));
+}
+
+void MysqlRowEncoder::Append(const Batch& batch, size_t row, std::string& out) const {
+  const bool insert = route_ == MysqlRoute::kInsert;
+  if (insert) out += '(';
+  for (size_t i = 0; i < targets_.size(); ++i) {
+    if (i > 0) out += insert ? ',' : '\t';
+    if (batch.columns[i]->valid()[row] == 0) {
+      out += insert ? "NULL" : "\\N";
+    } else {
+      AppendValue(*batch.columns[i], row, targets_[i], out);
+    }
+  }
+  out += insert ? ")," : "\n";
+}
+
+void MysqlRowEncoder::AppendValue(const Vector& values, size_t row, const TargetColumn& target,
+                                  std::string& out) const {
+  // As text, the year 0 needs all four digits.
+  const bool year_zero = target.code == MYSQL_TYPE_YEAR && values.values<int32_t>()[row] == 0;
+  if (!year_zero && WouldBeReinterpreted(values, row, target)) {
+    throw Error(ErrorKind::kData, std::format("column {} holds {}, which is no value of {}", target.column.name,
+                                              Excerpt(values.Format(row)), target.column.source_type));
+  }
+  const bool text = values.type().id == TypeId::kString;
+  if (route_ == MysqlRoute::kLoadData) {
+    if (year_zero) out += "000";
+    return text ? AppendEscaped(values.StringAt(row), out) : AppendPlain(values, row, out);
+  }
+  std::string literal = year_zero ? "'000" : "'";
+  if (!text) AppendPlain(values, row, literal);
+  out += Decoded(target, text ? QuoteMysqlLiteral(values.StringAt(row)) : literal + '\'');
+}
+
+}  // namespace penstock
