@@ -46,7 +46,7 @@ class FileSource final : public Source {
                   .warnings = found.warnings,
                   .table = found.name};
     CutIntoSplits(selection.limit.value_or(std::numeric_limits<int64_t>::max()), plan);
-    plan.method = std::format("{} in {}", FormatCount(std::ssize(found.files), "file"),
+    plan.method = std::format("from {}, in {}", FormatCount(std::ssize(found.files), "file"),
                               FormatCount(std::ssize(plan.splits), "piece"));
     ChooseWorkers(options, plan);
     if (!selection.split_by.empty())

@@ -30,7 +30,7 @@ std::string NameList(const LoadConnection& connection, const std::vector<std::st
 
 MergeCounts MergeByKey(LoadConnection& connection, const std::string& table, const std::string& scratch,
                        const std::vector<std::string>& columns, const std::vector<std::string>& key, WriteMode mode) {
-  connection.Execute("ANALYZE " + scratch);
+  connection.Analyze(scratch);
   RefuseRepeatedKeys(connection, scratch, key);
   std::vector<std::string> matches;
   std::vector<std::string> assignments;
@@ -49,18 +49,17 @@ MergeCounts MergeByKey(LoadConnection& connection, const std::string& table, con
   const std::string joined = std::format("FROM {} AS s LEFT JOIN {} AS t ON {}", scratch, table, match);
   const std::string found = "t." + connection.QuoteName(key.front());
   const std::vector<std::string> figures = connection.QueryRow(
-      std::format("SELECT count({}), count(*), (SELECT count(*) FROM {}) {}", found, scratch, joined));
+      std::format("SELECT count({}), count(*) {}", found, joined));
   const int64_t matched = std::stoll(figures[0]);
   const int64_t unmatched = std::stoll(figures[1]) - matched;
-  if (figures[1] != figures[2]) {
+  if (figures[1] != connection.QueryRow("SELECT count(*) FROM " + scratch).front()) {
     throw Error(ErrorKind::kDestination, std::format("the table has several rows for one value of {}", Join(key, ", ")))
         .WithHint("give a --key that tells its rows apart");
   }
 
   MergeCounts counts;
   if (!assignments.empty() && matched > 0) {
-    counts.updated = connection.Execute(
-        std::format("UPDATE {} AS t SET {} FROM {} AS s WHERE {}", table, Join(assignments, ", "), scratch, match));
+    counts.updated = connection.UpdateFrom(table, scratch, assignments, match);
     // A trigger may skip the updates that would change nothing.
     const std::string stale =
         std::format("SELECT 1 {} WHERE {} IS NOT NULL AND ({}) LIMIT 1", joined, found, Join(differences, " OR "));
