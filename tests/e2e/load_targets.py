@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import ExitStack, closing
 
+import pytest
 from sqlite_files import make_database, select
 from waiting import wait_until
 
@@ -85,6 +86,9 @@ class MysqlTarget(Target):
     @staticmethod
     def quote(name):
         return f"`{name}`"
+
+    def skip_rows_on(self, event):
+        pytest.skip("a trigger cannot skip a row in MySQL")
 
     def wait_for_load(self, process):
         wait_until(self.tables, process)  # The staging table.

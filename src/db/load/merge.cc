@@ -48,8 +48,8 @@ MergeCounts MergeByKey(LoadConnection& connection, const std::string& table, con
   const std::string match = Join(matches, " AND ");
   const std::string joined = std::format("FROM {} AS s LEFT JOIN {} AS t ON {}", scratch, table, match);
   const std::string found = "t." + connection.QuoteName(key.front());
-  const std::vector<std::string> figures = connection.QueryRow(
-      std::format("SELECT count({}), count(*) {}", found, joined));
+  const std::vector<std::string> figures =
+      connection.QueryRow(std::format("SELECT count({}), count(*) {}", found, joined));
   const int64_t matched = std::stoll(figures[0]);
   const int64_t unmatched = std::stoll(figures[1]) - matched;
   if (figures[1] != connection.QueryRow("SELECT count(*) FROM " + scratch).front()) {

@@ -58,7 +58,7 @@ class AdaptiveEncoder final : public ValueEncoder {
       rows = indices;
     }
     dictionary_.Index(values, rows, count, indices);
-    if (dictionary_bytes() > plan_.max_dictionary_bytes) {
+    if (dictionary_bytes() > plan_.max_dictionary_bytes || PlainlyUnique()) {
       Unindex();
       DropDictionary();
     }
@@ -100,6 +100,13 @@ class AdaptiveEncoder final : public ValueEncoder {
     const int width = std::max<int>(1, std::bit_width(dictionary_.size() - 1));
     out.AppendValue(static_cast<uint8_t>(width));
     EncodeHybrid(indices_.as<uint32_t>(), width, out);
+  }
+
+  // Integers that have hardly repeated so far need not wait for the page's end: deltas suit them even if they cycle.
+  bool PlainlyUnique() const {
+    const size_t count = indices_.as<uint32_t>().size();
+    return std::is_integral_v<typename Values::Value> && plan_.deltas && plan_.big_endian_bytes == 0 &&
+           entries_in_use_ == 0 && count >= 2048 && dictionary_.size() * 100 > count * 98;
   }
 
   // Judges by the chunk's first page. If not, that page's values are left in page_.
