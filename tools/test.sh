@@ -21,6 +21,7 @@ run_tests() {
     # A status of their own, so that a sanitizer's report never passes for a failure that a test expects.
     export ASAN_OPTIONS=exitcode=99${ASAN_OPTIONS:+:$ASAN_OPTIONS}
     export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1:exitcode=99${UBSAN_OPTIONS:+:$UBSAN_OPTIONS}
+    export LSAN_OPTIONS="suppressions='$ROOT/tools/leaks.supp':print_suppressions=0"
   fi
 
   if [[ $suite == quick && ${#pytest_args[@]} == 0 ]]; then

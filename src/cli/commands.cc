@@ -75,10 +75,12 @@ Job JobWithSource(const Arguments& arguments) {
         .WithHint("`penstock ls` lists its tables");
   }
   Job job = JobFromArguments(arguments);
-  job.source =
-      database
-          ? database
-          : FilesOpener({MakeLocalStore(), MakeParquetFormat({}), FilesPath(arguments.source), job.write.memory_bytes});
+  job.source = database;
+  if (!database) {
+    // It may throw, and GCC cleans up a half-built aggregate after its scope has ended.
+    const std::string path = FilesPath(arguments.source);
+    job.source = FilesOpener({MakeLocalStore(), MakeParquetFormat({}), path, job.write.memory_bytes});
+  }
   return job;
 }
 

@@ -131,7 +131,9 @@ def test_memory_follows_the_data_and_not_the_declared_length(penstock, my, tmp_p
     lengths = [1, 5_000_000, 2**24 - 7, 2**24 + 5]
     my.execute("CREATE TABLE t(j JSON, s LONGTEXT); INSERT INTO t VALUES (JSON_QUOTE(REPEAT('y', 5000000)), NULL)")
     my.execute("INSERT INTO t(s) VALUES " + ", ".join(f"(REPEAT('y', {length}))" for length in lengths))
-    penstock.ok("copy", my.url, "out", "--table", "t", "-j", 1, wrapper=("prlimit", f"--data={1 << 30}"))
+    # A sanitizer reserves terabytes of addresses.
+    limit = () if "ASAN_OPTIONS" in penstock.env else ("prlimit", f"--data={1 << 30}")
+    penstock.ok("copy", my.url, "out", "--table", "t", "-j", 1, wrapper=limit)
     expected = [(5_000_002, None), *((None, length) for length in lengths)]
     assert_same_rows(duckdb_rows(tmp_path / "out", "length(j), length(s)"), expected)
 
