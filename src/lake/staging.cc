@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 
+#include "core/column_choice.h"
 #include "core/stopwatch.h"
 #include "core/text.h"
 
@@ -18,10 +19,7 @@ Staging::Staging(Store& store, std::string directory, const Format& format, cons
       memory_(memory),
       prefix_(RandomHex(8)) {
   for (const size_t index : columns_) file_schema_.columns.push_back(schema.columns[index]);
-  const std::vector<std::string> names = file_schema_.names();
-  if (std::ranges::all_of(schema.key, [&](const std::string& name) { return std::ranges::contains(names, name); })) {
-    file_schema_.key = schema.key;
-  }
+  SetKey(file_schema_, schema.key);
   layout_ = format.MakeLayout(file_schema_);
 }
 
