@@ -10,6 +10,8 @@ dependencies:
   - python-duckdb=1.5
   - psycopg=3
   - pymysql
+  - freetds=1.5
+  - go-sqlcmd
   - pytest
   - pytest-xdist
   - pytz
