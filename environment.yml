@@ -16,6 +16,9 @@ dependencies:
   - openssl=3
   - libsqlite>=3.45
   - mariadb-connector-c=3.4
+  - freetds=1.5
+  - unixodbc=2.3
+  - yaml-cpp=0.8
   - cli11=2
   - nlohmann_json=3
   - fast_float=8
