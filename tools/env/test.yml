@@ -5,6 +5,7 @@ channels:
 dependencies:
   - python=3.12
   - postgresql=18
+  - postgresql-plpython=18  # For the SQL Server test server.
   - openssl
   - pyarrow=25
   - python-duckdb=1.5
