@@ -17,6 +17,7 @@ from tools.services.postgres import Gate, hot_standby, postgres
 from tools.services.process import UnavailableError
 from tools.services.proxy import tcp_proxy
 from tools.services.spark import local_spark
+from tools.services.tds.database import URL_VARIABLE, Database
 
 ROOT = Path(__file__).parents[2]
 
@@ -203,6 +204,21 @@ def my_server(request):
 def my(my_server):
     """An empty database on `my_server`, reached as a login with every privilege on it and none elsewhere."""
     with my_server.temporary_database() as database:
+        yield database
+
+
+@pytest.fixture(scope="session")
+def mssql_master():
+    """A login that may create databases, on the server that PENSTOCK_TEST_SQLSERVER_URL names."""
+    if url := os.environ.get(URL_VARIABLE):
+        return Database.at(url)
+    pytest.skip(f"{URL_VARIABLE} is not set")
+
+
+@pytest.fixture
+def mssql(mssql_master):
+    """An empty SQL Server database."""
+    with mssql_master.temporary_database() as database:
         yield database
 
 
