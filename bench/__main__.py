@@ -14,9 +14,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from bench import report
-from bench.contenders import FLOOR, PEERS, Contender, Penstock
+from bench.contenders import PEERS, Contender, Penstock
 from bench.datasets import SIZES, TABLES, TEN_ROWS, Dataset
 from bench.jobs import JOBS
+from bench.load import LOAD_PEERS
 from bench.results import Outcome
 from bench.runner import run_case
 from bench.sources import SOURCES, Source
@@ -41,7 +42,8 @@ def parse_arguments() -> argparse.Namespace:
     add_choice("--source", SOURCES)
     add_choice("--table", TABLES)
     add_choice("--size", SIZES)
-    add_choice("--tools", ["penstock", *(peer.name for peer in (*PEERS, FLOOR) if peer.name != "spark")])
+    peers = dict.fromkeys(peer.name for peer in (*PEERS, *LOAD_PEERS) if peer.name != "spark")
+    add_choice("--tools", ["penstock", *peers])
     parser.add_argument("--spark", action="store_true", help="also run Spark JDBC, which is slow")
     parser.add_argument("--repeats", type=int, default=3, metavar="N", help="runs of each tool (default: 3)")
     parser.add_argument("--no-check", dest="check", action="store_false", help="do not read the outputs back")

@@ -79,9 +79,9 @@ class Peer:
 
 
 PEERS = (
-    Peer("duckdb", ("postgres", "sqlite")),
+    Peer("duckdb", ("postgres", "mysql", "sqlite")),
     Peer("adbc", ("postgres", "sqlite")),
-    Peer("connectorx", ("postgres", "sqlite")),
+    Peer("connectorx", ("postgres", "mysql", "sqlite")),
     Peer("spark", ("postgres",), spark_python),
 )
 FLOOR = Peer("floor", ("postgres",))

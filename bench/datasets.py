@@ -3,7 +3,7 @@
 import itertools
 import random
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +19,7 @@ SIZES = {"small": 1, "large": 10}
 class Table:
     name: str
     columns: Mapping[str, str]  # SQL types, spelled so that every database takes them.
-    key: tuple[str, ...]  # Identifies a row. It is declared as the primary key only if it is one column.
+    key: tuple[str, ...]  # Identifies a row. Except in MySQL, only a single column is declared as the key.
     bucket_column: str  # An integer whose remainders are spread evenly and interleaved.
     batch_rows: int  # A good batch for the peers that count theirs in rows: some tens of megabytes.
     generate: Callable[[Path, int], None]
@@ -34,11 +34,11 @@ class Dataset:
     def name(self) -> str:
         return f"{self.table.name}_{self.size}"
 
-    @property
-    def ddl(self) -> str:
+    def ddl(self, key: Sequence[str] = ()) -> str:
         columns = [f"{name} {sql_type}" for name, sql_type in self.table.columns.items()]
-        key = [f"PRIMARY KEY ({self.table.key[0]})"] if len(self.table.key) == 1 else []
-        return f"CREATE TABLE {self.name} ({', '.join(columns + key)})"
+        if key := key or (self.table.key if len(self.table.key) == 1 else ()):
+            columns.append(f"PRIMARY KEY ({', '.join(key)})")
+        return f"CREATE TABLE {self.name} ({', '.join(columns)})"
 
     def parquet(self) -> Path:
         path = workspace.directory("rows") / f"{self.name}.parquet"

@@ -12,8 +12,8 @@ from bench.sources import LoadedTable
 MIB = 1 << 20
 
 # How many times better than the best peer penstock should be, for each source.
-_WALL_TARGETS = {"postgres": 1.5, "sqlite": 2.0}
-_CPU_TARGETS = {"postgres": 2.5, "sqlite": 2.0}
+_WALL_TARGETS = {"postgres": 1.5, "mysql": 1.5, "sqlite": 2.0}
+_CPU_TARGETS = {"postgres": 2.5, "mysql": 2.5, "sqlite": 2.0}
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,11 @@ def _copy_contenders(loaded: LoadedTable) -> list[Contender]:
     return [Penstock(), *(peer for peer in (*PEERS, FLOOR) if loaded.source in peer.sources)]
 
 
-def _race_scores(results: Mapping[str, Result], wall: float, cpu: float | None, floor: float) -> Iterator[Score]:
+def _race_scores(results: Mapping[str, Result], wall: float, cpu: float | None, floor: float | None) -> Iterator[Score]:
     """Against the peers and the floor, with these targets."""
     if not (ours := results.get("penstock")):
         return
-    if peers := [results[peer.name] for peer in PEERS if peer.name in results]:
+    if peers := [result for tool, result in results.items() if tool not in ("penstock", FLOOR.name)]:
         fastest = min(peers, key=lambda peer: peer.wall_seconds)
         speed = fastest.wall_seconds / ours.wall_seconds
         yield Score(f"faster than {fastest.tool}", speed, "x", wall, higher_is_better=True)
@@ -51,7 +51,7 @@ def _race_scores(results: Mapping[str, Result], wall: float, cpu: float | None, 
             smallest = min(peers, key=lambda peer: peer.output_bytes)
             size = 100 * ours.output_bytes / smallest.output_bytes
             yield Score(f"output size against {smallest.tool}", size, "%", 100, higher_is_better=False)
-    if limit := results.get(FLOOR.name):
+    if floor and (limit := results.get(FLOOR.name)):
         yield Score(
             "time against the floor", ours.wall_seconds / limit.wall_seconds, "x", floor, higher_is_better=False
         )
@@ -67,8 +67,7 @@ def _load_contenders(loaded: LoadedTable) -> list[Contender]:
 
 
 def _load_scores(source: str, results: Mapping[str, Result]) -> Iterator[Score]:
-    wall, cpu = (1.6, 2.0) if source == "postgres" else (1.0, None)
-    return _race_scores(results, wall, cpu, floor=1.2)
+    return _race_scores(results, *((1.6, 2.0, 1.2) if source == "postgres" else (1.0, None, None)))
 
 
 def _partition_contenders(loaded: LoadedTable) -> list[Contender]:

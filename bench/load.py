@@ -37,28 +37,30 @@ class LoadPeer:
 
 
 LOAD_PEERS = (
-    LoadPeer("duckdb", ("postgres", "sqlite")),
+    LoadPeer("duckdb", ("postgres", "sqlite")),  # On MySQL it takes about three times as long as the next.
+    LoadPeer("duckdb-parallel", ("postgres", "mysql")),
     LoadPeer("adbc", ("postgres",)),  # Its SQLite driver takes no decimals.
-    LoadPeer("floor", ("postgres",)),
+    LoadPeer("floor", ("postgres", "mysql")),
 )
 
 
 def _target(loaded: LoadedTable, output: Path) -> str:
-    return loaded.url if loaded.source == "postgres" else f"sqlite:{output}.db"
+    return f"sqlite:{output}.db" if loaded.source == "sqlite" else loaded.url
 
 
 @contextmanager
 def loaded_table(loaded: LoadedTable, output: Path, check: bool) -> Iterator[None]:
     """Surrounds one load. Afterwards DuckDB reads the table back into `output`, if it is to be checked."""
-    with duck.connect(f"{loaded.source}_scanner") as connection:
-        if loaded.source == "postgres":
-            connection.execute(f"ATTACH '{loaded.url}' AS target (TYPE postgres)")
-            connection.execute(f"CALL postgres_execute('target', 'DROP TABLE IF EXISTS {TABLE}')")
-        yield
-        if loaded.source == "sqlite":
-            connection.execute(f"ATTACH '{output}.db' AS target (TYPE sqlite, READ_ONLY)")
-        if check:
-            output.mkdir()
-            connection.execute(f"COPY (FROM target.{TABLE}) TO '{output}/rows.parquet'")
-        if loaded.source == "postgres":
-            connection.execute(f"CALL postgres_execute('target', 'DROP TABLE {TABLE}')")
+
+    def execute_on_target(statement: str) -> None:
+        with duck.connect(f"{loaded.source}_scanner") as connection:
+            duck.attach(connection, _target(loaded, output), "target")
+            connection.execute(statement)
+
+    if loaded.source != "sqlite":
+        execute_on_target(f"DROP TABLE IF EXISTS target.{TABLE}")
+    yield
+    if check:
+        output.mkdir()
+        execute_on_target(f"COPY (FROM target.{TABLE}) TO '{output}/rows.parquet'")
+    execute_on_target(f"DROP TABLE target.{TABLE}")

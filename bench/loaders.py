@@ -4,14 +4,19 @@ As a script, runs the one named by the argument on the task given as JSON on sta
 """
 
 import json
+import os
+import subprocess
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.metadata import version
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bench.peers import Prepared, print_usage
+
+if TYPE_CHECKING:
+    import duckdb
 
 TABLE = "loaded"
 
@@ -30,20 +35,49 @@ def _in_parallel(task: LoadTask, work: Callable[[int], object]) -> None:
         list(pool.map(work, range(task.connections)))
 
 
-def _duckdb(task: LoadTask) -> Prepared:
-    """It loads on one connection, whatever its threads."""
-    import duckdb
-
+def _open_duckdb(task: LoadTask) -> "duckdb.DuckDBPyConnection":
     from bench import duck
 
     connection = duck.connect(f"{task.source}_scanner")
     connection.execute(f"SET threads = {task.connections}; SET preserve_insertion_order = false")
+    return connection
+
+
+def _create_table(connection: "duckdb.DuckDBPyConnection", task: LoadTask, clause: str = "") -> None:
+    from bench import duck
+
+    duck.attach(connection, task.url, "target")
+    connection.execute(f"CREATE TABLE target.{TABLE} AS FROM read_parquet('{task.parquet}') {clause}")
+
+
+def _share(task: LoadTask, part: int) -> str:
+    """DuckDB's query for an equal part of the rows. It reads only the row groups that hold them."""
+    import pyarrow.parquet as pq
+
+    rows = pq.read_metadata(task.parquet).num_rows
+    first, end = (rows * bound // task.connections for bound in (part, part + 1))
+    return (
+        f"FROM read_parquet('{task.parquet}', file_row_number = true) SELECT * EXCLUDE file_row_number"
+        f" WHERE file_row_number >= {first} AND file_row_number < {end}"
+    )
+
+
+def _duckdb(task: LoadTask) -> Prepared:
+    """One statement, which loads on one connection, whatever its threads."""
+    connection = _open_duckdb(task)
+    return Prepared(version("duckdb"), lambda: _create_table(connection, task))
+
+
+def _duckdb_parallel(task: LoadTask) -> Prepared:
+    """A statement for each share of the rows, each on a connection of its own."""
+    connection = _open_duckdb(task)
+    inserts = [f"INSERT INTO target.{TABLE} {_share(task, part)}" for part in range(task.connections)]
 
     def run() -> None:
-        connection.execute(f"ATTACH '{task.url.removeprefix('sqlite:')}' AS target (TYPE {task.source})")
-        connection.execute(f"CREATE TABLE target.{TABLE} AS FROM read_parquet('{task.parquet}')")
+        _create_table(connection, task, "LIMIT 0")
+        _in_parallel(task, lambda part: connection.cursor().execute(inserts[part]))
 
-    return Prepared(duckdb.__version__, run)
+    return Prepared(version("duckdb"), run)
 
 
 def _adbc(task: LoadTask) -> Prepared:
@@ -68,33 +102,35 @@ def _adbc(task: LoadTask) -> Prepared:
 
 
 def _floor(task: LoadTask) -> Prepared:
-    """Not a tool but a limit: parallel COPY from files that are already in its binary format."""
-    import psycopg
+    """Not a tool but a limit: the server's own bulk load, in parallel, of files that are already in its format."""
+    from bench import load_data
 
-    from bench import duck
-
-    files = [Path(task.scratch, str(part)) for part in range(task.connections)]
-    with duck.connect("postgres_scanner") as maker:
+    files = [f"{task.scratch}/{part}" for part in range(task.connections)]
+    with _open_duckdb(task) as maker:
         for part, path in enumerate(files):
-            rows = f"FROM read_parquet('{task.parquet}', file_row_number = true) SELECT * EXCLUDE file_row_number"
-            share = f"WHERE file_row_number // 2048 % {len(files)} = {part}"
-            maker.execute(f"COPY ({rows} {share}) TO '{path}' (FORMAT postgres_binary)")
-        maker.execute(f"ATTACH '{task.url}' AS target (TYPE postgres)")
-        maker.execute(f"CREATE TABLE target.{TABLE} AS FROM read_parquet('{task.parquet}') LIMIT 0")
+            if task.source == "mysql":
+                load_data.write(maker.sql(_share(task, part)), path)
+            else:
+                maker.execute(f"COPY ({_share(task, part)}) TO '{path}' (FORMAT postgres_binary)")
+        _create_table(maker, task, "LIMIT 0")
+        if task.source == "mysql":
+            # DuckDB's own choice of type would drop the fractions of seconds.
+            for name, sql_type, *_ in maker.sql(f"DESCRIBE '{task.parquet}'").fetchall():
+                if sql_type == "TIMESTAMP":
+                    maker.execute(f"CALL mysql_execute('target', 'ALTER TABLE {TABLE} MODIFY {name} datetime(6)')")
+    os.sync()  # Or the server's own fsync would wait for these files.
 
     def send(part: int) -> None:
-        statement = f"COPY {TABLE} FROM STDIN (FORMAT binary)"
-        with (
-            psycopg.connect(task.url) as connection,
-            files[part].open("rb") as file,
-            connection.cursor().copy(statement) as copy,
-        ):
-            while piece := file.read(1 << 17):
-                copy.write(piece)
+        if task.source == "mysql":
+            load_data.send(task.url, files[part], TABLE)
+        else:
+            copy = rf"\copy {TABLE} FROM '{files[part]}' (FORMAT binary)"
+            subprocess.run(["psql", "--no-psqlrc", "--quiet", "--command", copy, task.url], check=True)
 
-    return Prepared(f"binary COPY over {task.connections} connections", lambda: _in_parallel(task, send))
+    way = "LOAD DATA LOCAL" if task.source == "mysql" else "psql's binary COPY"
+    return Prepared(f"{way} over {task.connections} connections", lambda: _in_parallel(task, send))
 
 
 if __name__ == "__main__":
-    prepare = {"duckdb": _duckdb, "adbc": _adbc, "floor": _floor}[sys.argv[1]]
+    prepare = {"duckdb": _duckdb, "duckdb-parallel": _duckdb_parallel, "adbc": _adbc, "floor": _floor}[sys.argv[1]]
     print_usage(prepare(LoadTask(**json.load(sys.stdin))))

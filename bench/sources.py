@@ -2,14 +2,16 @@
 
 import itertools
 import sqlite3
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
-from bench import duck, workspace
+from bench import duck, load_data, workspace
 from bench.datasets import Dataset
+from tools.services import mysql
 from tools.services.postgres import Database, postgres
 from tools.services.process import hand_over
 
@@ -66,9 +68,9 @@ class PostgresSource:
     def _fill(self, dataset: Dataset) -> None:
         rows = dataset.parquet()
         workspace.progress(f"loading {dataset.name} into PostgreSQL")
-        self._database.execute(f"DROP TABLE IF EXISTS {dataset.name}; {dataset.ddl}")
+        self._database.execute(f"DROP TABLE IF EXISTS {dataset.name}; {dataset.ddl()}")
         with duck.connect("postgres_scanner") as loader:
-            loader.execute(f"ATTACH '{self._database.url}' AS target (TYPE postgres)")
+            duck.attach(loader, self._database.url, "target")
             loader.execute(f"INSERT INTO target.{dataset.name} FROM read_parquet(?)", [str(rows)])
         self._database.execute(f"VACUUM (FREEZE, ANALYZE) {dataset.name}")
         self._database.execute(f"COMMENT ON TABLE {dataset.name} IS 'loaded'")
@@ -89,6 +91,51 @@ def _open_postgres() -> Iterator[Source]:
         postgres(settings=settings, data_directory=hand_over(home)) as server,
     ):
         yield PostgresSource(server.ensure_database("bench"))
+
+
+class MysqlSource:
+    """Read over TCP by a login that may lock. Tables are clustered by their keys, and held in the buffer pool."""
+
+    def __init__(self, database: mysql.Database) -> None:
+        self._database = database
+
+    @property
+    def version(self) -> str:
+        return str(self._database.value("SELECT version()"))
+
+    def load(self, dataset: Dataset, split_count: int) -> LoadedTable:
+        database = self._database
+        comment = "SELECT table_comment FROM information_schema.tables WHERE table_name = %s"
+        if database.query(comment, [dataset.name]) != [("loaded",)]:
+            self._fill(dataset)
+        # Reading the last column of every row brings in the pages of long values too.
+        key, last = dataset.table.key[0], list(dataset.table.columns)[-1]
+        [(highest, _)] = database.query(f"SELECT max({key}), sum(length({last})) FROM {dataset.name}")
+        splits = _ranges(key, highest + 1, split_count, str)
+        return LoadedTable(dataset, "mysql", database.url, splits, pads_char=False, server_pid=database.server.pid)
+
+    def _fill(self, dataset: Dataset) -> None:
+        rows = dataset.parquet()
+        workspace.progress(f"loading {dataset.name} into MySQL")
+        ddl = dataset.ddl(dataset.table.key).replace(" timestamp", " datetime(6)")
+        self._database.execute(f"DROP TABLE IF EXISTS {dataset.name}; {ddl}")
+        with tempfile.NamedTemporaryFile(dir=workspace.directory("output")) as file, duck.connect() as reader:
+            load_data.write(reader.read_parquet(str(rows)), file.name)
+            load_data.send(self._database.url, file.name, dataset.name)
+        self._database.execute(f"ANALYZE TABLE {dataset.name}; ALTER TABLE {dataset.name} COMMENT 'loaded'")
+
+
+@contextmanager
+def _open_mysql() -> Iterator[Source]:
+    home = workspace.directory("mysql")
+    options = (
+        "--innodb-buffer-pool-size=3G",
+        "--innodb-redo-log-capacity=2G",
+        "--innodb-buffer-pool-load-at-startup=0",
+    )
+    with workspace.locked(home.with_suffix(".lock")), mysql.run_mysql("mysql", options, hand_over(home)) as server:
+        server.admin.execute("CREATE DATABASE IF NOT EXISTS bench CHARACTER SET utf8mb4")
+        yield MysqlSource(replace(server.admin, name="bench").login("ALL"))
 
 
 class SqliteSource:
@@ -118,7 +165,7 @@ class SqliteSource:
         insert = f"INSERT INTO {dataset.name} VALUES ({', '.join('?' * len(values))})"
         with duck.connect() as reader, closing(sqlite3.connect(path)) as connection, connection:
             connection.execute("PRAGMA journal_mode = OFF")
-            connection.execute(dataset.ddl)
+            connection.execute(dataset.ddl())
             reader.execute(f"SELECT {', '.join(values)} FROM read_parquet(?)", [str(dataset.parquet())])
             while rows := reader.fetchmany(dataset.table.batch_rows):
                 connection.executemany(insert, rows)
@@ -126,5 +173,6 @@ class SqliteSource:
 
 SOURCES: dict[str, Callable[[], AbstractContextManager[Source]]] = {
     "postgres": _open_postgres,
+    "mysql": _open_mysql,
     "sqlite": lambda: nullcontext(SqliteSource()),
 }

@@ -6,6 +6,7 @@ that peer. Imports and `prepare` are off the clock; connecting, reading, writing
 
 import json
 import os
+import resource
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -44,7 +45,8 @@ def print_usage(peer: Prepared) -> None:
     """Runs the peer, and prints what it used as a last line of JSON."""
 
     def cpu() -> float:
-        return time.process_time() + sum(map(cpu_seconds, peer.helper_pids))
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time() + children.ru_utime + children.ru_stime + sum(map(cpu_seconds, peer.helper_pids))
 
     cpu_before, started = cpu(), time.perf_counter()
     rows = peer.run()

@@ -1,4 +1,4 @@
-# The server and the interpreter for ./dev bench. The peers are in bench.txt.
+# The server and the interpreter for ./dev bench. The peers are in bench.txt, and MySQL in mysql.yml.
 channels:
   - conda-forge
   - nodefaults
@@ -7,3 +7,4 @@ dependencies:
   - pip
   - postgresql=18
   - psycopg=3
+  - pymysql

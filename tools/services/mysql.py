@@ -154,27 +154,35 @@ class Server:
 
 
 @contextmanager
-def run_mysql(flavour: Flavour, options: Sequence[str] = ()) -> Iterator[Server]:
-    """Runs a server that offers TLS, with a certificate signed by its `ca_file`. Its data is thrown away afterwards."""
+def run_mysql(flavour: Flavour, options: Sequence[str] = (), data_directory: Path | None = None) -> Iterator[Server]:
+    """Runs a server that offers TLS, with a certificate signed by its `ca_file`.
+
+    Its data is thrown away afterwards, unless it is in `data_directory`.
+    """
     with scratch_directory(flavour) as scratch:
-        common = ("--no-defaults", f"--datadir={scratch / 'data'}", f"--tmpdir={scratch}", *_THROWAWAY_OPTIONS)
+        data = data_directory or scratch / "data"
+        durability = () if data_directory else _THROWAWAY_OPTIONS
+        common = ("--no-defaults", f"--datadir={data}", f"--tmpdir={scratch}", *durability)
         if flavour == "mysql":
             # Not from PATH, where that name may be MariaDB's.
             if not (environment := os.environ.get("PENSTOCK_MYSQL_ENV")):
                 raise UnavailableError("MySQL is not installed; run this through ./dev test")
             program = Path(environment, "bin/mysqld")
             own = ("--mysqlx=0", "--skip-log-bin")
-            run_setup([program, *common, "--initialize-insecure"])
+            setup: Command = [program, *common, "--initialize-insecure"]
         else:
             how = "install your system's MariaDB server (Debian: mariadb-server-core and mariadb-client-core)"
             program = find_program("mariadbd", how)
             own = ("--innodb-log-file-size=32M", "--max-allowed-packet=64M")
-            run_setup([find_program("mariadb-install-db", how), *common, *own, "--skip-test-db", "--force"])
+            setup = [find_program("mariadb-install-db", how), *common, *own, "--skip-test-db", "--force"]
+        if not (data / "mysql").exists():
+            run_setup(setup)
 
         password = secrets.token_hex(12)
         # The first account has no password, so it goes before the server lets anyone in.
         first_statements = (
-            f"CREATE USER IF NOT EXISTS admin IDENTIFIED BY '{password}';\n"
+            "CREATE USER IF NOT EXISTS admin;\n"
+            f"ALTER USER admin IDENTIFIED BY '{password}';\n"
             "GRANT ALL ON *.* TO admin WITH GRANT OPTION;\n"
             "DROP USER IF EXISTS root@localhost;\n"
         )
@@ -195,5 +203,6 @@ def run_mysql(flavour: Flavour, options: Sequence[str] = ()) -> Iterator[Server]
             return [program, *common, *own, *serving, f"--port={port}", *options]
 
         log = scratch / "log"
-        with serve(command, log=log, ready="ready for connections", stop_signal=signal.SIGKILL) as listener:
+        stop_signal = signal.SIGTERM if data_directory else signal.SIGKILL
+        with serve(command, log=log, ready="ready for connections", stop_signal=stop_signal) as listener:
             yield Server(flavour, listener.pid, listener.port, socket, log, certificates.authority, password)
