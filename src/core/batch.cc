@@ -70,6 +70,8 @@ std::string Vector::Format(size_t row) const {
     case TypeId::kTimestamp:
     case TypeId::kTimestampTz:
       return FormatTimestamp(integer()) + (type_.id == TypeId::kTimestampTz ? "Z" : "");
+    case TypeId::kTimestampNanos:
+      return FormatTimestampNanos(integer());
     case TypeId::kList: {
       std::vector<std::string> items;
       for (size_t i = offsets()[row]; i < offsets()[row + 1]; ++i) {

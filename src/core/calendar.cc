@@ -53,13 +53,16 @@ void ScanTimeOfDay(DateScanner& in, DateTime& out) {
   if (has_seconds) seconds += in.TwoDigits(59);
   out.micros_of_day = seconds * kMicrosPerSecond;
   if (!has_seconds || !in.Skip('.')) return;
-  int64_t unit = kMicrosPerSecond;
+  int64_t unit = kMicrosPerSecond * kNanosPerMicro;
+  int64_t nanos = 0;
   do {
     const int digit = in.Number(1, 1, 9);
     unit /= 10;
-    out.micros_of_day += digit * unit;
-    out.finer_than_micros |= unit == 0 && digit != 0;
+    nanos += digit * unit;
+    out.finer_than_nanos |= unit == 0 && digit != 0;
   } while (in.at_digit());
+  out.micros_of_day += nanos / kNanosPerMicro;
+  out.nanos_of_micro = static_cast<int32_t>(nanos % kNanosPerMicro);
 }
 
 std::optional<int32_t> ScanUtcOffset(DateScanner& in) {
@@ -129,16 +132,19 @@ std::string FormatDate(int64_t day) {
   return text;
 }
 
-std::string FormatTimestamp(Int128 micros) {
-  const Int128 day = FloorDivide(micros, kMicrosPerDay);
-  const auto time = static_cast<int64_t>(micros - day * kMicrosPerDay);
-  const int64_t seconds = time / kMicrosPerSecond;
+std::string FormatTimestamp(Int128 micros) { return FormatTimestampNanos(micros * kNanosPerMicro); }
+
+std::string FormatTimestampNanos(Int128 nanos) {
+  constexpr int64_t kNanosPerSecond = kMicrosPerSecond * kNanosPerMicro;
+  const Int128 day = FloorDivide(nanos, kNanosPerDay);
+  const auto time = static_cast<int64_t>(nanos - day * kNanosPerDay);
+  const int64_t seconds = time / kNanosPerSecond;
   std::string text = FormatDate(static_cast<int64_t>(day));
   AppendDigits<2>(seconds / 3600, text += ' ');
   AppendDigits<2>(seconds / 60 % 60, text += ':');
   AppendDigits<2>(seconds % 60, text += ':');
-  if (time % kMicrosPerSecond != 0) {
-    AppendDigits<6>(time % kMicrosPerSecond, text += '.');
+  if (time % kNanosPerSecond != 0) {
+    AppendDigits<9>(time % kNanosPerSecond, text += '.');
     text.resize(text.find_last_not_of('0') + 1);
   }
   return text;

@@ -15,6 +15,8 @@ namespace penstock {
 
 inline constexpr int64_t kMicrosPerSecond = 1'000'000;
 inline constexpr int64_t kMicrosPerDay = 86'400 * kMicrosPerSecond;
+inline constexpr int64_t kNanosPerMicro = 1000;
+inline constexpr int64_t kNanosPerDay = kMicrosPerDay * kNanosPerMicro;
 inline constexpr int32_t kFirstOrdinaryDay = -719'162;  // 0001-01-01
 inline constexpr int32_t kLastOrdinaryDay = 2'932'896;  // 9999-12-31
 
@@ -49,9 +51,11 @@ inline bool ParsePlainDate(std::string_view text, int32_t& day) {
 struct DateTime {
   int64_t day = 0;
   int64_t micros_of_day = 0;
-  bool finer_than_micros = false;  // Digits past the sixth were not all zero. They are dropped.
+  int32_t nanos_of_micro = 0;
+  bool finer_than_nanos = false;  // Digits past the ninth were not all zero. They are dropped.
   std::optional<int32_t> utc_offset_seconds{};
 
+  bool finer_than_micros() const { return nanos_of_micro != 0 || finer_than_nanos; }
   Int128 local_micros() const { return Int128{day} * kMicrosPerDay + micros_of_day; }
 };
 
@@ -62,6 +66,7 @@ std::optional<DateTime> ParseDateTime(std::string_view text);
 std::string FormatDate(int64_t day);
 // 2020-01-02 03:04:05, with as many fractional digits as it takes.
 std::string FormatTimestamp(Int128 micros);
+std::string FormatTimestampNanos(Int128 nanos);
 
 // The rules of one time zone.
 class TimeZone {

@@ -75,6 +75,7 @@ Converted Converter::Convert(const Value& value, const Type& type) {
     case TypeId::kDate:
     case TypeId::kTimestamp:
     case TypeId::kTimestampTz:
+    case TypeId::kTimestampNanos:
       return ToTemporal(value, type.id);
     case TypeId::kList:
       return {};
@@ -169,11 +170,9 @@ Converted Converter::ToReal(const Value& value) {
 
 Converted Converter::ToTemporal(const Value& value, TypeId id) const {
   if (value.kind != ValueKind::kText) return {};
-  const bool date = id == TypeId::kDate;
+  const int64_t per_day = id == TypeId::kDate ? 1 : (id == TypeId::kTimestampNanos ? kNanosPerDay : kMicrosPerDay);
   // Infinities clamp to the years 1 and 9999, which every reader knows.
-  const Range limits =
-      date ? Range{kFirstOrdinaryDay, kLastOrdinaryDay}
-           : Range{Int128{kFirstOrdinaryDay} * kMicrosPerDay, (Int128{kLastOrdinaryDay} + 1) * kMicrosPerDay - 1};
+  const Range limits{Int128{kFirstOrdinaryDay} * per_day, (Int128{kLastOrdinaryDay} + 1) * per_day - 1};
   const std::string_view text = fit_ == Fit::kCast ? Trim(value.text) : value.text;
   const std::optional<DateTime> time = ParseDateTime(text);
   if (!time) return SpellsInfinity(text) ? Beyond(text.starts_with('-'), limits) : Converted{};
@@ -191,8 +190,12 @@ Converted Converter::ToTemporal(const Value& value, TypeId id) const {
   }
   // To DuckDB the largest values mean infinity.
   constexpr Range kFinite{1 - kRangeOf<int64_t>.max, kRangeOf<int64_t>.max - 1};
-  if (!date) return Within(*micros, time->finer_than_micros, kFinite, limits);
-  const bool rounded = *micros % kMicrosPerDay != 0 || time->finer_than_micros;
+  if (id == TypeId::kTimestampNanos) {
+    return Within(*micros * kNanosPerMicro + time->nanos_of_micro, time->finer_than_nanos,
+                  {kFinite.min * kNanosPerMicro, (kFinite.max + 1) * kNanosPerMicro - 1}, limits);
+  }
+  if (id != TypeId::kDate) return Within(*micros, time->finer_than_micros(), kFinite, limits);
+  const bool rounded = *micros % kMicrosPerDay != 0 || time->finer_than_micros();
   return Within(FloorDivide(*micros, kMicrosPerDay), rounded, kRangeOf<int32_t>, limits);
 }
 

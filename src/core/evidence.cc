@@ -24,7 +24,10 @@ void Evidence::Observe(const Value& value, const Column& column, NonFinite non_f
   }
   depths_ |= uint64_t{1} << depth;
   if (non_finite == NonFinite::kIgnored && IsNonFinite(value)) return;
-  breaks_declaration_ |= !FitsNaturally(value, column.type.leaf());
+  if (const Type& declared = column.type.leaf(); !FitsNaturally(value, declared)) {
+    breaks_declaration_ = true;
+    breaks_nanos_ |= declared.id != TypeId::kTimestamp || !FitsNaturally(value, {TypeId::kTimestampNanos});
+  }
   ValueKind kind = value.kind;
   if (kind == ValueKind::kText && !IsUtf8(value.text)) kind = ValueKind::kBytes;
   if (kind == ValueKind::kInteger) beyond_double_ |= !FitsNaturally(value, {TypeId::kDouble});
@@ -44,6 +47,7 @@ void Evidence::Merge(const Evidence& other) {
   depths_ |= other.depths_;
   deepest_list_ = std::max(deepest_list_, other.deepest_list_);
   breaks_declaration_ |= other.breaks_declaration_;
+  breaks_nanos_ |= other.breaks_nanos_;
   beyond_double_ |= other.beyond_double_;
   integer_digits_ = std::max(integer_digits_, other.integer_digits_);
   scale_ = std::max(scale_, other.scale_);
@@ -51,6 +55,7 @@ void Evidence::Merge(const Evidence& other) {
 
 Type Evidence::DecideLeaf(const Column& column) const {
   if (kinds_ == 0 || (column.typing == Typing::kHinted && !breaks_declaration_)) return column.type.leaf();
+  if (column.typing == Typing::kHinted && !breaks_nanos_) return {TypeId::kTimestampNanos};
   if (Saw(ValueKind::kBytes)) return {TypeId::kBinary};
   if (std::has_single_bit(kinds_)) {
     if (Saw(ValueKind::kBoolean)) return {TypeId::kBoolean};

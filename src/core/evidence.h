@@ -40,6 +40,7 @@ class Evidence {
   uint64_t depths_ = 0;  // A bit for each number of lists around a leaf value.
   int deepest_list_ = 0;
   bool breaks_declaration_ = false;
+  bool breaks_nanos_ = false;  // A value that breaks the declaration is not just a finer timestamp.
   bool beyond_double_ = false;
   int64_t integer_digits_ = 0;
   int64_t scale_ = 0;

@@ -50,6 +50,10 @@ constexpr auto kTypeNames = std::to_array<TypeName>({
     {"timestamp", TypeId::kTimestamp},
     {"datetime", TypeId::kTimestamp},
     {"timestamp without time zone", TypeId::kTimestamp},
+    {"timestamp(6)", TypeId::kTimestamp},
+    {"timestamp(9)", TypeId::kTimestampNanos},
+    {"timestamp(8)", TypeId::kTimestampNanos},
+    {"timestamp(7)", TypeId::kTimestampNanos},
     {"timestamptz", TypeId::kTimestampTz},
     {"timestamp with time zone", TypeId::kTimestampTz},
 });
@@ -116,6 +120,8 @@ Storage Type::storage() const {
     case TypeId::kTimestamp:
     case TypeId::kTimestampTz:
       return Storage::kInt64;
+    case TypeId::kTimestampNanos:
+      return Storage::kInt128;
     case TypeId::kFloat:
       return Storage::kFloat;
     case TypeId::kDouble:

@@ -18,9 +18,10 @@ enum class TypeId : uint8_t {
   kDecimal,
   kString,  // Always valid UTF-8.
   kBinary,
-  kDate,         // Days since 1970-01-01, in the proleptic Gregorian calendar.
-  kTimestamp,    // Microseconds since 1970-01-01 00:00 on a clock with no zone.
-  kTimestampTz,  // Microseconds since 1970-01-01 00:00 UTC.
+  kDate,            // Days since 1970-01-01, in the proleptic Gregorian calendar.
+  kTimestamp,       // Microseconds since 1970-01-01 00:00 on a clock with no zone.
+  kTimestampTz,     // Microseconds since 1970-01-01 00:00 UTC.
+  kTimestampNanos,  // As kTimestamp and over the same years, in nanoseconds. That takes 128 bits.
   kList,
 };
 
@@ -45,7 +46,7 @@ struct Type {
 
   Storage storage() const;
   bool is_integer() const { return id >= TypeId::kInt8 && id <= TypeId::kInt64; }
-  bool is_temporal() const { return id >= TypeId::kDate && id <= TypeId::kTimestampTz; }
+  bool is_temporal() const { return id >= TypeId::kDate && id <= TypeId::kTimestampNanos; }
   bool is_list() const { return id == TypeId::kList; }
   const Type& element() const { return children.front(); }
   // The type inside all lists.

@@ -54,7 +54,8 @@ void NoteWidened(const Schema& source, const Schema& typed, const std::vector<Ev
     const Column& from = source.columns[i];
     const Type& to = typed.columns[i].type;
     if (typed.columns[i].typing == Typing::kFirm) continue;
-    const bool as_declared = from.type.leaf() == to.leaf() && from.type.is_list() == to.is_list();
+    const bool same_leaf = from.type.leaf() == to.leaf() || to.leaf().id == TypeId::kTimestampNanos;
+    const bool as_declared = same_leaf && from.type.is_list() == to.is_list();
     const bool as_text = to.leaf().storage() == Storage::kBytes;
     if ((from.typing == Typing::kHinted && !as_declared) || (from.type.leaf().id == TypeId::kDecimal && as_text)) {
       warnings.push_back(std::format("column {} is declared {}, but is written as {} to keep every value", from.name,

@@ -21,7 +21,10 @@ std::string WaysOut(const ColumnBuilder& column, Outcome outcome) {
         "values with --unfit null",
         column.rules().zone.name());
   }
-  std::string ways = std::format("keep it as text with --cast {}=string, or drop such values with --unfit null", name);
+  const bool finer = outcome == Outcome::kRounded && type.id == TypeId::kTimestamp;
+  std::string ways = finer ? std::format("keep nine digits with --cast '{}=timestamp(9)'", name)
+                           : std::format("keep it as text with --cast {}=string", name);
+  ways += ", or drop such values with --unfit null";
   if (outcome == Outcome::kBeyond) ways += ", or take the nearest limit with --unfit clamp";
   if (outcome == Outcome::kRounded)
     ways += std::format(", or allow rounding with --cast '{}={}'", name, type.ToString());

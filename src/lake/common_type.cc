@@ -21,6 +21,9 @@ std::optional<Type> CommonType(const Type& a, const Type& b) {
   const auto both = [&](auto is) { return is(a) && is(b); };
   if (both([](const Type& type) { return type.is_integer(); })) return a.id > b.id ? a : b;
   if (both([](const Type& type) { return type.storage() == Storage::kBytes; })) return Type{TypeId::kBinary};
+  if (both([](const Type& type) { return type.id == TypeId::kTimestamp || type.id == TypeId::kTimestampNanos; })) {
+    return Type{TypeId::kTimestampNanos};
+  }
   if (both([](const Type& type) { return type.is_integer() || type.id == TypeId::kDecimal; })) {
     const int scale = std::max(a.scale, b.scale);
     const int precision = std::max(IntegerDigits(a), IntegerDigits(b)) + scale;

@@ -44,7 +44,8 @@ Column InferPartitionColumn(const std::string& name, const FileSet& set) {
     }
   }
   if (values.empty()) return {name, {}, Typing::kUnknown};
-  for (const TypeId id : {TypeId::kInt64, TypeId::kBoolean, TypeId::kDate, TypeId::kTimestamp}) {
+  for (const TypeId id :
+       {TypeId::kInt64, TypeId::kBoolean, TypeId::kDate, TypeId::kTimestamp, TypeId::kTimestampNanos}) {
     const auto comes_back = [&](std::string_view value) {
       const std::optional<Vector> parsed = ParsePartitionValue(value, {id}, {});
       return parsed && parsed->Format(0) == value;

@@ -172,10 +172,10 @@ def test_columns_that_differ_only_in_case_stay_apart(penstock, table, out):
         (["é"], [b"\xff"], "binary", ["é".encode(), b"\xff"]),
         (pa.array([[1]], pa.list_(pa.int32())), [[2**40]], "array<bigint>", [[1], [2**40]]),
         (
-            [datetime(2020, 1, 2)],
-            pa.array([1], pa.timestamp("ns")),
+            pa.array([0], pa.timestamp("us", "UTC")),
+            pa.array([1], pa.timestamp("ns", "UTC")),
             "string",
-            ["2020-01-02 00:00:00", "1970-01-01 00:00:00.000000001"],
+            ["1970-01-01 00:00:00Z", "1970-01-01 00:00:00.000000001Z"],
         ),
     ],
 )

@@ -155,9 +155,8 @@ def test_a_time_finer_than_a_microsecond_is_not_cut(penstock, tmp_path, source, 
     count = 30_000  # The fine value comes after the rows that choose the type.
     column = pa.array([1000] * count + [-1], pa.timestamp("ns"))
     write_arrow(source, {"v": column}, use_deprecated_int96_timestamps=int96)
-    (warning,) = penstock.json("copy", source, out)["warnings"]
-    assert ("int96" if int96 else "timestamp[ns]") in warning
-    assert_column(out, ["1970-01-01 00:00:00.000001"] * count + ["1969-12-31 23:59:59.999999999"])
+    assert penstock.json("copy", source, out)["warnings"] == []
+    assert pq.read_table(out)["v"].combine_chunks() == column
 
     assert penstock.json("copy", source, "cut", "--cast", "v=timestamp")["rounded"] == 1
     assert duckdb_rows(tmp_path / "cut", "min(v)") == [(datetime(1969, 12, 31, 23, 59, 59, 999999),)]

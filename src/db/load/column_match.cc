@@ -10,6 +10,12 @@ namespace {
 
 std::optional<Type> FixedType(const Column& source, const Column& target) {
   if (target.typing == Typing::kUnknown) return std::nullopt;
+  // A timestamp column that is not firm takes finer values too.
+  const bool may_be_finer = source.type.id == TypeId::kTimestampNanos ||
+                            (source.type.id == TypeId::kTimestamp && source.typing == Typing::kHinted && !source.cast);
+  if (may_be_finer && target.typing == Typing::kHinted && target.type.id == TypeId::kTimestamp) {
+    return Type{TypeId::kTimestampNanos};
+  }
   if (!target.type.is_list()) return target.type;
   // An array column takes any number of dimensions, and its own spelling as text.
   if (source.type.id == TypeId::kString || source.type.leaf() == target.type.leaf()) return std::nullopt;

@@ -227,7 +227,7 @@ class DatabaseSink final : public Sink {
     for (size_t i = 0; i < types.size(); ++i) {
       const Column& column = schema.columns[i];
       const bool time_as_text = column.typing == Typing::kHinted && column.type.is_temporal() && !column.cast;
-      if (time_as_text && connection_->keeps_times_as_text() && types[i].value_or(column.type).is_temporal())
+      if (time_as_text && connection_->SharesTextTimes(schema.dialect) && types[i].value_or(column.type).is_temporal())
         types[i] = Type();
     }
     return types;

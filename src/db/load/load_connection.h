@@ -50,7 +50,8 @@ class LoadConnection {
   // Drops the staging tables beside the held one whose runs have died. Call it before any change.
   virtual void ClearStaging() {}
 
-  virtual bool keeps_times_as_text() const { return false; }
+  // Whether this database and a source of that dialect both keep times as text.
+  virtual bool SharesTextTimes(const std::string& /*dialect*/) const { return false; }
 
   virtual std::string QuoteName(const std::string& name) const = 0;
   virtual std::string QuoteText(const std::string& text) const = 0;

@@ -47,6 +47,10 @@ std::string_view WhyNotNumber(const Vector& values, size_t row, const ValueLimit
     const auto unit = static_cast<int64_t>(kPowersOfTen[6 - std::min(*limits.fraction_digits, 6)]);
     return values.values<int64_t>()[row] % unit != 0 ? "would be rounded by" : "";
   }
+  if (limits.fraction_digits && type == TypeId::kTimestampNanos) {
+    const Int128 unit = kPowersOfTen[9 - std::min(*limits.fraction_digits, 9)];
+    return values.values<Int128>()[row] % unit != 0 ? "would be rounded by" : "";
+  }
   if (limits.fraction_digits && FractionDigits(values.Format(row)) > *limits.fraction_digits)
     return "would be rounded by";
   if (limits.significant_digits && type == TypeId::kDecimal && values.type().precision > *limits.significant_digits) {

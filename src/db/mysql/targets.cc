@@ -47,7 +47,8 @@ bool CanRestore(const Column& column) {
                                "multipoint multilinestring multipolygon",
                                ' ')}};
   const std::string_view name = NameOf(column.source_type);
-  return !column.cast && std::ranges::contains(kNames.at(FamilyOf(column.type)), name) &&
+  return !column.cast && column.type.id != TypeId::kTimestampNanos &&
+         std::ranges::contains(kNames.at(FamilyOf(column.type)), name) &&
          HasPlainArguments(std::string_view(column.source_type).substr(name.size()));
 }
 
@@ -64,6 +65,8 @@ std::string PlainType(const Type& type) {
       return "longblob";
     case TypeId::kTimestamp:
       return "datetime(6)";
+    case TypeId::kTimestampNanos:
+      return "varchar(32)";  // Its own times end at the microsecond.
     case TypeId::kTimestampTz:
       return std::format("datetime(6) COMMENT '{}'", kInstantComment);
     default:

@@ -76,6 +76,7 @@ std::string PlainPgType(const Column& column) {
     case TypeId::kDouble:
       return "double precision";
     case TypeId::kString:
+    case TypeId::kTimestampNanos:  // Its own timestamps end at the microsecond.
       return "text";
     case TypeId::kBinary:
       return "bytea";

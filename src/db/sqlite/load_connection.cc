@@ -71,7 +71,7 @@ class SqliteLoadConnection final : public LoadConnection {
     return held;
   }
 
-  bool keeps_times_as_text() const override { return true; }
+  bool SharesTextTimes(const std::string& dialect) const override { return dialect == "sqlite"; }
   std::string QuoteName(const std::string& name) const override { return QuoteSqliteName(name); }
   std::string QuoteText(const std::string& text) const override { return Quote(text, '\''); }
 

@@ -67,7 +67,8 @@ std::string SqliteTypeFor(const Column& column, const std::string& dialect) {
   // The name may come from a file, so it is quoted unless it is plainly no more than a name.
   const std::optional<Type> declared =
       dialect == "sqlite" && !column.cast ? DeclaredType(Lower(column.source_type)) : std::nullopt;
-  if (declared && (*declared == type || (declared->is_temporal() && type.id == TypeId::kString))) {
+  const bool finer = declared == Type{TypeId::kTimestamp} && type.id == TypeId::kTimestampNanos;
+  if (declared && (*declared == type || finer || (declared->is_temporal() && type.id == TypeId::kString))) {
     const std::string name = Lower(column.source_type);
     const bool plain = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789") == std::string::npos;
     return plain ? column.source_type : Quote(column.source_type, '"');

@@ -26,6 +26,11 @@ ColumnDecoder::ColumnDecoder(const std::shared_ptr<parquet::ColumnReader>& reade
       reader->type() == parquet::Type::INT96 && table.leaf().id == TypeId::kTimestampTz) {
     type_ = table;
   }
+  // A column that needs nanoseconds gets them without going through text.
+  if (const Vector* target = out.direct();
+      target != nullptr && target->type().id == TypeId::kTimestampNanos && type_.id == TypeId::kTimestamp) {
+    type_ = target->type();
+  }
   values_ = MakeValueDecoder(reader, type_.leaf(), calendar);
 
   std::vector<const parquet::schema::Node*> path;

@@ -113,9 +113,11 @@ class FixedValues {
       }
       if (plan.int96) {
         constexpr int32_t kJulianDayOf1970 = 2'440'588;
-        for (const T micros : values) {
-          const Int128 day = FloorDivide(micros, kMicrosPerDay);
-          out.AppendValue(static_cast<int64_t>((micros - day * kMicrosPerDay) * 1000));
+        // Timestamps in 128 bits are nanoseconds.
+        constexpr int64_t kPerDay = sizeof(T) == sizeof(Int128) ? kNanosPerDay : kMicrosPerDay;
+        for (const T time : values) {
+          const Int128 day = FloorDivide(time, kPerDay);
+          out.AppendValue(static_cast<int64_t>(time - day * kPerDay) * (kNanosPerDay / kPerDay));
           out.AppendValue(static_cast<int32_t>(day + kJulianDayOf1970));
         }
         return;

@@ -37,8 +37,9 @@ void AdoptStoredSchema(const parquet::FileMetaData& metadata, FileColumns& colum
   Schema stored = Schema::FromJson(values->Get(kParquetSchemaKey).ValueOr(""));
   const auto same = [&](const Column& written, const Column& found) {
     if (written.name != found.name || written.type.list_depth() != found.type.list_depth()) return false;
-    return written.type == found.type ||
-           (written.type.leaf().id == TypeId::kTimestampTz && std::ranges::contains(columns.zoneless, found.name));
+    const TypeId leaf = written.type.leaf().id;
+    return written.type == found.type || ((leaf == TypeId::kTimestampTz || leaf == TypeId::kTimestampNanos) &&
+                                          std::ranges::contains(columns.zoneless, found.name));
   };
   if (!std::ranges::equal(stored.columns, columns.schema.columns, same)) return;
   columns.own = metadata.created_by().starts_with("penstock ");

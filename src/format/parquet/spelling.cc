@@ -36,7 +36,6 @@ void QuoteAsJson(std::string_view text, std::string& out) {
 }  // namespace
 
 std::string SpellTimestamp(Int128 nanos, Calendar calendar) {
-  constexpr int64_t kNanosPerDay = kMicrosPerDay * 1000;
   const Int128 day = FloorDivide(nanos, kNanosPerDay);
   return SpellDate(static_cast<int64_t>(day), calendar) + ' ' + SpellTime(nanos - day * kNanosPerDay);
 }

@@ -167,7 +167,9 @@ Reading FromNode(const Node& node, int depth) {
 LeafPlan PlanLeaf(const Type& leaf, ParquetCompat compat) {
   const bool hive = compat == ParquetCompat::kHive;
   LeafPlan plan{.type = leaf, .deltas = !hive};
-  plan.int96 = hive && (leaf.id == TypeId::kTimestamp || leaf.id == TypeId::kTimestampTz);
+  // TIMESTAMP(NANOS) has only the years 1677 to 2262, and Spark rejects it.
+  plan.int96 = leaf.id == TypeId::kTimestampNanos ||
+               (hive && (leaf.id == TypeId::kTimestamp || leaf.id == TypeId::kTimestampTz));
   if (leaf.id == TypeId::kDecimal && (hive || leaf.storage() == Storage::kInt128)) {
     // The fewest bytes that hold every value and its sign.
     for (Int128 rest = kPowersOfTen[leaf.precision] >> 7; plan.big_endian_bytes++, rest > 0;) rest >>= 8;

@@ -266,7 +266,7 @@ auto PlainMicros(Calendar calendar) {
 }
 
 // Nanoseconds within the day, then the Julian day.
-DecoderPointer DecodeInt96(const ReaderPointer& reader, Calendar calendar, const char* zone) {
+DecoderPointer DecodeInt96(const ReaderPointer& reader, const Type& type, Calendar calendar, const char* zone) {
   const auto plain = PlainMicros(calendar);
   const auto micros = [](const parquet::Int96& raw) {
     const Int128 day = Int128{static_cast<int32_t>(raw.value[2])} - parquet::kJulianToUnixEpochDays;
@@ -274,29 +274,40 @@ DecoderPointer DecodeInt96(const ReaderPointer& reader, Calendar calendar, const
     // Spark counts the Julian day's microseconds in 64 bits, which wrap round after the year 287000.
     return sum < INT64_MIN ? sum + (Int128{1} << 64) : sum;
   };
-  return Fixed<parquet::Int96Type, int64_t>(
-      reader,
-      [=](const parquet::Int96& raw, int64_t& slot) {
-        return plain(micros(raw), slot) && Load<int64_t>(&raw) % 1000 == 0;
-      },
-      [=](const parquet::Int96& raw, std::string& text) {
-        return Value::Text(text = SpellTimestamp(micros(raw) * 1000 + Load<int64_t>(&raw) % 1000, calendar) + zone);
-      });
+  const auto nanos = [=](const parquet::Int96& raw) { return micros(raw) * 1000 + Load<int64_t>(&raw) % 1000; };
+  const auto to_value = [=](const parquet::Int96& raw, std::string& text) {
+    return Value::Text(text = SpellTimestamp(nanos(raw), calendar) + zone);
+  };
+  if (type.id == TypeId::kTimestampNanos) {
+    const auto narrow = [=](const parquet::Int96& raw, Int128& slot) {
+      return plain(micros(raw), slot) && Load<int64_t>(&raw) >= 0 && kAsItIs(nanos(raw), slot);
+    };
+    return Fixed<parquet::Int96Type, Int128>(reader, narrow, to_value);
+  }
+  const auto narrow = [=](const parquet::Int96& raw, int64_t& slot) {
+    return plain(micros(raw), slot) && Load<int64_t>(&raw) % 1000 == 0;
+  };
+  return Fixed<parquet::Int96Type, int64_t>(reader, narrow, to_value);
 }
 
 DecoderPointer DecodeTimestamp(const ReaderPointer& reader, const LogicalType& logical, const Type& type,
                                Calendar calendar) {
   const char* const zone = type.id == TypeId::kTimestampTz ? "Z" : "";
-  if (reader->type() == Physical::INT96) return DecodeInt96(reader, calendar, zone);
+  if (reader->type() == Physical::INT96) return DecodeInt96(reader, type, calendar, zone);
   const int64_t unit = NanosPer(dynamic_cast<const parquet::TimestampLogicalType&>(logical).time_unit());
-  const auto decode = [&](auto narrow) {
-    return Fixed<parquet::Int64Type, int64_t>(reader, narrow, [=](int64_t raw, std::string& text) {
-      // In nanoseconds those numbers are times in 1677 and 2262, which pandas uses.
-      const std::string_view infinity = unit == 1 ? "" : SpellInfinity(raw);
-      return Value::Text(infinity.empty() ? text = SpellTimestamp(Int128{raw} * unit, calendar) + zone : infinity);
-    });
+  const auto to_value = [=](int64_t raw, std::string& text) {
+    // In nanoseconds those numbers are times in 1677 and 2262, which pandas uses.
+    const std::string_view infinity = unit == 1 ? "" : SpellInfinity(raw);
+    return Value::Text(infinity.empty() ? text = SpellTimestamp(Int128{raw} * unit, calendar) + zone : infinity);
   };
   const auto plain = PlainMicros(calendar);
+  if (type.id == TypeId::kTimestampNanos) {
+    const auto narrow = [=](int64_t raw, Int128& slot) {
+      return (unit == 1 || plain(Int128{raw} * (unit / 1000), slot)) && kAsItIs(Int128{raw} * unit, slot);
+    };
+    return Fixed<parquet::Int64Type, Int128>(reader, narrow, to_value);
+  }
+  const auto decode = [&](auto narrow) { return Fixed<parquet::Int64Type, int64_t>(reader, narrow, to_value); };
   if (unit == 1'000) return decode(plain);
   if (unit > 1'000) return decode([=](int64_t raw, int64_t& slot) { return plain(Int128{raw} * 1000, slot); });
   return decode([](int64_t raw, int64_t& slot) { return kAsItIs(raw / 1000, slot) && raw % 1000 == 0; });
@@ -366,6 +377,7 @@ std::unique_ptr<ValueDecoder> MakeValueDecoder(const std::shared_ptr<parquet::Co
       return DecodeDate(reader, calendar);
     case TypeId::kTimestamp:
     case TypeId::kTimestampTz:
+    case TypeId::kTimestampNanos:
       return DecodeTimestamp(reader, logical, type, calendar);
     case TypeId::kString:
     case TypeId::kBinary:

@@ -39,7 +39,8 @@ class ValueDecoder {
   virtual Value At(size_t index, std::string& scratch) const = 0;
 };
 
-// `type` is the leaf type that FromParquetSchema() gave the column; for INT96 it may be either kind of timestamp.
+// `type` is the leaf type that FromParquetSchema() gave the column. For INT96 it may be any kind of timestamp, and
+// kTimestampNanos may stand for kTimestamp.
 std::unique_ptr<ValueDecoder> MakeValueDecoder(const std::shared_ptr<parquet::ColumnReader>& reader, const Type& type,
                                                Calendar calendar);
 
