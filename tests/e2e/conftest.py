@@ -18,6 +18,8 @@ from tools.services.process import UnavailableError
 from tools.services.proxy import tcp_proxy
 from tools.services.spark import local_spark
 from tools.services.tds.database import URL_VARIABLE, Database
+from tools.services.tds.engine import run_engine
+from tools.services.tds.server import tds_server
 
 ROOT = Path(__file__).parents[2]
 
@@ -208,11 +210,26 @@ def my(my_server):
 
 
 @pytest.fixture(scope="session")
-def mssql_master():
-    """A login that may create databases, on the server that PENSTOCK_TEST_SQLSERVER_URL names."""
-    if url := os.environ.get(URL_VARIABLE):
-        return Database.at(url)
-    pytest.skip(f"{URL_VARIABLE} is not set")
+def tds_engine():
+    """The databases of our SQL Server test server, shared by the tests of one worker."""
+    if os.environ.get(URL_VARIABLE):
+        pytest.skip(f"needs the test server's own controls, and {URL_VARIABLE} names another server")
+    with ExitStack() as running:
+        yield start_service(running, run_engine())
+
+
+@pytest.fixture
+def tds(tds_engine):
+    """The test server behind `mssql`, with a `script` to set and a `record` to read."""
+    with tds_server(tds_engine) as server:
+        yield server
+
+
+@pytest.fixture
+def mssql_master(request):
+    """A login that may create databases: on the server that PENSTOCK_TEST_SQLSERVER_URL names, or else on `tds`."""
+    url = os.environ.get(URL_VARIABLE)
+    return Database.at(url) if url else request.getfixturevalue("tds").master
 
 
 @pytest.fixture

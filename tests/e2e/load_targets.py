@@ -14,6 +14,7 @@ class Target:
     counter = "integer PRIMARY KEY"  # The type of a key that numbers its rows itself.
     index_owner = ""  # What DROP INDEX needs after the name of an index on t.
     decimal_digits = 38  # The most that come back as a decimal.
+    generated = "integer GENERATED ALWAYS AS ({}) STORED"  # What follows the name of a generated column.
 
     @staticmethod
     def quote(name):
@@ -95,6 +96,27 @@ class MysqlTarget(Target):
 
     def tables(self):
         return [name for name, kind in self.query("SHOW FULL TABLES") if kind == "BASE TABLE"]
+
+
+class SqlServerTarget(Target):
+    counter = "integer IDENTITY PRIMARY KEY"
+    index_owner = " ON t"
+    generated = "AS ({}) PERSISTED"
+
+    def __init__(self, request):
+        database = request.getfixturevalue("mssql")
+        self.url = database.url
+        self.execute = database.execute
+        self.query = database.query
+
+    def skip_rows_on(self, event):
+        self.execute(f"CREATE TRIGGER skip ON t INSTEAD OF {event} AS SET NOCOUNT ON")
+
+    def wait_for_load(self, process):
+        wait_until(self.tables, process)  # The staging table.
+
+    def tables(self):
+        return [name for (name,) in self.query("SELECT name FROM sys.tables WITH (NOLOCK) ORDER BY 1")]
 
 
 TARGETS = {"postgres": PostgresTarget, "sqlite": SqliteTarget, "mysql": MysqlTarget, "mariadb": MysqlTarget}

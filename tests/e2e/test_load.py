@@ -77,7 +77,8 @@ def test_create_takes_an_empty_table_and_refuses_a_full_one(load, target):
 )
 def test_modes_keep_the_tables_views_and_indexes(load, target, mode, expected):
     target.execute(f"CREATE TABLE t({KEYED}); INSERT INTO t VALUES (1, 'old'), (2, 'old')")
-    target.execute("CREATE VIEW seen AS SELECT * FROM t; CREATE INDEX by_id ON t(id)")
+    target.execute("CREATE VIEW seen AS SELECT * FROM t")
+    target.execute("CREATE INDEX by_id ON t(id)")
     load.ok(KEYED, [(3, "new"), (4, "new")], "--mode", mode)
     assert rows(target, "seen") == expected
     target.execute("DROP INDEX by_id" + target.index_owner)
@@ -166,8 +167,7 @@ def test_killed_load_changes_nothing_and_the_next_tidies_up(penstock, target, tm
 
 def test_counters_generated_columns_and_defaults(load, target):
     target.execute(
-        f"CREATE TABLE t(id {target.counter}, q integer, "
-        "dbl integer GENERATED ALWAYS AS (q * 2) STORED, d integer DEFAULT 7)"
+        f"CREATE TABLE t(id {target.counter}, q integer, dbl {target.generated.format('q * 2')}, d integer DEFAULT 7)"
     )
     load.ok("id integer, q integer, dbl integer", [(1, 4, 0), (2, 5, 0)], "--mode", "append")
     load.ok("id integer, q integer", [(2, 50), (3, 6)], "--mode", "upsert")

@@ -13,8 +13,8 @@ class Certificates:
     key: Path
 
 
-def make_certificates(directory: Path) -> Certificates:
-    """Writes a new authority, and a server certificate for localhost and 127.0.0.1, into a scratch directory."""
+def make_certificates(directory: Path, names: str = f"DNS:localhost,IP:{HOST}") -> Certificates:
+    """Writes a new authority, and a server certificate for those names, into a scratch directory."""
     made = Certificates(directory / "ca.crt", directory / "server.crt", directory / "server.key")
     authority_key = directory / "ca.key"
     _issue("penstock test authority", made.authority, authority_key)
@@ -24,7 +24,7 @@ def make_certificates(directory: Path) -> Certificates:
         made.key,
         *("-CA", made.authority, "-CAkey", authority_key),
         *("-addext", "basicConstraints=critical,CA:FALSE"),
-        *("-addext", f"subjectAltName=DNS:localhost,IP:{HOST}"),
+        *("-addext", f"subjectAltName={names}"),
     )
     return made
 

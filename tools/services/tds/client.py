@@ -19,7 +19,7 @@ from uuid import UUID
 from tools.services.process import UnavailableError
 from tools.services.tds.errors import SqlError
 
-_OPTIONS = (
+OPTIONS = (
     "SET ANSI_NULLS, ANSI_PADDING, ANSI_WARNINGS, ANSI_NULL_DFLT_ON, QUOTED_IDENTIFIER, CONCAT_NULL_YIELDS_NULL ON "
     "SET ARITHABORT ON SET TEXTSIZE 2147483647"
 )
@@ -39,17 +39,19 @@ class _Heard(threading.local):
 _heard = _Heard()
 
 
-@CFUNCTYPE(c_int, c_void_p, c_int, c_int, c_int, c_char_p, c_char_p)
 def _on_error(_process: int, severity: int, number: int, _errno: int, text: bytes, _reason: bytes) -> int:
     _heard.errors.append(SqlError(number, text.decode(errors="replace"), severity))
     return _INT_CANCEL
 
 
-@CFUNCTYPE(c_int, c_void_p, c_int, c_int, c_int, c_char_p, c_char_p, c_char_p, c_int)
 def _on_message(_process: int, number: int, _state: int, severity: int, text: bytes, *_place: object) -> int:
     if severity > 10:
         _heard.errors.append(SqlError(number, text.decode(errors="replace"), severity))
     return 0
+
+
+_ERROR_HANDLER = CFUNCTYPE(c_int, c_void_p, c_int, c_int, c_int, c_char_p, c_char_p)(_on_error)
+_MESSAGE_HANDLER = CFUNCTYPE(c_int, c_void_p, c_int, c_int, c_int, c_char_p, c_char_p, c_char_p, c_int)(_on_message)
 
 
 @cache
@@ -60,8 +62,8 @@ def _library() -> ctypes.CDLL:
     library = ctypes.CDLL(str(path))
     library.dblogin.restype = library.tdsdbopen.restype = library.dbdata.restype = c_void_p
     library.dbinit()
-    library.dberrhandle(_on_error)
-    library.dbmsghandle(_on_message)
+    library.dberrhandle(_ERROR_HANDLER)
+    library.dbmsghandle(_MESSAGE_HANDLER)
     return library
 
 
@@ -84,7 +86,7 @@ class Connection:
         self._process = c_void_p(self._db.tdsdbopen(login, f"{host}:{port}".encode(), 1))
         self._db.dbloginfree(login)
         _raise_heard()
-        self.execute(_OPTIONS)
+        self.execute(OPTIONS)
 
     def __enter__(self) -> Self:
         return self
