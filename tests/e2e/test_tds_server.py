@@ -199,6 +199,11 @@ def test_failed_statement_leaves_its_transaction_open_unless_told_otherwise(mssq
             assert session.query("SELECT @@TRANCOUNT, COUNT(*) FROM t") == expected
 
 
+def test_savepoint(mssql):
+    saving = "BEGIN TRAN; INSERT t VALUES (1); SAVE TRAN s; INSERT t VALUES (2); ROLLBACK TRAN s; COMMIT"
+    assert mssql.query(f"CREATE TABLE t(id int); {saving}; SELECT * FROM t") == [(1,)]
+
+
 def test_snapshot_begins_at_the_first_read(tds, mssql):
     mssql.execute("CREATE TABLE t(id int)")
     with mssql.connect() as reader:

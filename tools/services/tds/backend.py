@@ -40,6 +40,7 @@ class Backend:
         # PostgreSQL's transaction begins with the first access to data, which is when SQL Server takes its snapshot.
         self._begun = False
         self._statements = 0
+        self._savepoints: list[str] = []
         self._running = False
         self._running_lock = threading.Lock()
 
@@ -62,9 +63,27 @@ class Backend:
         self.depth = 0
         self._end("ROLLBACK")
 
+    def save(self, name: str) -> None:
+        self._begin()
+        self._connection.execute(f"SAVEPOINT saved{len(self._savepoints)}")
+        self._savepoints.append(name)
+
+    def roll_back_to(self, name: str) -> None:
+        if name not in self._savepoints:
+            raise SqlError(6401, f"Cannot roll back {name}. No transaction or savepoint of that name was found.")
+        while self._savepoints[-1] != name:
+            self._savepoints.pop()
+        self._connection.execute(f"ROLLBACK TO saved{len(self._savepoints) - 1}")
+
+    def _begin(self) -> None:
+        if not self._begun:
+            level = "REPEATABLE READ" if self.snapshot else "READ COMMITTED"
+            self._connection.execute(f"BEGIN ISOLATION LEVEL {level}")
+            self._begun = True
+
     def _end(self, how: str) -> None:
         if self._begun:
-            self._begun, self._statements = False, 0
+            self._begun, self._statements, self._savepoints = False, 0, []
             self._connection.execute(how)
 
     @contextmanager
@@ -73,11 +92,7 @@ class Backend:
         if not self._begun and not touches_data:
             yield
             return
-        if not self._begun:
-            self._connection.execute(
-                "BEGIN ISOLATION LEVEL " + ("REPEATABLE READ" if self.snapshot else "READ COMMITTED")
-            )
-            self._begun = True
+        self._begin()
         timeout = 0 if self.lock_timeout < 0 else max(self.lock_timeout, 1)
         self._connection.execute(f"SAVEPOINT s; SET lock_timeout = {timeout}")
         self._statements += 1

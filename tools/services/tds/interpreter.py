@@ -106,9 +106,9 @@ class Interpreter:
             case t.While(condition, body):
                 while self._holds(condition):
                     self._run(body)
-            case t.Transaction(verb):
+            case t.Transaction(verb, savepoint):
                 with self._reporting("SELECT"):
-                    self._session.transact(verb)
+                    self._session.transact(verb, savepoint)
                     self._session.reply.done()
             case t.DatabaseCommand():
                 self._manage(statement)

@@ -55,9 +55,11 @@ class _BatchParser(DefinitionParser):
                 return t.While(self.expression(), self._statement())
             case "BEGIN":
                 return t.Transaction(verb) if self.take(*_TRANSACTION) else self.block(nested=True)
+            case "SAVE" if self.take(*_TRANSACTION):
+                return t.Transaction(verb, self.name())
             case "COMMIT" | "ROLLBACK":
-                self.take(*_TRANSACTION, "WORK")
-                return t.Transaction(verb)
+                named = self.take(*_TRANSACTION) and verb == "ROLLBACK" and self.sees_name()
+                return t.Transaction(verb, self.name() if named else "")
             case "EXEC" | "EXECUTE":
                 return self._execute()
             case "RAISERROR":

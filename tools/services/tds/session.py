@@ -78,7 +78,7 @@ class Session:
             raise SqlError(8107, "IDENTITY_INSERT is already ON for another table.")
         self.identity_insert = table.id if statement.value == "ON" else 0
 
-    def transact(self, verb: str) -> None:
+    def transact(self, verb: str, savepoint: str = "") -> None:
         if verb == "BEGIN":
             self.backend.depth += 1
             if self.backend.depth == 1:
@@ -87,7 +87,10 @@ class Session:
             return
         if self.backend.depth == 0:
             message = f"The {verb} TRANSACTION request has no corresponding BEGIN TRANSACTION."
-            raise SqlError(3902 if verb == "COMMIT" else 3903, message)
+            raise SqlError({"COMMIT": 3902, "ROLLBACK": 3903, "SAVE": 628}[verb], message)
+        if savepoint:
+            (self.backend.save if verb == "SAVE" else self.backend.roll_back_to)(savepoint)
+            return
         (self.backend.commit if verb == "COMMIT" else self.backend.roll_back)()
         if self.backend.depth == 0:
             self.reply.write(tokens.change(Change[verb], b"", self.transaction))

@@ -175,6 +175,7 @@ class SetOption:
 @dataclass
 class Transaction:
     verb: str
+    savepoint: str = ""
 
 
 @dataclass
