@@ -29,6 +29,9 @@ constexpr const char* kCopyHelp = R"(Examples:
   A table, read in parallel from one snapshot:
     penstock copy postgres://me@db/shop lake/orders --table orders
 
+  A whole database, as one directory for each table:
+    penstock copy postgres://me@db/shop lake --all-tables --exclude 'tmp_*'
+
   One directory for each month and country:
     penstock copy postgres://me@db/shop lake/orders --table orders \
         --partition-by "month=to_char(placed_at, 'YYYY-MM'),country"
@@ -59,7 +62,9 @@ void AddText(CLI::App& command, const std::string& name, std::string& value, con
 
 void AddReadOptions(CLI::App& command, Arguments& arguments) {
   command.option_defaults()->group("What to read");
-  AddText(command, "--table", arguments.table, "[SCHEMA.]NAME", "A table or view");
+  AddList(command, "--table", arguments.tables, "[SCHEMA.]NAME", "A table or view; may be repeated, and take * and ?");
+  command.add_flag("--all-tables", arguments.all_tables, "Every table, from one moment");
+  AddList(command, "--exclude", arguments.excluded, "[SCHEMA.]NAME", "Leave these tables out; takes * and ?");
   AddText(command, "--query", arguments.query, "SQL", "A query, in the source's dialect");
   AddList(command, "--columns", arguments.columns, "A,B", "Only these columns, in this order");
   AddList(command, "--rename", arguments.renames, "OLD=NEW", "Give a column another name");

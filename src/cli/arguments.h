@@ -15,7 +15,10 @@ struct Arguments {
   std::string source;
   std::string destination;
 
-  std::string table;
+  std::vector<std::string> tables;
+  bool all_tables = false;
+  std::vector<std::string> excluded;
+
   std::string query;
   std::vector<std::string> columns;
   std::vector<std::string> renames;

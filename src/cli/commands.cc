@@ -44,7 +44,7 @@ void RefuseOtherFormats(const std::string& path) {
 SinkOpener ChooseSink(const Arguments& arguments, Store& store, const Format& format,
                       const std::function<void(const std::string&)>& notify) {
   if (const LoadConnector database = FindLoadable(arguments.destination)) {
-    return std::bind_front(OpenDatabaseSink, DatabaseDestination{database, arguments.to_table, notify});
+    return std::bind_front(OpenDatabaseSinks, DatabaseDestination{database, arguments.to_table, notify});
   }
   if (!arguments.to_table.empty()) {
     throw Error(ErrorKind::kUsage, "--to-table is for a database")
@@ -52,8 +52,7 @@ SinkOpener ChooseSink(const Arguments& arguments, Store& store, const Format& fo
   }
   const std::string path = LocalPath(arguments.destination);
   RefuseOtherFormats(path);
-  return std::bind_front(Lower(path).ends_with(format.extension()) ? OpenFileSink : OpenTableSink,
-                         FileDestination{&store, &format, path, notify});
+  return std::bind_front(OpenFileSinks, FileDestination{&store, &format, path, notify});
 }
 
 // The path of a place that is not a database.
@@ -70,11 +69,11 @@ std::string FilesPath(const std::string& place) {
 // The job that the arguments describe, with its source and no sink.
 Job JobWithSource(const Arguments& arguments) {
   const SourceOpener database = FindDatabase(arguments.source);
-  if (database && arguments.table.empty() == arguments.query.empty()) {
-    throw Error(ErrorKind::kUsage, "a database is read with either --table or --query")
+  Job job = JobFromArguments(arguments);
+  if (database && (arguments.tables.empty() && !arguments.all_tables) == arguments.query.empty()) {
+    throw Error(ErrorKind::kUsage, "a database is read with either --table, --all-tables or --query")
         .WithHint("`penstock ls` lists its tables");
   }
-  Job job = JobFromArguments(arguments);
   job.source = database;
   if (!database) {
     // It may throw, and GCC cleans up a half-built aggregate after its scope has ended.
@@ -107,10 +106,11 @@ void List(const Arguments& arguments, const CancelToken& cancel) {
 void ShowSchema(const Arguments& arguments, const CancelToken& cancel) {
   Job job = JobWithSource(arguments);
   job.read.workers = 1;
-  const Schema schema = PreviewJob(job, cancel).plan.schema;
-  if (FindDatabase(arguments.source)) return PrintSchema(arguments, schema, {});
-  const FoundFiles found = FindFiles(*MakeLocalStore(), FilesPath(arguments.source), *ChooseFormat(arguments));
-  PrintSchema(arguments, schema, found.PartitionKeys());
+  Report report = PreviewJob(job, cancel);
+  if (!FindDatabase(arguments.source) && arguments.tables.empty() && !report.several)
+    report.partition_by =
+        FindFiles(*MakeLocalStore(), FilesPath(arguments.source), *ChooseFormat(arguments)).PartitionKeys();
+  PrintSchemas(arguments, report);
 }
 
 }  // namespace

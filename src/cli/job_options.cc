@@ -62,6 +62,24 @@ void AddPartitioning(const Arguments& arguments, Job& job) {
   }
 }
 
+void CheckTableChoice(const Arguments& arguments, const TableChoice& choice) {
+  const auto blank = [](const std::string& name) { return Trim(name).empty(); };
+  if (std::ranges::any_of(choice.names, blank)) throw Error(ErrorKind::kUsage, "--table: the value is empty");
+  if (std::ranges::any_of(choice.excluded, blank)) throw Error(ErrorKind::kUsage, "--exclude: the value is empty");
+  if (!choice.several()) return;
+  if (!choice.all && choice.names.empty())
+    throw Error(ErrorKind::kUsage, "--exclude needs tables to choose from").WithHint("add --all-tables");
+  const std::initializer_list<std::pair<std::string_view, bool>> options = {
+      {"--query", arguments.query.empty()},       {"--columns", arguments.columns.empty()},
+      {"--rename", arguments.renames.empty()},    {"--key", arguments.key.empty()},
+      {"--split-by", arguments.split_by.empty()}, {"--to-table", arguments.to_table.empty()}};
+  for (const auto& [option, absent] : options) {
+    if (absent) continue;
+    throw Error(ErrorKind::kUsage, std::format("{} is for one table, and this run is for several", option))
+        .WithHint("copy that table in a run of its own");
+  }
+}
+
 int64_t ParseSizeAtLeast(std::string_view text, std::string_view option, int64_t least) {
   const int64_t bytes = ParseSize(text, option);
   if (bytes >= least) return bytes;
@@ -90,12 +108,14 @@ Job JobFromArguments(const Arguments& arguments) {
   if (!IsUtf8(arguments.run_id)) throw Error(ErrorKind::kUsage, "--run-id must be UTF-8");
   Job job{
       .source = {},
-      .selection = {.table = arguments.table,
-                    .query = arguments.query,
+      .tables = {arguments.all_tables, arguments.tables, arguments.excluded},
+      .selection = {.query = arguments.query,
                     .where = arguments.where,
                     .limit = arguments.limit,
                     .split_by = Unquote(arguments.split_by, '"')},
       .read = {.workers = arguments.workers, .snapshot = !arguments.no_snapshot, .zone = TimeZone(arguments.timezone)}};
+  CheckTableChoice(arguments, job.tables);
+  if (!job.tables.several() && !arguments.tables.empty()) job.selection.table = arguments.tables.front();
   for (const std::string& item : Items(arguments.columns, "--columns"))
     job.selection.columns.push_back(Unquote(item, '"'));
   for (const std::string& item : Items(arguments.renames, "--rename")) {

@@ -1,5 +1,7 @@
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -36,6 +38,14 @@ void HandleSignals() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
+// Each table directory of a job is held by an open file, and the usual soft limit is 1,024.
+void AllowManyFiles() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 65'536));
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 // Copies the arguments, and blanks any password in the originals, which `ps` shows to every user.
 std::vector<std::string> TakeArguments(std::span<char*> arguments) {
   std::vector<std::string> words(arguments.begin(), arguments.end());
@@ -70,6 +80,7 @@ int Run(std::span<char*> arguments) {
 
 int main(int argc, char** argv) {
   penstock::HandleSignals();
+  penstock::AllowManyFiles();
   int status = penstock::Run({argv + 1, argv + argc});
   if (std::fflush(stdout) != 0 && status == 0) {
     std::perror("penstock: error: cannot write to standard output");

@@ -59,69 +59,107 @@ struct Wait {
   double share = 0;
 };
 
-Wait LongestWait(const Report& report) {
-  const std::array waits = {Wait{"source", report.source_seconds}, Wait{"encoding", report.encoding_seconds},
-                            Wait{"destination", report.destination_seconds}};
-  Wait longest = std::ranges::max(waits, {}, &Wait::share);
-  longest.share /= std::max(1e-9, report.source_seconds + report.encoding_seconds + report.destination_seconds);
+Wait LongestWait(const Waits& waits) {
+  const std::array each = {Wait{"source", waits.source_seconds},
+                           Wait{"encoding", std::max(0.0, waits.encoding_seconds)},
+                           Wait{"destination", waits.destination_seconds}};
+  Wait longest = std::ranges::max(each, {}, &Wait::share);
+  longest.share /= std::max(1e-9, each[0].share + each[1].share + each[2].share);
   return longest;
 }
 
-std::string DescribeReading(const Report& report) {
-  return std::format("{}, on {}; {}", report.plan.method, FormatCount(report.connections, "connection"),
-                     report.plan.moment);
+// All of the job's tables as one.
+TableReport Total(const Report& report) {
+  TableReport total = report.several ? TableReport{.skipped = true} : report.tables.front();
+  if (report.several) {
+    for (const TableReport& table : report.tables) {
+      total.skipped &= table.skipped;
+      total.rows += table.rows;
+      total.bytes += table.bytes;
+      total.files += table.files;
+      total.partitions += table.partitions;
+      total.changes += table.changes;
+      for (const std::string& warning : table.warnings) total.warnings.push_back(table.plan.name + ": " + warning);
+    }
+    total.plan.name = FormatCount(std::ranges::count(report.tables, false, &TableReport::skipped), "table");
+  }
+  total.warnings.insert_range(total.warnings.begin(), report.warnings);
+  return total;
 }
 
-std::string DescribeWriting(const Report& report) {
+std::string DescribeReading(const Report& report, const TableReport& table) {
+  return std::format("{}{}on {}; {}", table.plan.method, table.plan.method.empty() ? "" : ", ",
+                     FormatCount(report.connections, "connection"), report.moment);
+}
+
+std::string DescribeWriting(const TableReport& report) {
+  const std::string bytes = FormatBytes(static_cast<double>(report.bytes));
   if (report.table.empty()) {
-    return "in " + FormatCount(report.files, "file") +
-           (report.partitions > 0 ? ", " + FormatCount(report.partitions, "partition") : "");
+    return std::format("{} in {}{}", bytes, FormatCount(report.files, "file"),
+                       report.partitions > 0 ? ", " + FormatCount(report.partitions, "partition") : "");
   }
-  const std::string table = "to " + Printable(report.table);
+  const std::string table = std::format("{} to {}", bytes, Printable(report.table));
   if (!report.merged) return table;
   return std::format("{}: {} inserted, {} updated", table, FormatCount(report.merged->inserted),
                      FormatCount(report.merged->updated));
 }
 
-Json ReportJson(const Arguments& arguments, const Report& report, double seconds) {
-  Json json = {{"rows", report.rows},       {"bytes", report.bytes},
-               {"files", report.files},     {"partitions", report.partitions},
-               {"seconds", seconds},        {"warnings", report.warnings},
-               {"skipped", report.skipped}, {"dry_run", arguments.dry_run}};
+Json TableJson(const TableReport& report) {
+  Json json = {{"rows", report.rows},         {"bytes", report.bytes},
+               {"files", report.files},       {"partitions", report.partitions},
+               {"warnings", report.warnings}, {"skipped", report.skipped}};
+  if (!report.plan.name.empty()) json["source"] = report.plan.name;
   if (report.skipped) return json;
-  json.update({{"rounded", report.changes.rounded},
-               {"nulled", report.changes.nulled},
-               {"clamped", report.changes.clamped},
-               {"source", report.plan.name},
-               {"method", report.plan.method},
-               {"moment", report.plan.moment},
+  json.update(
+      {{"rounded", report.changes.rounded}, {"nulled", report.changes.nulled}, {"clamped", report.changes.clamped}});
+  if (report.plan.splits.empty()) return json;
+  json.update({{"method", report.plan.method},
                {"splits", report.plan.splits.size()},
-               {"connections", report.connections},
                {"columns", ColumnsJson(report.plan.schema)}});
   if (!report.table.empty()) json["table"] = report.table;
   if (report.merged) json.update({{"inserted", report.merged->inserted}, {"updated", report.merged->updated}});
-  if (!arguments.dry_run) json["waited_for"] = LongestWait(report).what;
+  return json;
+}
+
+Json ReportJson(const Arguments& arguments, const Report& report, const TableReport& total, double seconds) {
+  Json json = TableJson(total);
+  json.update({{"seconds", seconds}, {"dry_run", arguments.dry_run}});
+  if (!total.skipped) json.update({{"moment", report.moment}, {"connections", report.connections}});
+  if (!total.skipped && !arguments.dry_run) json["waited_for"] = LongestWait(report.waits).what;
+  if (!report.several) return json;
+  for (const TableReport& table : report.tables) json["tables"].push_back(TableJson(table));
   return json;
 }
 
 void PrintPlan(const Arguments& arguments, const Report& report) {
-  const ReadPlan& plan = report.plan;
-  std::println("Would copy {}{} to {} (mode {}).", Printable(plan.name),
-               plan.estimated_rows ? ", about " + FormatCount(*plan.estimated_rows, "row") + "," : "",
-               Printable(HidePasswords(arguments.destination)), arguments.mode);
-  std::println("It would be read {}.", DescribeReading(report));
-  std::println("{}: {}\n",
-               plan.splits.size() == 1 ? "Statement" : std::format("First of {} statements", plan.splits.size()),
-               Printable(plan.splits.front().statement));
-  PrintColumns(plan.schema, report.partition_by);
+  for (bool first = true; const TableReport& table : report.tables) {
+    if (table.skipped) continue;
+    const ReadPlan& plan = table.plan;
+    std::println("{}Would copy {}{} to {} (mode {}).", std::exchange(first, false) ? "" : "\n", Printable(plan.name),
+                 plan.estimated_rows ? ", about " + FormatCount(*plan.estimated_rows, "row") + "," : "",
+                 Printable(HidePasswords(arguments.destination)), arguments.mode);
+    std::println("It would be read {}.", DescribeReading(report, table));
+    std::println("{}: {}\n",
+                 plan.splits.size() == 1 ? "Statement" : std::format("First of {} statements", plan.splits.size()),
+                 Printable(plan.splits.front().statement));
+    PrintColumns(plan.schema, report.partition_by);
+  }
 }
 
-void PrintSummary(const Arguments& arguments, const Report& report, double seconds) {
-  const Wait wait = LongestWait(report);
-  std::println(stderr, "Copied {} from {} to {} in {:.2f} s.", FormatCount(report.rows, "row"),
-               Printable(report.plan.name), Printable(HidePasswords(arguments.destination)), seconds);
-  std::println(stderr, "  wrote   {} {}", FormatBytes(static_cast<double>(report.bytes)), DescribeWriting(report));
-  std::println(stderr, "  read    {}", DescribeReading(report));
+void PrintSummary(const Arguments& arguments, const Report& report, const TableReport& total, double seconds) {
+  const Wait wait = LongestWait(report.waits);
+  std::println(stderr, "Copied {} from {} to {} in {:.2f} s.", FormatCount(total.rows, "row"),
+               Printable(total.plan.name), Printable(HidePasswords(arguments.destination)), seconds);
+  for (const TableReport& table : report.tables) {
+    const std::string which =
+        report.several ? std::format("{} of {}: ", FormatCount(table.rows, "row"), Printable(table.plan.name)) : "";
+    if (table.skipped) {
+      std::println(stderr, "  skipped {}, which has this run already", Printable(table.plan.name));
+    } else {
+      std::println(stderr, "  wrote   {}{}", which, DescribeWriting(table));
+    }
+  }
+  std::println(stderr, "  read    {}", DescribeReading(report, total));
   std::println(stderr, "  waited  mostly for {}{} ({:.0f}% of the time)", wait.what == "encoding" ? "" : "the ",
                wait.what, wait.share * 100);
 }
@@ -129,21 +167,29 @@ void PrintSummary(const Arguments& arguments, const Report& report, double secon
 }  // namespace
 
 void PrintCopyReport(const Arguments& arguments, const Report& report, double seconds) {
-  for (const std::string& warning : report.warnings) std::println(stderr, "penstock: warning: {}", Printable(warning));
-  if (arguments.json) PrintJson(ReportJson(arguments, report, seconds));
-  if (report.skipped) {
+  const TableReport total = Total(report);
+  for (const std::string& warning : total.warnings) std::println(stderr, "penstock: warning: {}", Printable(warning));
+  if (arguments.json) PrintJson(ReportJson(arguments, report, total, seconds));
+  if (total.skipped) {
     if (!arguments.quiet)
       std::println(stderr, "Nothing to do: run {} is already committed.", Excerpt(arguments.run_id));
   } else if (arguments.dry_run) {
     if (!arguments.json) PrintPlan(arguments, report);
   } else if (!arguments.quiet) {
-    PrintSummary(arguments, report, seconds);
+    PrintSummary(arguments, report, total, seconds);
   }
 }
 
-void PrintSchema(const Arguments& arguments, const Schema& schema, const std::vector<std::string>& partition_by) {
-  if (!arguments.json) return PrintColumns(schema, partition_by);
-  PrintJson({{"columns", ColumnsJson(schema)}, {"key", schema.key}, {"partition_by", partition_by}});
+void PrintSchemas(const Arguments& arguments, const Report& report) {
+  Json tables = Json::array();
+  for (const TableReport& table : report.tables) {
+    const Schema& schema = table.plan.schema;
+    if (!arguments.json && report.several) std::println("{}{}", tables.empty() ? "" : "\n", Printable(table.plan.name));
+    if (!arguments.json) PrintColumns(schema, report.partition_by);
+    tables.push_back({{"columns", ColumnsJson(schema)}, {"key", schema.key}, {"partition_by", report.partition_by}});
+    if (report.several) tables.back()["source"] = table.plan.name;
+  }
+  if (arguments.json) PrintJson(report.several ? Json{{"tables", tables}} : tables.front());
 }
 
 void PrintListings(const Arguments& arguments, const std::vector<Listing>& listings) {

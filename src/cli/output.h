@@ -10,7 +10,7 @@
 namespace penstock {
 
 void PrintCopyReport(const Arguments& arguments, const Report& report, double seconds);
-void PrintSchema(const Arguments& arguments, const Schema& schema, const std::vector<std::string>& partition_by);
+void PrintSchemas(const Arguments& arguments, const Report& report);
 void PrintListings(const Arguments& arguments, const std::vector<Listing>& listings);
 void PrintError(const Error& error);
 

@@ -11,6 +11,7 @@
 #include "core/cancel.h"
 #include "core/column_builder.h"
 #include "core/schema.h"
+#include "core/table_name.h"
 
 namespace penstock {
 
@@ -78,6 +79,8 @@ class Writer {
   virtual std::unique_ptr<Lane> OpenLane() = 0;
   // Call it after every lane has been closed and destroyed.
   virtual Receipt Finish() = 0;
+  // The same, for an attempt that is given up in good order, so that its sink can begin another.
+  virtual void Withdraw() {}
 };
 
 // A write to one destination, which it holds against other writers while it lives. Only Commit() changes what the
@@ -87,7 +90,7 @@ class Sink {
   virtual ~Sink() = default;
 
   // Gives the source's name, to a destination that has none of its own. It comes before Accept().
-  virtual void SuggestName(const std::string& /*name*/) {}
+  virtual void SuggestName(const TableName& /*name*/) {}
 
   // Whether a run with this run ID was committed before, so that there is nothing to do.
   virtual bool already_done() const = 0;
@@ -106,6 +109,24 @@ class Sink {
   virtual Published Commit(Receipt receipt) = 0;
 };
 
-using SinkOpener = std::function<std::unique_ptr<Sink>(const WriteOptions&, const CancelToken&)>;
+// The sinks of one job.
+struct Sinks {
+  std::vector<std::unique_ptr<Sink>> tables{};
+  // If it is not empty, the tables must be written one at a time, and committed, in this order.
+  std::vector<size_t> order{};
+  // If it is set, no sink's Commit() takes effect until it is called, and then all do.
+  std::function<void()> commit{};
+
+  Sinks() = default;
+  explicit Sinks(std::unique_ptr<Sink> only) { tables.push_back(std::move(only)); }
+  Sinks(Sinks&&) = default;
+  // The first may have made the directory that the others are in, and removes it only if that is empty.
+  ~Sinks() {
+    while (!tables.empty()) tables.pop_back();
+  }
+};
+
+// Opens a sink for each of `tables` inside the destination; or, with none, for the destination itself.
+using SinkOpener = std::function<Sinks(const std::vector<TableName>& tables, const WriteOptions&, const CancelToken&)>;
 
 }  // namespace penstock

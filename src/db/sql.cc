@@ -72,8 +72,20 @@ std::string WhyOneStatement(const Selection& selection) {
   return WhyNotRepeatable(words);
 }
 
+void PlanEach(const std::vector<Selection>& selections, SourcePlan& plan,
+              const std::function<ReadPlan(const Selection&)>& plan_one) {
+  for (const Selection& selection : selections) {
+    try {
+      plan.tables.push_back(plan_one(selection));
+    } catch (Error& error) {
+      if (selections.size() > 1) error.AddContext("reading " + selection.table);
+      throw;
+    }
+  }
+  plan.FitWorkers();
+}
+
 void ReadInOnePiece(const std::string& why, const Selection& selection, ReadPlan& plan) {
-  plan.workers = 1;
   plan.method = "in one piece, because " + why;
   if (!selection.split_by.empty()) plan.warnings.push_back("--split-by was not used, because " + why);
 }

@@ -29,6 +29,11 @@ std::string WhyOneStatement(const Selection& selection);
 // Why a query or view with these words must not be run once for each split; or an empty string.
 std::string WhyNotRepeatable(const std::set<std::string>& words);
 
+// Gives the plan a table for each selection, and no more workers than they can use. Among several, an error names its
+// table.
+void PlanEach(const std::vector<Selection>& selections, SourcePlan& plan,
+              const std::function<ReadPlan(const Selection&)>& plan_one);
+
 // Records such a reason in the plan.
 void ReadInOnePiece(const std::string& why, const Selection& selection, ReadPlan& plan);
 

@@ -1,9 +1,7 @@
 #include "engine/column_plan.h"
 
 #include <algorithm>
-#include <array>
 #include <format>
-#include <map>
 
 #include "core/text.h"
 
@@ -22,62 +20,6 @@ Schema Renamed(const Schema& original, const std::vector<Rename>& renames) {
   return schema;
 }
 
-// Spells a type as PostgreSQL prints it, if it has a shorter name too.
-std::string FullTypeName(std::string_view name) {
-  static const std::map<std::string, std::string> kShortNames = {{"bool", "boolean"},
-                                                                 {"int2", "smallint"},
-                                                                 {"int4", "integer"},
-                                                                 {"int8", "bigint"},
-                                                                 {"float4", "real"},
-                                                                 {"float8", "double precision"},
-                                                                 {"varchar", "character varying"},
-                                                                 {"char", "character"},
-                                                                 {"time", "time without time zone"},
-                                                                 {"timetz", "time with time zone"},
-                                                                 {"varbit", "bit varying"}};
-  const std::string lower = Lower(name);
-  const auto full = kShortNames.find(lower);
-  return full == kShortNames.end() ? lower : full->second;
-}
-
-// A type is named as the source or penstock spells it, with or without its part in parentheses.
-bool IsOfType(const Column& column, std::string_view type) {
-  return std::ranges::any_of(std::array{column.source_type, column.type.ToString()}, [&](std::string name) {
-    if (EqualsIgnoringCase(name, type)) return true;
-    if (const size_t open = name.find('('); open != std::string::npos) name.erase(open, name.find(')') - open + 1);
-    return FullTypeName(Trim(name)) == FullTypeName(type);
-  });
-}
-
-size_t CastColumn(const std::string& subject, const ReadPlan& plan, const Schema& renamed) {
-  std::vector<std::string> spellings = {subject};
-  for (size_t dot = subject.find('.'); dot != std::string::npos; dot = subject.find('.', dot + 1)) {
-    if (Lower('.' + plan.name).ends_with(Lower('.' + subject.substr(0, dot))))
-      spellings.push_back(subject.substr(dot + 1));
-  }
-  for (const std::string& spelling : spellings) {
-    for (const Schema* schema : {&plan.schema, &renamed}) {
-      if (const std::optional<size_t> index = FindName(spelling, schema->names())) return *index;
-    }
-  }
-  return plan.schema.IndexOf(spellings.back());
-}
-
-// A cast of a column wins over one of its type.
-std::vector<std::optional<Type>> CastTypes(const std::vector<Cast>& casts, const ReadPlan& plan,
-                                           const Schema& renamed) {
-  std::vector<std::optional<Type>> types(renamed.columns.size());
-  for (const Cast& cast : casts) {
-    for (size_t i = 0; cast.by_type && i < types.size(); ++i) {
-      if (IsOfType(renamed.columns[i], cast.subject)) types[i] = cast.to;
-    }
-  }
-  for (const Cast& cast : casts) {
-    if (!cast.by_type) types[CastColumn(cast.subject, plan, renamed)] = cast.to;
-  }
-  return types;
-}
-
 // Whether any value of one type could go into the other.
 bool CanConvert(const Type& from, const Type& to, Fit fit) {
   if (to.storage() == Storage::kBytes) return true;
@@ -89,15 +31,9 @@ bool CanConvert(const Type& from, const Type& to, Fit fit) {
 
 }  // namespace
 
-ColumnPlan::ColumnPlan(const Job& job, const ReadPlan& plan, Sink* sink)
+ColumnPlan::ColumnPlan(const Job& job, const ReadPlan& plan, CastChoice& choice, Sink* sink)
     : source_(Renamed(plan.schema, job.renames)), known_(source_.columns.size()), unfit_(job.write.unfit) {
-  const std::vector<std::optional<Type>> casts = CastTypes(job.casts, plan, source_);
-  for (const Cast& cast : job.casts) {
-    if (cast.by_type &&
-        std::ranges::none_of(source_.columns, [&](const Column& c) { return IsOfType(c, cast.subject); })) {
-      warnings_.push_back(std::format("--cast type:{} matches no column", cast.subject));
-    }
-  }
+  const std::vector<std::optional<Type>> casts = choice.TypesFor(plan, source_);
   const size_t own_columns = casts.size() - job.selection.expressions.size();
   for (const Expression& expression : job.selection.expressions) {
     const auto same = [&](const Column& column) { return EqualsIgnoringCase(column.name, expression.name); };
@@ -151,6 +87,26 @@ Schema ColumnPlan::Typed(const std::vector<std::optional<Target>>& targets) cons
     if (unfit_ == UnfitRule::kNull) column.not_null = false;
   }
   return schema;
+}
+
+std::vector<std::string> ColumnPlan::Widenings(const Schema& typed, const std::vector<Evidence>& evidence) const {
+  std::vector<std::string> warnings;
+  for (size_t i = 0; i < source_.columns.size(); ++i) {
+    const Column& from = source_.columns[i];
+    const Type& to = typed.columns[i].type;
+    if (typed.columns[i].typing == Typing::kFirm) continue;
+    const bool same_leaf = from.type.leaf() == to.leaf() || to.leaf().id == TypeId::kTimestampNanos;
+    const bool as_declared = same_leaf && from.type.is_list() == to.is_list();
+    const bool as_text = to.leaf().storage() == Storage::kBytes;
+    if ((from.typing == Typing::kHinted && !as_declared) || (from.type.leaf().id == TypeId::kDecimal && as_text)) {
+      warnings.push_back(std::format("column {} is declared {}, but is written as {} to keep every value", from.name,
+                                     from.source_type, to.ToString()));
+    } else if (as_text && evidence[i].saw_numbers()) {
+      warnings.push_back(std::format("column {} is written as {} to keep every value, so its numbers are spelled out",
+                                     from.name, to.ToString()));
+    }
+  }
+  return warnings;
 }
 
 }  // namespace penstock

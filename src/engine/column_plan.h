@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/evidence.h"
+#include "engine/cast_choice.h"
 #include "engine/job.h"
 
 namespace penstock {
@@ -14,7 +15,7 @@ class ColumnPlan {
  public:
   // Applies the job's renames and casts, and the types that the sink has fixed. Reports every problem that it can see
   // at once. `sink` may be null.
-  ColumnPlan(const Job& job, const ReadPlan& plan, Sink* sink);
+  ColumnPlan(const Job& job, const ReadPlan& plan, CastChoice& choice, Sink* sink);
 
   // The source's columns and types, under their new names.
   const Schema& source() const { return source_; }
@@ -22,17 +23,17 @@ class ColumnPlan {
   // Nothing for a column whose values are to decide.
   const std::vector<std::optional<Target>>& known() const { return known_; }
   bool needs_values() const;
-  const std::vector<std::string>& warnings() const { return warnings_; }
 
   // All the targets, given the evidence for each column.
   std::vector<std::optional<Target>> Decide(const std::vector<Evidence>& evidence) const;
   Schema Typed(const std::vector<std::optional<Target>>& targets) const;
+  // Tells of each column that has not got the type that it was declared with, or whose numbers have become text.
+  std::vector<std::string> Widenings(const Schema& typed, const std::vector<Evidence>& evidence) const;
 
  private:
   Schema source_;
   std::vector<std::optional<Target>> known_;
   UnfitRule unfit_;
-  std::vector<std::string> warnings_;
 };
 
 }  // namespace penstock

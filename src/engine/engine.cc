@@ -1,12 +1,13 @@
 #include "engine/engine.h"
 
 #include <format>
+#include <numeric>
 #include <set>
 
+#include "core/parallel.h"
 #include "core/stopwatch.h"
 #include "core/text.h"
-#include "engine/column_plan.h"
-#include "engine/pass.h"
+#include "engine/crew.h"
 #include "engine/refusal.h"
 
 namespace penstock {
@@ -14,163 +15,220 @@ namespace {
 
 // Each worker needs room for its connection's buffers, a batch and a block.
 constexpr size_t kMinWorkerBytes = size_t{16} << 20;
+// Publishing a directory mostly waits for the disk, and the sooner all are published the less a kill can divide.
+constexpr size_t kParallelCommits = 16;
 
-ReadPlan PlanRead(Source& source, const Job& job) {
-  ReadOptions options = job.read;
-  options.max_workers = static_cast<int>(std::clamp<size_t>(job.write.memory_bytes / kMinWorkerBytes, 1, 256));
-  ReadPlan plan = source.Plan(job.selection, options);
-  if (options.workers > options.max_workers && plan.workers == options.max_workers) {
-    plan.warnings.push_back(std::format("--memory has room for {} of the {} workers", plan.workers, options.workers));
+// One run of a job, from choosing its tables to publishing them.
+class Run {
+ public:
+  Run(const Job& job, const WriteOptions& write, const CancelToken& cancel)
+      : job_(&job),
+        cancel_(&cancel),
+        names_(job.tables.several() ? ChooseTables(job.source(cancel)->ListTables(), job.tables)
+                                    : std::vector<TableName>()),
+        sinks_(job.sink ? job.sink(names_, write, cancel) : Sinks()),
+        lessons_(std::max<size_t>(names_.size(), 1)) {
+    sinks_.tables.resize(lessons_.size());  // A preview may have none.
+    report_.tables.resize(sinks_.tables.size());
+    report_.several = !names_.empty();
+    report_.partition_by = write.partition_by;
+    for (size_t i = 0; i < names_.size(); ++i) report_.tables[i].plan.name = names_[i].display();
+    pending_ = sinks_.order;
+    if (pending_.empty()) std::ranges::iota(pending_ = std::vector<size_t>(sinks_.tables.size()), 0);
+    SkipDone();
   }
-  return plan;
-}
 
-template <class Work>
-auto NamingSource(const ReadPlan& plan, Work work) {
-  try {
-    return work();
-  } catch (Error& error) {
-    if (const std::optional<RowPlace> place = error.row())
-      error.AddContext(DescribeRow(plan.splits[place->split], place->row));
-    error.AddContext("copying " + plan.name);
-    throw;
+  Report Copy(Progress& progress) {
+    // A statement that is cut short takes its transaction with it, so each try connects anew, at a new moment.
+    while (!pending_.empty() && !TryCopy(progress)) {
+    }
+    return std::move(report_);
   }
-}
 
-std::string DescribeWidening(const Schema& before, const Schema& after) {
-  std::vector<std::string> changes;
-  for (size_t i = 0; i < before.columns.size(); ++i) {
-    const Column& column = after.columns[i];
-    if (before.columns[i].type == column.type) continue;
-    changes.push_back(std::format("{} needs {}", column.name, column.type.ToString()));
+  Report Preview() {
+    if (pending_.empty()) return std::move(report_);
+    std::unique_ptr<Source> source = job_->source(*cancel_);
+    const std::vector<Crew::Table> tables = Plan(*source);
+    report_.connections = plan_.workers;
+    for (size_t i = 0; i < tables.size(); ++i) {
+      const Route& route = tables[i].route;
+      TableReport& report = *tables[i].report;
+      NamingSource(report.plan = *route.plan, [&] {
+        const std::vector<Evidence> evidence =
+            route.columns.needs_values() ? Sample(std::move(source), i, route.columns) : std::vector<Evidence>();
+        report.plan.schema = route.columns.Typed(route.columns.Decide(evidence));
+        report.warnings = report.plan.warnings;
+        report.warnings.append_range(route.columns.Widenings(report.plan.schema, evidence));
+      });
+    }
+    return std::move(report_);
   }
-  return changes.empty() ? "a column's first values came late" : "column " + Join(changes, ", ");
-}
 
-// Tells of each column that has not got the type that it was declared with, or whose numbers have become text.
-void NoteWidened(const Schema& source, const Schema& typed, const std::vector<Evidence>& evidence,
-                 std::vector<std::string>& warnings) {
-  for (size_t i = 0; i < source.columns.size(); ++i) {
-    const Column& from = source.columns[i];
-    const Type& to = typed.columns[i].type;
-    if (typed.columns[i].typing == Typing::kFirm) continue;
-    const bool same_leaf = from.type.leaf() == to.leaf() || to.leaf().id == TypeId::kTimestampNanos;
-    const bool as_declared = same_leaf && from.type.is_list() == to.is_list();
-    const bool as_text = to.leaf().storage() == Storage::kBytes;
-    if ((from.typing == Typing::kHinted && !as_declared) || (from.type.leaf().id == TypeId::kDecimal && as_text)) {
-      warnings.push_back(std::format("column {} is declared {}, but is written as {} to keep every value", from.name,
-                                     from.source_type, to.ToString()));
-    } else if (as_text && evidence[i].saw_numbers()) {
-      warnings.push_back(std::format("column {} is written as {} to keep every value, so its numbers are spelled out",
-                                     from.name, to.ToString()));
+ private:
+  void SkipDone() {
+    std::erase_if(pending_, [&](size_t table) {
+      return report_.tables[table].skipped = sinks_.tables[table] && sinks_.tables[table]->already_done();
+    });
+  }
+
+  Selection SelectionOf(size_t table) const {
+    Selection selection = job_->selection;
+    if (!names_.empty()) selection.table = names_[table].quoted();
+    return selection;
+  }
+
+  // Sinks that are written side by side each keep to the share of the memory that one worker has.
+  Crew::Pace pace() const {
+    return sinks_.order.empty() && job_->write.partition_by.empty() ? Crew::Pace::kOverlapping
+                                                                    : Crew::Pace::kOneAtATime;
+  }
+
+  void PlanRead(Source& source) {
+    ReadOptions options = job_->read;
+    options.max_workers = static_cast<int>(std::clamp<size_t>(job_->write.memory_bytes / kMinWorkerBytes, 1, 256));
+    std::vector<Selection> selections;
+    selections.reserve(pending_.size());
+    for (const size_t table : pending_) selections.push_back(SelectionOf(table));
+    plan_ = source.Plan(selections, options);
+    report_.moment = plan_.moment;
+    report_.warnings = plan_.warnings;
+    if (options.workers > options.max_workers && plan_.workers == options.max_workers) {
+      report_.warnings.push_back(
+          std::format("--memory has room for {} of the {} workers", plan_.workers, options.workers));
     }
   }
-}
 
-void Publish(Sink& sink, Pass& pass, const CancelToken& cancel, Report& report) {
-  const Stopwatch finishing;
-  Receipt receipt = pass.Finish();
-  cancel.ThrowIfCancelled();
-  if (const int64_t nulled = receipt.nulled_partition_values; nulled > 0) {
-    report.changes.nulled += nulled;
-    report.warnings.push_back(FormatCount(nulled, "partition value") + " could not name a directory and became NULL");
+  // Gives the pending tables, in their order. Throws with what is wrong with all of them.
+  std::vector<Crew::Table> Plan(Source& source) {
+    PlanRead(source);
+    if (names_.empty() && sinks_.tables.front()) {
+      sinks_.tables.front()->SuggestName(plan_.tables.front().table);
+      SkipDone();
+    }
+    std::vector<Crew::Table> tables;
+    std::vector<Error> errors;
+    CastChoice casts(job_->casts);
+    for (size_t i = 0; i < pending_.size(); ++i) {
+      const size_t table = pending_[i];
+      const ReadPlan& plan = plan_.tables[i];
+      Sink* const sink = sinks_.tables[table].get();
+      const int lanes = pace() == Crew::Pace::kOverlapping
+                            ? plan_.workers
+                            : static_cast<int>(std::min<size_t>(plan_.workers, plan.splits.size()));
+      try {
+        ColumnPlan columns = NamingSource(plan, [&] { return ColumnPlan(*job_, plan, casts, sink); });
+        tables.push_back(
+            {{&plan, std::move(columns), sink, &lessons_[table], lanes, names_.empty()}, &report_.tables[table]});
+      } catch (const Error& error) {
+        const ErrorKind kind = error.kind();
+        if (kind != ErrorKind::kData && kind != ErrorKind::kDestination && kind != ErrorKind::kUsage) throw;
+        errors.push_back(error);
+      }
+    }
+    if (!errors.empty()) throw Together(errors);
+    if (pending_.size() == report_.tables.size()) casts.CheckAllUsed(report_.warnings);
+    return tables;
   }
-  report.encoding_seconds = std::max(0.0, report.encoding_seconds + finishing.seconds() - receipt.io_seconds);
-  report.destination_seconds = receipt.io_seconds;
 
-  const Stopwatch committing;
-  const Published published = sink.Commit(std::move(receipt));
-  report.destination_seconds += committing.seconds();
-  report.warnings.append_range(published.warnings);
-  report.table = published.table;
-  report.bytes = published.loaded_bytes;
-  report.merged = published.merged;
-  std::set<std::string_view> partitions;
-  for (const Receipt::File& file : published.files) {
-    report.bytes += file.bytes;
-    if (!file.partition.empty()) partitions.insert(file.partition);
+  bool TryCopy(Progress& progress) {
+    CancelToken stop(cancel_);
+    std::unique_ptr<Source> source = job_->source(stop);
+    std::vector<Crew::Table> tables = Plan(*source);
+    if (tables.empty()) return true;
+    try {
+      Crew(tables, pace(), {job_->write.unfit, job_->read.zone}, progress, stop)
+          .ReadAll(*source, plan_.workers, report_);
+    } catch (const SurveyOver&) {
+      source.reset();
+      cancel_->ThrowIfCancelled();
+      NamingSource(plan_.tables.front(), [&] { tables.front().pass->Withdraw(); });
+      return false;
+    }
+    source.reset();
+    progress.finishing = true;
+    for (Crew::Table& table : tables) {
+      if (table.receipt) continue;
+      table.receipt = NamingSource(*table.route.plan, [&] { return table.pass->Finish(*table.report, report_.waits); });
+    }
+    cancel_->ThrowIfCancelled();
+    Publish(tables);
+    return true;
   }
-  report.files = std::ssize(published.files);
-  report.partitions = std::ssize(partitions);
-}
 
-std::vector<Evidence> SampleFirstRows(Source& source, const ReadPlan& plan, const ColumnPlan& columns, const Job& job,
-                                      const CancelToken& cancel) {
-  struct Enough {};
-  BatchBuilder builder(columns.source(), {job.write.unfit, job.read.zone}, {}, [](BatchBuilder&) { throw Enough(); });
-  builder.SetTargets(columns.known());
-  try {
-    const std::unique_ptr<Reader> reader = source.OpenReader(0, cancel);
-    for (const Split& split : plan.splits) reader->Read(split, builder);
-  } catch (const Enough&) {  // NOLINT(bugprone-empty-catch): it is how a reader is stopped.
+  void Publish(std::vector<Crew::Table>& tables) {
+    const Stopwatch committing;
+    std::atomic<int64_t> committed = 0;
+    try {
+      ForEachInParallel(tables.size(), sinks_.order.empty() ? kParallelCommits : 1, [&](size_t i, size_t) {
+        Crew::Table& table = tables[i];
+        NamingSource(*table.route.plan, [&] {
+          Note(table.route.sink->Commit(std::move(table.receipt).value_or(Receipt())), *table.report);
+        });
+        ++committed;
+      });
+    } catch (Error& error) {
+      if (sinks_.commit || committed == 0) throw;
+      throw std::move(error).WithContext(
+          std::format("after publishing {} of {} tables", committed.load(), tables.size()));
+    }
+    if (sinks_.commit) sinks_.commit();
+    report_.waits.destination_seconds += committing.seconds();
   }
-  std::vector<Evidence> evidence;
-  for (const ColumnBuilder& column : builder.columns()) evidence.push_back(column.evidence());
-  return evidence;
-}
+
+  static void Note(const Published& published, TableReport& report) {
+    report.warnings.append_range(published.warnings);
+    report.table = published.table;
+    report.bytes = published.loaded_bytes;
+    report.merged = published.merged;
+    std::set<std::string_view> partitions;
+    for (const Receipt::File& file : published.files) {
+      report.bytes += file.bytes;
+      if (!file.partition.empty()) partitions.insert(file.partition);
+    }
+    report.files = std::ssize(published.files);
+    report.partitions = std::ssize(partitions);
+  }
+
+  // Reads the first rows of a pending table. That uses the source up, so all but the first need one of their own.
+  std::vector<Evidence> Sample(std::unique_ptr<Source> source, size_t pending, const ColumnPlan& columns) const {
+    std::vector<Split> splits = plan_.tables[pending].splits;
+    if (!source) {
+      source = job_->source(*cancel_);
+      splits = source->Plan({SelectionOf(pending_[pending])}, {.workers = 1, .zone = job_->read.zone}).tables[0].splits;
+    }
+    BatchBuilder builder(columns.source(), {job_->write.unfit, job_->read.zone}, {},
+                         [](BatchBuilder&) { throw SurveyOver(); });
+    builder.SetTargets(columns.known());
+    try {
+      const std::unique_ptr<Reader> reader = source->OpenReader(0, *cancel_);
+      for (const Split& split : splits) reader->Read(split, builder);
+    } catch (const SurveyOver&) {  // NOLINT(bugprone-empty-catch): it is how a reader is stopped.
+    }
+    std::vector<Evidence> evidence;
+    for (const ColumnBuilder& column : builder.columns()) evidence.push_back(column.evidence());
+    return evidence;
+  }
+
+  const Job* job_;
+  const CancelToken* cancel_;
+  std::vector<TableName> names_;  // Empty unless the job is for several tables.
+  Sinks sinks_;
+  std::vector<Lessons> lessons_;
+  std::vector<size_t> pending_;  // The tables that are still to be copied, in order.
+  SourcePlan plan_;              // For those.
+  Report report_;
+};
 
 }  // namespace
 
 Report RunJob(const Job& job, Progress& progress, const CancelToken& cancel) {
-  const std::unique_ptr<Sink> sink = job.sink(job.write, cancel);
-  Report report{.skipped = sink->already_done(), .partition_by = job.write.partition_by};
-  Lessons lessons;
-  Schema studied;
-  // Each pass connects anew and reads from a new moment: a statement that is cut short takes its transaction with it.
-  for (bool done = report.skipped; !done;) {
-    CancelToken stop(&cancel);
-    std::unique_ptr<Source> source = job.source(stop);
-    ReadPlan plan = PlanRead(*source, job);
-    sink->SuggestName(plan.table);
-    if (sink->already_done()) return {.skipped = true};
-    if (plan.schema != studied) lessons.evidence.assign(plan.schema.columns.size(), {});
-    studied = plan.schema;
-    done = NamingSource(plan, [&] {
-      const ColumnPlan columns(job, plan, sink.get());
-      Pass pass(job, *source, plan, columns, *sink, lessons, progress, stop);
-      const bool complete = pass.ReadAll(report);
-      source.reset();
-      const Schema typed = columns.Typed(pass.targets());
-      if (!complete) {
-        cancel.ThrowIfCancelled();
-        const std::vector<std::optional<Target>> wider = columns.Decide(lessons.evidence);
-        if (wider == pass.targets()) throw Error(ErrorKind::kData, "no type holds all of a column's values");
-        progress.notify("starting again, because " + DescribeWidening(typed, columns.Typed(wider)));
-        return false;
-      }
-      progress.finishing = true;
-      report.warnings.append_range(plan.warnings);
-      report.warnings.append_range(columns.warnings());
-      NoteWidened(columns.source(), typed, lessons.evidence, report.warnings);
-      Publish(*sink, pass, cancel, report);
-      report.plan = plan;
-      report.plan.schema = typed;
-      return true;
-    });
-  }
-  return report;
+  return Run(job, job.write, cancel).Copy(progress);
 }
 
 Report PreviewJob(const Job& job, const CancelToken& cancel) {
   WriteOptions write = job.write;
   write.dry_run = true;
-  const std::unique_ptr<Sink> sink = job.sink ? job.sink(write, cancel) : nullptr;
-  if (sink && sink->already_done()) return {.skipped = true};
-  const std::unique_ptr<Source> source = job.source(cancel);
-  Report report{.plan = PlanRead(*source, job), .partition_by = job.write.partition_by};
-  if (sink) sink->SuggestName(report.plan.table);
-  if (sink && sink->already_done()) return {.skipped = true};
-  NamingSource(report.plan, [&] {
-    const ColumnPlan columns(job, report.plan, sink.get());
-    const std::vector<Evidence> evidence =
-        columns.needs_values() ? SampleFirstRows(*source, report.plan, columns, job, cancel) : std::vector<Evidence>();
-    report.plan.schema = columns.Typed(columns.Decide(evidence));
-    report.warnings = report.plan.warnings;
-    report.warnings.append_range(columns.warnings());
-    NoteWidened(columns.source(), report.plan.schema, evidence, report.warnings);
-  });
-  report.connections = report.plan.workers;
-  return report;
+  return Run(job, write, cancel).Preview();
 }
 
 }  // namespace penstock

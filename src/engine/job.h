@@ -8,6 +8,7 @@
 
 #include "core/sink.h"
 #include "core/source.h"
+#include "core/table_choice.h"
 
 namespace penstock {
 
@@ -26,6 +27,7 @@ struct Cast {
 // One copy. Every front end builds one of these, and none moves a row itself.
 struct Job {
   SourceOpener source;
+  TableChoice tables{};  // If it is for several, the selection applies to each.
   Selection selection{};
   ReadOptions read{};
   std::vector<Rename> renames{};
@@ -42,11 +44,23 @@ struct Progress {
   std::function<void(const std::string&)> notify = [](const std::string&) {};
 };
 
-struct Report {
+// Where the time went, summed over the threads.
+struct Waits {
+  double source_seconds = 0;
+  double encoding_seconds = 0;
+  double destination_seconds = 0;
+
+  Waits& operator+=(const Waits& other) {
+    source_seconds += other.source_seconds;
+    encoding_seconds += other.encoding_seconds;
+    destination_seconds += other.destination_seconds;
+    return *this;
+  }
+};
+
+struct TableReport {
   bool skipped = false;  // The run ID had been committed before.
   ReadPlan plan{};       // With the columns' final names and types.
-  std::vector<std::string> partition_by{};
-  int connections = 0;
   int64_t rows = 0;
   int64_t bytes = 0;
   int64_t files = 0;
@@ -54,11 +68,17 @@ struct Report {
   std::string table{};  // Of a database that was loaded.
   std::optional<Merged> merged{};
   Changes changes{};
-  // Summed over the threads.
-  double source_seconds = 0;
-  double encoding_seconds = 0;
-  double destination_seconds = 0;
   std::vector<std::string> warnings{};
+};
+
+struct Report {
+  std::vector<TableReport> tables{};
+  bool several = false;  // As the job's choice of tables is.
+  std::vector<std::string> partition_by{};
+  int connections = 0;
+  std::string moment{};
+  Waits waits{};
+  std::vector<std::string> warnings{};  // Those that are not about one table.
 };
 
 }  // namespace penstock

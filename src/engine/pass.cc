@@ -2,31 +2,52 @@
 
 #include <algorithm>
 #include <format>
-#include <thread>
 
 #include "core/stopwatch.h"
 #include "core/text.h"
 #include "engine/refusal.h"
 
 namespace penstock {
+namespace {
 
-// One thread's reading, from its connection to its lane.
+std::string DescribeWidening(const Schema& before, const Schema& after) {
+  std::vector<std::string> changes;
+  for (size_t i = 0; i < before.columns.size(); ++i) {
+    const Column& column = after.columns[i];
+    if (before.columns[i].type == column.type) continue;
+    changes.push_back(std::format("{} needs {}", column.name, column.type.ToString()));
+  }
+  return changes.empty() ? "a column's first values came late" : "column " + Join(changes, ", ");
+}
+
+}  // namespace
+
+// One thread's part in a pass, from its reader to its lane.
 class Pass::Worker {
  public:
   explicit Worker(Pass& pass)
       : pass_(&pass),
-        builder_(pass.columns_->source(), {pass.job_->write.unfit, pass.job_->read.zone},
-                 pass.sink_->batch_limits(pass.plan_->workers), [this](BatchBuilder&) { OnBatch(); }) {
-    builder_.SetTargets(pass.columns_->known());
+        route_(pass.route_),
+        builder_(route_->columns.source(), pass.rules_, route_->sink->batch_limits(route_->lanes),
+                 [this](BatchBuilder&) { OnBatch(); }) {
+    builder_.SetTargets(route_->columns.known());
+  }
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+
+  // What it has seen counts also when its reading was cut short.
+  ~Worker() {
+    const std::scoped_lock lock(pass_->mutex_);
+    pass_->Learn(builder_);
+    for (size_t i = 0; const ColumnBuilder& column : builder_.columns()) pass_->changes_[i++] += column.changes();
   }
 
-  BatchBuilder& builder() { return builder_; }
   double sink_seconds() const { return sink_seconds_; }
 
   void Read(Reader& reader, size_t split) {
     split_ = split;
     split_rows_ = 0;
-    reader.Read(pass_->plan_->splits[split], builder_);
+    reader.Read(route_->plan->splits[split], builder_);
     builder_.Flush();
     const Stopwatch sink_time;
     if (!lane_) {
@@ -56,9 +77,11 @@ class Pass::Worker {
       outgrown |= column.outgrown();
       batch_.columns.push_back(&column.vector());
     }
-    ThrowIfRefused(builder_, batch_, pass_->columns_->source(), pass_->plan_->splits[split_], split_rows_);
-    split_rows_ += static_cast<int64_t>(builder_.rows());
-    pass_->progress_->rows += static_cast<int64_t>(builder_.rows());
+    ThrowIfRefused(builder_, batch_, route_->columns.source(), route_->plan->splits[split_], split_rows_);
+    const auto rows = static_cast<int64_t>(builder_.rows());
+    split_rows_ += rows;
+    pass_->rows_ += rows;
+    pass_->progress_->rows += rows;
     if (outgrown || pass_->outgrown_) return pass_->Survey();
     const Stopwatch sink_time;
     lane_->Write(batch_, split_);
@@ -66,6 +89,7 @@ class Pass::Worker {
   }
 
   Pass* pass_;
+  const Route* route_;
   BatchBuilder builder_;
   std::unique_ptr<Lane> lane_;
   Batch batch_;
@@ -74,110 +98,84 @@ class Pass::Worker {
   double sink_seconds_ = 0;
 };
 
-Pass::Pass(const Job& job, Source& source, const ReadPlan& plan, const ColumnPlan& columns, Sink& sink,
-           Lessons& lessons, Progress& progress, CancelToken& cancel)
-    : job_(&job),
-      source_(&source),
-      plan_(&plan),
-      columns_(&columns),
-      sink_(&sink),
-      lessons_(&lessons),
+Pass::Pass(const Route& route, const ValueRules& rules, Progress& progress, const CancelToken& cancel)
+    : route_(&route),
+      rules_(rules),
       progress_(&progress),
       cancel_(&cancel),
-      connected_(plan.workers),
-      changes_(plan.schema.columns.size()) {
-  for (int i = 0; i < plan.workers; ++i) worker_tokens_.push_back(std::make_unique<CancelToken>(&cancel));
-  for (const Split& split : plan.splits) total_share_ += split.share;
-  progress.rows = 0;
-  progress.expected_rows = plan.estimated_rows.value_or(0);
+      changes_(route.plan->schema.columns.size()) {
+  Lessons& lessons = *route.lessons;
+  if (route.plan->schema != lessons.studied) lessons.evidence.assign(changes_.size(), {});
+  lessons.studied = route.plan->schema;
+  for (const Split& split : route.plan->splits) total_share_ += split.share;
+  Expect(route.plan->estimated_rows.value_or(0));
 }
 
-bool Pass::ReadAll(Report& report) {
-  {
-    std::vector<std::jthread> others;
-    for (int number = 1; number < plan_->workers; ++number) others.emplace_back([this, number] { Work(number); });
-    Work(0);
-  }
-  if (failure_) std::rethrow_exception(failure_);
-  report.source_seconds += source_seconds_;
-  report.encoding_seconds += sink_seconds_;
-  if (outgrown_) return false;
-  cancel_->ThrowIfCancelled();
-  if (!writer_) OpenWriter();
+std::optional<size_t> Pass::TakeSplit() {
+  const size_t split = next_split_++;
+  return split < route_->plan->splits.size() ? std::optional(split) : std::nullopt;
+}
 
-  report.rows = progress_->rows;
-  report.connections = static_cast<int>(std::ranges::count(connected_, true));
-  if (!why_fewer_.empty()) {
-    report.warnings.push_back(
-        std::format("only {} of {} connections could be used: {}", report.connections, plan_->workers, why_fewer_));
-  }
+void Pass::Work(Reader& reader, size_t split, Waits& waits) {
+  const Stopwatch working;
+  Worker worker(*this);
+  for (std::optional<size_t> next = split; next; next = TakeSplit()) worker.Read(reader, *next);
+  worker.Close();
+  waits.encoding_seconds += worker.sink_seconds();
+  waits.source_seconds += working.seconds() - worker.sink_seconds();
+}
+
+void Pass::Withdraw() {
+  const ColumnPlan& columns = route_->columns;
+  const std::vector<std::optional<Target>> wider = columns.Decide(route_->lessons->evidence);
+  if (wider == targets_) throw Error(ErrorKind::kData, "no type holds all of a column's values");
+  progress_->notify(std::format("starting {}again, because {}", route_->alone ? "" : route_->plan->name + ' ',
+                                DescribeWidening(columns.Typed(targets_), columns.Typed(wider))));
+  writer_->Withdraw();
+  writer_.reset();
+  progress_->rows -= rows_;
+  Expect(0);
+}
+
+Receipt Pass::Finish(TableReport& report, Waits& waits) {
+  const Stopwatch finishing;
+  if (!writer_) OpenWriter();
+  Receipt receipt = std::exchange(writer_, nullptr)->Finish();
+  waits.encoding_seconds += finishing.seconds() - receipt.io_seconds;
+  waits.destination_seconds += receipt.io_seconds;
+
+  const ColumnPlan& columns = route_->columns;
+  report.rows = rows_;
+  report.plan = *route_->plan;
+  report.plan.schema = columns.Typed(targets_);
   for (size_t i = 0; i < changes_.size(); ++i) {
     const auto note = [&](int64_t Changes::* count, std::string_view what) {
       if (changes_[i].*count == 0) return;
       report.changes.*count += changes_[i].*count;
-      report.warnings.push_back(std::format("column {}: {} {}", columns_->source().columns[i].name,
+      report.warnings.push_back(std::format("column {}: {} {}", columns.source().columns[i].name,
                                             FormatCount(changes_[i].*count, "value"), what));
     };
     note(&Changes::rounded, "lost digits to --cast");
     note(&Changes::nulled, "did not fit and became NULL");
     note(&Changes::clamped, "did not fit and became the nearest limit");
   }
-  return true;
-}
-
-Receipt Pass::Finish() { return writer_->Finish(); }
-
-void Pass::Work(int number) {
-  std::unique_ptr<Reader> reader;
-  try {
-    reader = source_->OpenReader(number, *worker_tokens_[number]);
-  } catch (const std::exception& error) {
-    if (number == 0) return Fail();
-    const std::scoped_lock lock(mutex_);
-    if (!worker_tokens_[number]->cancelled()) why_fewer_ = error.what();
-    return;
+  report.warnings.append_range(report.plan.warnings);
+  report.warnings.append_range(columns.Widenings(report.plan.schema, route_->lessons->evidence));
+  if (const int64_t nulled = receipt.nulled_partition_values; nulled > 0) {
+    report.changes.nulled += nulled;
+    report.warnings.push_back(FormatCount(nulled, "partition value") + " could not name a directory and became NULL");
   }
-  const Stopwatch working;
-  std::optional<Worker> worker;
-  try {
-    worker.emplace(*this);
-    bool took_part = false;
-    while (const std::optional<size_t> split = TakeSplit(number)) {
-      worker->Read(*reader, *split);
-      took_part = true;
-    }
-    if (took_part) reader->Finish();
-    worker->Close();
-  } catch (...) {
-    Fail();
-  }
-  if (!worker) return;
-  const std::scoped_lock lock(mutex_);
-  Learn(worker->builder());
-  for (size_t i = 0; const ColumnBuilder& column : worker->builder().columns()) changes_[i++] += column.changes();
-  sink_seconds_ += worker->sink_seconds();
-  source_seconds_ += working.seconds() - worker->sink_seconds();
-}
-
-std::optional<size_t> Pass::TakeSplit(int worker) {
-  const std::scoped_lock lock(mutex_);
-  if (next_split_ < plan_->splits.size()) {
-    connected_[worker] = true;
-    return next_split_++;
-  }
-  // Those still waiting for a connection are not needed, and a pooler may have none for them until we are done.
-  for (size_t i = 0; i < connected_.size(); ++i) {
-    if (!connected_[i]) worker_tokens_[i]->Cancel();
-  }
-  return std::nullopt;
+  return receipt;
 }
 
 void Pass::EndSplit(size_t split, int64_t rows) {
   const std::scoped_lock lock(mutex_);
   ended_rows_ += rows;
-  ended_share_ += plan_->splits[split].share;
-  progress_->expected_rows = static_cast<int64_t>(static_cast<double>(ended_rows_) / ended_share_ * total_share_);
+  ended_share_ += route_->plan->splits[split].share;
+  Expect(static_cast<int64_t>(static_cast<double>(ended_rows_) / ended_share_ * total_share_));
 }
+
+void Pass::Expect(int64_t rows) { progress_->expected_rows += rows - std::exchange(expected_rows_, rows); }
 
 std::unique_ptr<Lane> Pass::Join(BatchBuilder& builder) {
   std::unique_lock lock(mutex_);
@@ -194,30 +192,23 @@ std::unique_ptr<Lane> Pass::Join(BatchBuilder& builder) {
 }
 
 void Pass::OpenWriter() {
-  targets_ = columns_->Decide(lessons_->evidence);
-  writer_ = sink_->OpenWriter(columns_->Typed(targets_), plan_->workers, *cancel_);
+  targets_ = route_->columns.Decide(route_->lessons->evidence);
+  writer_ = route_->sink->OpenWriter(route_->columns.Typed(targets_), route_->lanes, *cancel_);
 }
 
 void Pass::Learn(BatchBuilder& builder) {
-  for (size_t i = 0; const ColumnBuilder& column : builder.columns()) lessons_->evidence[i++].Merge(column.evidence());
+  for (size_t i = 0; const ColumnBuilder& column : builder.columns())
+    route_->lessons->evidence[i++].Merge(column.evidence());
 }
 
 void Pass::Survey() {
   constexpr int64_t kMinSurveyRows = 50'000;
   const std::scoped_lock lock(mutex_);
-  const int64_t rows = progress_->rows;
-  if (!outgrown_.exchange(true))
-    lessons_->survey_rows = std::max({2 * rows, 2 * lessons_->survey_rows, kMinSurveyRows});
-  if (rows < lessons_->survey_rows || cancel_->cancelled()) return;
-  survey_over_ = true;
-  cancel_->Cancel();
-}
-
-void Pass::Fail() {
-  const std::scoped_lock lock(mutex_);
-  // Whatever is thrown after the first failure, or after the survey's end, only follows from the cancelling.
-  if (!failure_ && !survey_over_) failure_ = std::current_exception();
-  cancel_->Cancel();
+  int64_t& survey_rows = route_->lessons->survey_rows;
+  if (!outgrown_.exchange(true)) survey_rows = std::max({2 * rows_, 2 * survey_rows, kMinSurveyRows});
+  if (rows_ < survey_rows) return;
+  if (route_->alone) throw SurveyOver();
+  next_split_ = route_->plan->splits.size();
 }
 
 }  // namespace penstock

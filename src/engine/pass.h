@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <exception>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -14,67 +13,73 @@ namespace penstock {
 
 // What one pass learns for the next.
 struct Lessons {
-  std::vector<Evidence> evidence;  // For each column.
-  int64_t survey_rows = 0;         // How far the last pass read.
+  std::vector<Evidence> evidence{};  // For each column.
+  int64_t survey_rows = 0;           // How far the last pass read.
+  Schema studied{};
 };
 
-// One try at moving all rows from a source to a sink, on as many threads as the plan has workers.
+// One table's way from its source to its sink. All that it points to must outlive its passes.
+struct Route {
+  const ReadPlan* plan;
+  ColumnPlan columns;
+  Sink* sink;
+  Lessons* lessons;
+  int lanes;
+  // The source can be opened anew, so a survey need not read to the end of a split; it throws SurveyOver instead.
+  bool alone;
+};
+
+struct SurveyOver {};
+
+// One try at moving all rows of a table, in which any number of workers take part. Safe to share between them.
 //
 // The first batch to arrive decides the types that were open. If a later value outgrows one, the pass stops writing
 // and only surveys, so that one restart mends many columns. It reads at least twice as far as the pass before it,
 // which bounds the work of all passes together to a few times that of one.
 class Pass {
  public:
-  // The source must have been opened with `cancel`, which the pass cancels to stop it. All must outlive the pass.
-  Pass(const Job& job, Source& source, const ReadPlan& plan, const ColumnPlan& columns, Sink& sink, Lessons& lessons,
-       Progress& progress, CancelToken& cancel);
+  Pass(const Route& route, const ValueRules& rules, Progress& progress, const CancelToken& cancel);
 
-  // Adds to the report's counts and times. Returns false if a column outgrew its type.
-  bool ReadAll(Report& report);
-  // After a pass that read all. The source is no longer needed.
-  Receipt Finish();
+  // A split that no worker has had, as long as any is worth reading.
+  std::optional<size_t> TakeSplit();
+  // Reads that split, and all others that it can take.
+  void Work(Reader& reader, size_t split, Waits& waits);
 
-  const std::vector<std::optional<Target>>& targets() const { return targets_; }
+  // The rest is for when every worker has left.
+  bool outgrown() const { return outgrown_; }
+  // Gives up an outgrown pass, and tells the user why there will be another.
+  void Withdraw();
+  // Completes the writing, and fills in what the report says of the reading.
+  Receipt Finish(TableReport& report, Waits& waits);
 
  private:
   class Worker;
 
-  void Work(int number);
-  std::optional<size_t> TakeSplit(int worker);
   void EndSplit(size_t split, int64_t rows);
   // Gives the worker's builder its targets and returns its lane, deciding the types first if no one has.
   std::unique_ptr<Lane> Join(BatchBuilder& builder);
   void OpenWriter();
   void Learn(BatchBuilder& builder);
   void Survey();
-  void Fail();
+  void Expect(int64_t rows);
 
-  const Job* job_;
-  Source* source_;
-  const ReadPlan* plan_;
-  const ColumnPlan* columns_;
-  Sink* sink_;
-  Lessons* lessons_;
+  const Route* route_;
+  ValueRules rules_;
   Progress* progress_;
-  CancelToken* cancel_;
+  const CancelToken* cancel_;
   std::atomic<bool> outgrown_ = false;
+  std::atomic<int64_t> rows_ = 0;
+  std::atomic<size_t> next_split_ = 0;
 
   std::mutex mutex_;  // Guards all below, and the lessons.
-  std::vector<std::unique_ptr<CancelToken>> worker_tokens_;
-  std::vector<bool> connected_;
-  size_t next_split_ = 0;
   std::vector<size_t> ended_before_writer_;
   double total_share_ = 0;
   double ended_share_ = 0;
   int64_t ended_rows_ = 0;
+  int64_t expected_rows_ = 0;
   std::vector<std::optional<Target>> targets_;
   std::unique_ptr<Writer> writer_;
-  std::exception_ptr failure_;
-  bool survey_over_ = false;
   std::vector<Changes> changes_;
-  std::string why_fewer_;
-  double source_seconds_ = 0;
-  double sink_seconds_ = 0;
 };
 
 }  // namespace penstock

@@ -56,4 +56,16 @@ void ThrowIfRefused(BatchBuilder& builder, const Batch& batch, const Schema& sch
   }
 }
 
+Error Together(const std::vector<Error>& errors) {
+  constexpr size_t kMostShown = 20;
+  if (errors.size() == 1) return errors.front();
+  std::vector<std::string> parts;
+  for (const Error& error : std::span(errors).first(std::min(errors.size(), kMostShown)))
+    parts.push_back(std::format("{}: {}", error.context().back(), error.what()));
+  return Error(errors.front().kind(),
+               std::format("{} tables cannot be copied: {}{}", errors.size(), Join(parts, "; and "),
+                           errors.size() > kMostShown ? "; and more" : ""))
+      .WithHint(errors.front().hint());
+}
+
 }  // namespace penstock

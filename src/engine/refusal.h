@@ -15,4 +15,20 @@ std::string DescribeRow(const Split& split, int64_t row);
 void ThrowIfRefused(BatchBuilder& builder, const Batch& batch, const Schema& schema, const Split& split,
                     int64_t rows_before);
 
+// One error that tells of several, each of which has its table as its context.
+Error Together(const std::vector<Error>& errors);
+
+// Calls `work`, and adds to any error the table, and the row if it has one.
+template <class Work>
+auto NamingSource(const ReadPlan& plan, Work work) {
+  try {
+    return work();
+  } catch (Error& error) {
+    if (const std::optional<RowPlace> place = error.row())
+      error.AddContext(DescribeRow(plan.splits[place->split], place->row));
+    error.AddContext("copying " + plan.name);
+    throw;
+  }
+}
+
 }  // namespace penstock

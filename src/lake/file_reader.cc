@@ -10,10 +10,12 @@ namespace {
 
 class FileReader final : public Reader {
  public:
-  FileReader(Store& store, const Format& format, const FileScan& scan, const CancelToken& cancel)
-      : store_(&store), format_(&format), scan_(&scan), cancel_(&cancel) {}
+  FileReader(Store& store, const Format& format, const std::deque<FileScan>& scans, const CancelToken& cancel)
+      : store_(&store), format_(&format), scans_(&scans), scan_(&scans.front()), cancel_(&cancel) {}
 
   void Read(const Split& split, BatchBuilder& out) override {
+    const auto has_split = [&](const FileScan& scan) { return scan.parts.contains(split.statement); };
+    if (!has_split(*scan_)) scan_ = &*std::ranges::find_if(*scans_, has_split);
     const FileScan::Part& part = scan_->parts.at(split.statement);
     const FileSet::File& file = scan_->set.files[part.file];
     NamingFile(file.path, [&] {
@@ -73,6 +75,7 @@ class FileReader final : public Reader {
 
   Store* store_;
   const Format* format_;
+  const std::deque<FileScan>* scans_;
   const FileScan* scan_;
   const CancelToken* cancel_;
   const FileSet::File* open_ = nullptr;
@@ -83,9 +86,9 @@ class FileReader final : public Reader {
 
 }  // namespace
 
-std::unique_ptr<Reader> MakeFileReader(Store& store, const Format& format, const FileScan& scan,
+std::unique_ptr<Reader> MakeFileReader(Store& store, const Format& format, const std::deque<FileScan>& scans,
                                        const CancelToken& cancel) {
-  return std::make_unique<FileReader>(store, format, scan, cancel);
+  return std::make_unique<FileReader>(store, format, scans, cancel);
 }
 
 }  // namespace penstock

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <string>
@@ -9,7 +10,7 @@
 
 namespace penstock {
 
-// What the readers of a set of files share. It does not change while they read.
+// What the readers of one table's files share. It does not change while they read.
 struct FileScan {
   // Rows of one file, from the start of a block on.
   struct Part {
@@ -24,7 +25,7 @@ struct FileScan {
 };
 
 // It throws if a file has gone or changed since it was inspected. The arguments must outlive it.
-std::unique_ptr<Reader> MakeFileReader(Store& store, const Format& format, const FileScan& scan,
+std::unique_ptr<Reader> MakeFileReader(Store& store, const Format& format, const std::deque<FileScan>& scans,
                                        const CancelToken& cancel);
 
 }  // namespace penstock

@@ -17,7 +17,8 @@ struct FileOrigin {
   size_t memory_bytes;  // The whole run's.
 };
 
-// Reads the files as one table, in the order of their paths. It never writes, and takes no lock.
+// Reads the files as one table, in the order of their paths; or those tables that are chosen from a parent directory.
+// It never writes, and takes no lock.
 SourceOpener FilesOpener(FileOrigin origin);
 
 }  // namespace penstock

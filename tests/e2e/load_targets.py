@@ -15,6 +15,10 @@ class Target:
     index_owner = ""  # What DROP INDEX needs after the name of an index on t.
     decimal_digits = 38  # The most that come back as a decimal.
     generated = "integer GENERATED ALWAYS AS ({}) STORED"  # What follows the name of a generated column.
+    snapshots = True  # Several tables are read from one moment, once `allow_snapshots` has been called.
+
+    def allow_snapshots(self):
+        pass
 
     @staticmethod
     def quote(name):
@@ -56,6 +60,9 @@ class SqliteTarget(Target):
     def execute(self, statements):
         with closing(sqlite3.connect(self._path)) as connection:
             connection.executescript(statements)
+
+    def allow_snapshots(self):
+        self.execute("PRAGMA journal_mode = WAL")
 
     def skip_rows_on(self, event):
         self.execute(f"CREATE TRIGGER skip BEFORE {event} ON t BEGIN SELECT raise(IGNORE); END")
@@ -120,3 +127,7 @@ class SqlServerTarget(Target):
 
 
 TARGETS = {"postgres": PostgresTarget, "sqlite": SqliteTarget, "mysql": MysqlTarget, "mariadb": MysqlTarget}
+
+
+def every_target():
+    return [pytest.param(name, marks=[pytest.mark.cluster] * (name == "mariadb")) for name in TARGETS]

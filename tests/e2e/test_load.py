@@ -9,14 +9,14 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from load_targets import TARGETS
+from load_targets import TARGETS, every_target
 from readers import assert_rows
 from sqlite_files import BALLAST, Copier, make_database, numbers
 
 KEYED = "id integer PRIMARY KEY, v text"
 
 
-@pytest.fixture(params=[pytest.param(name, marks=[pytest.mark.cluster] * (name == "mariadb")) for name in TARGETS])
+@pytest.fixture(params=every_target())
 def target(request):
     return TARGETS[request.param](request)
 

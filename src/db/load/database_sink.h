@@ -16,8 +16,9 @@ struct DatabaseDestination {
 };
 
 // A new table is loaded in parallel under another name where the database allows, then indexed and renamed. Any other
-// load is one transaction on one connection, so an existing table keeps its grants, indexes, triggers and views.
-std::unique_ptr<Sink> OpenDatabaseSink(const DatabaseDestination& destination, const WriteOptions& options,
-                                       const CancelToken& cancel);
+// load is on one connection, so an existing table keeps its grants, indexes, triggers and views. All of the tables
+// change in one transaction.
+Sinks OpenDatabaseSinks(const DatabaseDestination& destination, const std::vector<TableName>& tables,
+                        const WriteOptions& options, const CancelToken& cancel);
 
 }  // namespace penstock

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/cancel.h"
+#include "core/table_name.h"
 #include "core/text.h"
 #include "db/load/target.h"
 
@@ -29,14 +30,31 @@ class RowLoader {
 };
 
 struct HeldTable {
+  TableName name;
   std::string table;
   std::string display;
   std::string runs_table;       // Where run IDs are kept, in the same schema.
   std::string staging_table{};  // Where it would be loaded in parallel, if the database can do that.
   std::optional<TargetTable> existing{};
   bool has_runs_table = false;
+  bool has_schema = true;  // If not, CREATE SCHEMA must come first.
+};
+
+struct LoadTraits {
+  bool schemas = false;  // A copy keeps its source's schema, and CREATE SCHEMA can be rolled back.
   // CREATE TABLE ends the transaction. A new table is then always staged, and has its key from the start.
   bool ddl_commits = false;
+  std::optional<std::string_view> text_times_dialect{};  // Its own, if it keeps times as text.
+  std::string_view text_type = "text";                   // For the names in the table of run IDs.
+  // For a load into an existing table that starts again because a column's values outgrew their type.
+  std::string_view savepoint = "SAVEPOINT penstock";
+  std::string_view back_to_savepoint = "ROLLBACK TO SAVEPOINT penstock";
+};
+
+// A table with a foreign key to another.
+struct Referrer {
+  std::string table;  // Spelled as its own HeldTable would spell it.
+  bool cascades;      // Deleting rows of the other would delete or change rows of it.
 };
 
 // Every wait ends when the connection's token is cancelled. Destroying it rolls back. For one thread at a time.
@@ -44,14 +62,14 @@ class LoadConnection {
  public:
   virtual ~LoadConnection() = default;
 
-  // Begins the transaction, and finds the table that `typed` names or would name. Keeps other penstock runs away from
-  // that name for as long as the connection lives, waiting for any that has it.
-  virtual HeldTable Hold(const std::string& typed, const std::function<void(const std::string&)>& notify) = 0;
-  // Drops the staging tables beside the held one whose runs have died. Call it before any change.
-  virtual void ClearStaging() {}
+  virtual LoadTraits traits() const = 0;
 
-  // Whether this database and a source of that dialect both keep times as text.
-  virtual bool SharesTextTimes(const std::string& /*dialect*/) const { return false; }
+  // Finds the table that `typed` names or would name. Keeps other penstock runs away from that name for as long as the
+  // connection lives, waiting for any that has it. The first call begins the transaction, which all held tables share.
+  virtual HeldTable Hold(const std::string& typed, const std::function<void(const std::string&)>& notify) = 0;
+  // Drops the staging tables beside the held one whose runs have died. It is called before any change, once for each
+  // schema, and after every Hold().
+  virtual void ClearStaging(const HeldTable& /*held*/) {}
 
   virtual std::string QuoteName(const std::string& name) const = 0;
   virtual std::string QuoteText(const std::string& text) const = 0;
@@ -60,7 +78,19 @@ class LoadConnection {
   // The first row as text, or nothing.
   virtual std::vector<std::string> QueryRow(const std::string& statement) = 0;
 
-  virtual TargetTable Describe(const std::string& table) = 0;
+  // Makes "SELECT ..." give no more than its first row.
+  virtual std::string FirstRowOf(const std::string& select) const { return select + " LIMIT 1"; }
+  // The condition that two columns of one type differ, of which either may be NULL.
+  virtual std::string Differ(const std::string& a, const std::string& b) const {
+    return std::format("CAST({} AS text) IS DISTINCT FROM CAST({} AS text)", a, b);
+  }
+  // Another run may be making the same table of run IDs.
+  virtual void CreateIfMissing(const std::string& table, const std::string& definition) {
+    Execute(std::format("CREATE TABLE IF NOT EXISTS {} ({})", table, definition));
+  }
+
+  // `table` is the held one's own, or its staging table.
+  virtual TargetTable Describe(const HeldTable& held, const std::string& table) = 0;
 
   // The closest type that holds every value of the column; its own, if that is from this `dialect`. Throws if none
   // does.
@@ -77,10 +107,10 @@ class LoadConnection {
 
   // Gives the staging table the held one's name and this primary key, which may be empty. Only databases that offer a
   // staging table need it.
-  virtual void PromoteStaging(const std::string& /*key_sql*/) {}
+  virtual void PromoteStaging(const HeldTable& /*held*/, const std::string& /*key_sql*/) {}
 
-  // Makes an empty temporary table with these columns of the held one, and returns it.
-  virtual std::string CreateScratch(const std::string& columns_sql) = 0;
+  // Makes an empty temporary table with these columns of the held one, and returns it. `name` is a plain word.
+  virtual std::string CreateScratch(const HeldTable& held, const std::string& name, const std::string& columns_sql) = 0;
   // Lets the planner know what the scratch table holds.
   virtual void Analyze(const std::string& scratch) { Execute("ANALYZE " + scratch); }
   // Sets columns of `table`, as t, in the rows that match one of `scratch`, as s. Returns how many did.
@@ -90,12 +120,15 @@ class LoadConnection {
         std::format("UPDATE {} AS t SET {} FROM {} AS s WHERE {}", table, Join(assignments, ", "), scratch, match));
   }
   // Inserts the query's rows into those columns of the held table, whatever counters they have.
-  virtual int64_t InsertFrom(const std::string& columns_sql, const std::string& query) = 0;
-  // The tables, other than the held one, whose rows would be deleted or changed with its rows.
-  virtual std::vector<std::string> CascadesTo() = 0;
-  virtual void DeleteAll() = 0;
+  virtual int64_t InsertFrom(const HeldTable& held, const std::string& columns_sql, const std::string& query) = 0;
+  // The tables, other than the held one, that have a foreign key to it.
+  virtual std::vector<Referrer> Referrers(const HeldTable& held) = 0;
+  virtual void DeleteAll(const HeldTable& held) { Execute("DELETE FROM " + held.table); }
   // Makes the counters of these columns go on from their highest values. Returns warnings.
-  virtual std::vector<std::string> AdvanceCounters(const std::vector<TargetColumn>& /*loaded*/) { return {}; }
+  virtual std::vector<std::string> AdvanceCounters(const HeldTable& /*held*/,
+                                                   const std::vector<TargetColumn>& /*loaded*/) {
+    return {};
+  }
 
   // Cannot be cancelled. If the answer is lost, it finds out what happened before it throws, or says that the server
   // cannot tell.

@@ -105,6 +105,12 @@ class LoadWriter final : public Writer {
     return receipt;
   }
 
+  // The first connection is the sink's, and must be left ready for more.
+  void Withdraw() override {
+    streams_.resize(1);
+    streams_.front()->Finish();
+  }
+
  private:
   class LoadLane final : public Lane {
    public:

@@ -9,8 +9,8 @@ namespace penstock {
 namespace {
 
 void RefuseRepeatedKeys(LoadConnection& connection, const std::string& scratch, const std::vector<std::string>& key) {
-  const std::vector<std::string> repeated = connection.QueryRow(std::format(
-      "SELECT {0} FROM {1} GROUP BY {0} HAVING count(*) > 1 ORDER BY {0} LIMIT 1", NameList(connection, key), scratch));
+  const std::vector<std::string> repeated = connection.QueryRow(connection.FirstRowOf(std::format(
+      "SELECT {0} FROM {1} GROUP BY {0} HAVING count(*) > 1 ORDER BY {0}", NameList(connection, key), scratch)));
   if (repeated.empty()) return;
   std::vector<std::string> parts;
   for (size_t i = 0; i < key.size(); ++i) parts.push_back(std::format("{} = {}", key[i], Excerpt(repeated[i])));
@@ -28,8 +28,9 @@ std::string NameList(const LoadConnection& connection, const std::vector<std::st
   return Join(quoted, ", ");
 }
 
-MergeCounts MergeByKey(LoadConnection& connection, const std::string& table, const std::string& scratch,
+MergeCounts MergeByKey(LoadConnection& connection, const HeldTable& held, const std::string& scratch,
                        const std::vector<std::string>& columns, const std::vector<std::string>& key, WriteMode mode) {
+  const std::string& table = held.table;
   connection.Analyze(scratch);
   RefuseRepeatedKeys(connection, scratch, key);
   std::vector<std::string> matches;
@@ -41,8 +42,7 @@ MergeCounts MergeByKey(LoadConnection& connection, const std::string& table, con
       matches.push_back("t." + pair);
     } else {
       assignments.push_back(pair);
-      differences.push_back(
-          std::format("CAST(t.{0} AS text) IS DISTINCT FROM CAST(s.{0} AS text)", connection.QuoteName(name)));
+      differences.push_back(connection.Differ("t." + connection.QuoteName(name), "s." + connection.QuoteName(name)));
     }
   }
   const std::string match = Join(matches, " AND ");
@@ -61,15 +61,15 @@ MergeCounts MergeByKey(LoadConnection& connection, const std::string& table, con
   if (!assignments.empty() && matched > 0) {
     counts.updated = connection.UpdateFrom(table, scratch, assignments, match);
     // A trigger may skip the updates that would change nothing.
-    const std::string stale =
-        std::format("SELECT 1 {} WHERE {} IS NOT NULL AND ({}) LIMIT 1", joined, found, Join(differences, " OR "));
+    const std::string stale = connection.FirstRowOf(
+        std::format("SELECT 1 {} WHERE {} IS NOT NULL AND ({})", joined, found, Join(differences, " OR ")));
     if (counts.updated < matched && !connection.QueryRow(stale).empty()) throw RowsLeftOut(matched - counts.updated);
   }
   if (mode == WriteMode::kUpdate) {
     counts.unmatched = unmatched;
   } else if (unmatched > 0) {
     counts.inserted = connection.InsertFrom(
-        NameList(connection, columns),
+        held, NameList(connection, columns),
         std::format("SELECT {} {} WHERE {} IS NULL", NameList(connection, columns, "s."), joined, found));
     if (counts.inserted < unmatched) throw RowsLeftOut(unmatched - counts.inserted);
   }

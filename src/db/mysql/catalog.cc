@@ -93,8 +93,10 @@ std::vector<Listing> ListMysqlTables(MysqlConnection& connection, const std::str
                   QuoteMysqlLiteral(database)));
   std::vector<Listing> listings;
   for (const auto& row : tables.rows) {
-    listings.push_back(row[1].ends_with("VIEW") ? Listing{row[0], "view"}
-                                                : Listing{row[0], "table", Figure(row[2]), Figure(row[3])});
+    Listing& listing = listings.emplace_back(
+        row[1].ends_with("VIEW") ? Listing{row[0], "view"} : Listing{row[0], "table", Figure(row[2]), Figure(row[3])});
+    listing.table = {database, row[0]};
+    listing.base_table = listing.kind == "table" && row[1] != "SEQUENCE";
   }
   return listings;
 }

@@ -17,37 +17,40 @@ class MysqlLoadConnection final : public LoadConnection {
   MysqlLoadConnection(MysqlSettings& settings, const PasswordPrompt& prompt, const CancelToken& cancel)
       : connection_(settings, prompt, cancel), default_database_(settings.database) {}
 
+  LoadTraits traits() const override { return {.ddl_commits = true}; }
+
   HeldTable Hold(const std::string& typed, const std::function<void(const std::string&)>& notify) override {
-    table_ = ParseMysqlName(connection_, default_database_, typed);
+    MysqlTable table = ParseMysqlName(connection_, default_database_, typed);
     // The staging table's name is also that of the lock, which marks it as a live run's.
-    staging_ =
+    const std::string staging =
         std::format("{}{}", kStagingPrefix,
-                    QueryRow(std::format("SELECT LEFT(SHA2(LOWER({}), 256), 32)", QuoteText(table_.display()))).at(0));
-    if (!TryLock(staging_, 2)) {
-      notify("waiting for another penstock run that is loading " + table_.display());
-      while (!TryLock(staging_, 60)) {
+                    QueryRow(std::format("SELECT LEFT(SHA2(LOWER({}), 256), 32)", QuoteText(table.display()))).at(0));
+    if (!TryLock(staging, 2)) {
+      notify("waiting for another penstock run that is loading " + table.display());
+      while (!TryLock(staging, 60)) {
       }
     }
-    const std::vector<std::string> names = MysqlTableNames(connection_, table_.database);
-    const std::optional<size_t> found = FindName(table_.name, names);
-    if (found) table_.name = names[*found];
-    HeldTable held{table_.sql(), table_.display(), Beside(kRunsTable), Beside(staging_)};
+    const std::vector<std::string> names = MysqlTableNames(connection_, table.database);
+    const std::optional<size_t> found = FindName(table.name, names);
+    if (found) table.name = names[*found];
+    HeldTable held{{table.database, table.name}, table.sql(), table.display(), ""};
+    held.runs_table = Beside(held, kRunsTable);
+    held.staging_table = Beside(held, staging);
     held.has_runs_table = std::ranges::contains(names, kRunsTable);
-    held.ddl_commits = true;
-    if (found) held.existing = Describe(held.table);
+    if (found) held.existing = Describe(held, held.table);
     connection_.Query("SET autocommit = 0");
     commits_ = MysqlCommits::kNever;
     return held;
   }
 
-  void ClearStaging() override {
-    for (const std::string& name : MysqlTableNames(connection_, table_.database)) {
-      if (!name.starts_with(kStagingPrefix) || name.size() != staging_.size() || !TryLock(name, 0)) continue;
+  void ClearStaging(const HeldTable& held) override {
+    for (const std::string& name : MysqlTableNames(connection_, held.name.schema)) {
+      if (!name.starts_with(kStagingPrefix) || name.size() != kStagingPrefix.size() + 32 || !TryLock(name, 0)) continue;
       try {
-        connection_.Query("DROP TABLE IF EXISTS " + Beside(name));
+        connection_.Query("DROP TABLE IF EXISTS " + Beside(held, name));
       } catch (const Error& error) {
         // A login that may only add rows leaves other tables' remains to one that may drop them.
-        if (error.kind() != ErrorKind::kSource || name == staging_) throw;
+        if (error.kind() != ErrorKind::kSource || Beside(held, name) == held.staging_table) throw;
       }
       // The server counts how often a session took a lock, so this run keeps its own.
       connection_.Query(std::format("DO RELEASE_LOCK({})", QuoteMysqlLiteral(name)));
@@ -66,7 +69,7 @@ class MysqlLoadConnection final : public LoadConnection {
     return result.rows.empty() ? std::vector<std::string>() : std::move(result.rows.front());
   }
 
-  TargetTable Describe(const std::string& table) override {
+  TargetTable Describe(const HeldTable& /*held*/, const std::string& table) override {
     const MysqlSelect select = DescribeMysqlSelection(connection_, "", {.table = table});
     const std::string name = select.table->display();
     if (select.table->is_view())
@@ -98,11 +101,13 @@ class MysqlLoadConnection final : public LoadConnection {
   }
 
   // The rename commits by itself, so it is left for last.
-  void PromoteStaging(const std::string& /*key_sql*/) override { promote_ = true; }
+  void PromoteStaging(const HeldTable& held, const std::string& /*key_sql*/) override {
+    renames_.push_back(std::format("{} TO {}", held.staging_table, held.table));
+  }
 
-  std::string CreateScratch(const std::string& columns_sql) override {
-    const std::string scratch = Beside("_penstock_rows");
-    Execute(std::format("CREATE TEMPORARY TABLE {} AS SELECT {} FROM {} LIMIT 0", scratch, columns_sql, table_.sql()));
+  std::string CreateScratch(const HeldTable& held, const std::string& name, const std::string& columns_sql) override {
+    const std::string scratch = Beside(held, name);
+    Execute(std::format("CREATE TEMPORARY TABLE {} AS SELECT {} FROM {} LIMIT 0", scratch, columns_sql, held.table));
     return scratch;
   }
 
@@ -115,40 +120,42 @@ class MysqlLoadConnection final : public LoadConnection {
         std::format("UPDATE {} AS t JOIN {} AS s ON {} SET t.{}", table, scratch, match, Join(assignments, ", t.")));
   }
 
-  int64_t InsertFrom(const std::string& columns_sql, const std::string& query) override {
-    return Execute(std::format("INSERT INTO {} ({}) {}", table_.sql(), columns_sql, query));
+  int64_t InsertFrom(const HeldTable& held, const std::string& columns_sql, const std::string& query) override {
+    return Execute(std::format("INSERT INTO {} ({}) {}", held.table, columns_sql, query));
   }
 
-  std::vector<std::string> CascadesTo() override {
+  std::vector<Referrer> Referrers(const HeldTable& held) override {
     const MysqlResult children = connection_.Query(std::format(
-        "SELECT DISTINCT CONSTRAINT_SCHEMA, TABLE_NAME FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE "
-        "UNIQUE_CONSTRAINT_SCHEMA = {} AND REFERENCED_TABLE_NAME = {} AND DELETE_RULE NOT IN ('NO ACTION', 'RESTRICT')",
-        QuoteMysqlLiteral(table_.database), QuoteMysqlLiteral(table_.name)));
-    std::vector<std::string> tables;
-    for (const auto& row : children.rows) tables.push_back(QuoteName(row[0]) + '.' + QuoteName(row[1]));
-    std::erase(tables, table_.sql());
-    return tables;
+        "SELECT CONSTRAINT_SCHEMA, TABLE_NAME, DELETE_RULE NOT IN ('NO ACTION', 'RESTRICT') FROM "
+        "information_schema.REFERENTIAL_CONSTRAINTS WHERE UNIQUE_CONSTRAINT_SCHEMA = {} AND REFERENCED_TABLE_NAME = {}",
+        QuoteMysqlLiteral(held.name.schema), QuoteMysqlLiteral(held.name.name)));
+    std::vector<Referrer> referrers;
+    for (const auto& row : children.rows) {
+      const std::string table = QuoteName(row[0]) + '.' + QuoteName(row[1]);
+      if (table != held.table) referrers.emplace_back(table, row[2] == "1");
+    }
+    return referrers;
   }
-
-  void DeleteAll() override { Execute("DELETE FROM " + table_.sql()); }
 
   void Commit() override {
     connection_.IgnoreCancel();
     try {
       // For a new table this commits only the run ID, which counts for nothing until the table exists.
       connection_.Query("COMMIT");
-      if (promote_) connection_.Query(std::format("RENAME TABLE {} TO {}", Beside(staging_), table_.sql()));
+      if (!renames_.empty()) connection_.Query("RENAME TABLE " + Join(renames_, ", "));
     } catch (Error& error) {
       if (error.kind() != ErrorKind::kConnection) throw;
       // The server keeps no record of a transaction's fate that could be asked for.
       throw std::move(error)
-          .WithContext("committing, so either all of the rows are in " + table_.display() + " or none is")
+          .WithContext("committing, so either all of the rows are in the table or none is")
           .WithHint("look at the table before you run this again; with --run-id, a second run finds out by itself");
     }
   }
 
  private:
-  std::string Beside(const std::string& name) const { return QuoteName(table_.database) + '.' + QuoteName(name); }
+  std::string Beside(const HeldTable& held, const std::string& name) const {
+    return QuoteName(held.name.schema) + '.' + QuoteName(name);
+  }
 
   bool TryLock(const std::string& name, int seconds) {
     const std::string answer = QueryRow(std::format("SELECT GET_LOCK({}, {})", QuoteMysqlLiteral(name), seconds)).at(0);
@@ -158,10 +165,9 @@ class MysqlLoadConnection final : public LoadConnection {
 
   MysqlConnection connection_;
   std::string default_database_;
-  MysqlTable table_;
-  std::string staging_;
+
   MysqlCommits commits_ = MysqlCommits::kEachStatement;
-  bool promote_ = false;
+  std::vector<std::string> renames_;
 };
 
 }  // namespace

@@ -22,7 +22,7 @@ std::set<std::string> UserWords(const Selection& selection) {
   return words;
 }
 
-// Why a lock on the one table would not give several connections one moment; or an empty string.
+// Why a lock on the table would not give several connections one moment of it; or an empty string.
 std::string WhyNotLockable(const MysqlSelect& select, const Selection& selection) {
   if (!select.is_stored()) return "connections cannot share one moment of a view or query";
   if (!HasSnapshots(*select.table)) return std::format("the {} engine has no snapshots", select.table->engine);
@@ -42,31 +42,29 @@ class MysqlSource final : public Source {
                                        : ListMysqlTables(connection, settings_->database);
   }
 
-  ReadPlan Plan(const Selection& selection, const ReadOptions& options) override {
+  SourcePlan Plan(const std::vector<Selection>& selections, const ReadOptions& options) override {
     connections_.push_back(std::make_unique<MysqlConnection>(*settings_, prompt_, *cancel_));
-    Describe(selection, options);
-    ReadPlan plan{.name = "the query", .schema = select_.schema, .moment = "one snapshot"};
-    if (select_.table) {
-      plan.name = select_.table->display();
-      plan.table = select_.table->name;
-    }
-    if (select_.is_stored()) {
-      plan.estimated_rows = EstimateMysqlRows(leader(), select_);
-      if (plan.estimated_rows && selection.limit)
-        plan.estimated_rows = std::min(*plan.estimated_rows, *selection.limit);
-      if (!HasSnapshots(*select_.table)) {
-        plan.moment = std::format("one statement, but no snapshot: the {} engine has none", select_.table->engine);
+    SourcePlan plan{.workers = options.Workers(UsualConnections(settings_->local())), .moment = "one snapshot"};
+    std::string why_one;
+    PlanEach(selections, plan, [&](const Selection& selection) {
+      const MysqlSelect& select = selects_.emplace_back(Describe(selection, options));
+      if (select.is_stored() && !HasSnapshots(*select.table)) {
+        plan.moment = std::format("one statement{}, but no snapshot: the {} engine has none",
+                                  selections.size() > 1 ? " for " + select.table->display() : "", select.table->engine);
       }
-    }
-    if (options.zone.name() != TimeZone().name() && !UserWords(selection).empty()) {
+      if (options.snapshot && why_one.empty()) why_one = WhyNotLockable(select, selection);
+      return PlanTable(select, selection, options, plan.workers);
+    });
+    if (options.zone.name() != TimeZone().name() && !UserWords(selections.front()).empty()) {
       plan.warnings.emplace_back("MySQL runs your SQL in UTC, whatever --timezone says");
     }
-    PlanSplits(selection, options, plan);
-    if (plan.splits.size() > 1) OpenWorkers(selection, options, plan);
-    if (plan.splits.size() <= 1) {
-      plan.splits = {{select_.ToSql()}};
-      plan.workers = 1;
+    if (plan.workers > 1 && !why_one.empty()) {
+      UseOneConnection(why_one + kWayRound, selections, plan);
+    } else if (plan.workers > 1) {
+      OpenWorkers(selections, options, plan);
     }
+    // One statement is one moment by itself.
+    if (plan.workers == 1 && selections.size() > 1) StartSnapshot(leader());
     return plan;
   }
 
@@ -77,60 +75,78 @@ class MysqlSource final : public Source {
  private:
   MysqlConnection& leader() { return *connections_.front(); }
 
-  void Describe(const Selection& selection, const ReadOptions& options) {
+  MysqlSelect Describe(const Selection& selection, const ReadOptions& options) {
     leader().Query(std::format("SET {}", kMysqlBriefWait));
+    MysqlSelect select;
     bool busy = false;
     try {
-      select_ = DescribeMysqlSelection(leader(), settings_->database, selection);
+      select = DescribeMysqlSelection(leader(), settings_->database, selection);
       // Describing does not wait for every lock that reading does.
-      if (select_.table) leader().Query(std::format("SELECT 1 FROM {} LIMIT 0", select_.from));
+      if (select.table) leader().Query(std::format("SELECT 1 FROM {} LIMIT 0", select.from));
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kBusy) throw;
       options.notify("waiting for a lock that another MySQL session holds");
       busy = true;
     }
     leader().Query(std::format("SET {}", kMysqlUsualWait));
-    if (busy) select_ = DescribeMysqlSelection(leader(), settings_->database, selection);
+    return busy ? DescribeMysqlSelection(leader(), settings_->database, selection) : select;
   }
 
-  void PlanSplits(const Selection& selection, const ReadOptions& options, ReadPlan& plan) {
-    plan.workers = options.Workers(UsualConnections(settings_->local()));
+  ReadPlan PlanTable(const MysqlSelect& select, const Selection& selection, const ReadOptions& options, int workers) {
+    ReadPlan plan{.name = "the query", .schema = select.schema};
+    if (select.table) {
+      plan.name = select.table->display();
+      plan.table = {select.table->database, select.table->name,
+                    settings_->database.empty() || select.table->database == settings_->database};
+    }
+    if (select.is_stored()) {
+      plan.estimated_rows = EstimateMysqlRows(leader(), select);
+      if (plan.estimated_rows && selection.limit)
+        plan.estimated_rows = std::min(*plan.estimated_rows, *selection.limit);
+    }
+    PlanSplits(select, selection, options, workers, plan);
+    if (plan.splits.size() <= 1) plan.splits = {{select.ToSql()}};
+    return plan;
+  }
+
+  void PlanSplits(const MysqlSelect& select, const Selection& selection, const ReadOptions& options, int workers,
+                  ReadPlan& plan) {
     plan.method = "in one piece";
-    const MysqlField* split_by = selection.split_by.empty() ? nullptr : &select_.Field(selection.split_by);
+    const MysqlField* split_by = selection.split_by.empty() ? nullptr : &select.Field(selection.split_by);
     if (const std::string why = WhyOneStatement(selection); !why.empty()) return ReadInOnePiece(why, selection, plan);
-    if (plan.workers == 1) return;
-    if (split_by == nullptr && !select_.is_stored()) {
+    if (workers == 1) return;
+    if (split_by == nullptr && !select.is_stored()) {
       plan.method = "in one piece, as a view or query is without --split-by";
       return;
     }
-    const int parts = select_.is_stored() ? CountMysqlParts(select_, plan) : 1;
+    const int parts = select.is_stored() ? CountMysqlParts(select, plan, workers) : 1;
     if (split_by == nullptr && parts == 1) return;
 
-    const std::vector<MysqlField> key = select_.is_stored() ? MysqlRangeKey(select_) : std::vector<MysqlField>();
+    const std::vector<MysqlField> key = select.is_stored() ? MysqlRangeKey(select) : std::vector<MysqlField>();
     std::string why =
-        split_by == nullptr && key.empty() ? "it has no primary key to go by" : WhyNotRepeatable(selection);
+        split_by == nullptr && key.empty() ? "it has no primary key to go by" : WhyNotRepeatable(select, selection);
     if (why.empty() && options.snapshot) {
-      why = WhyNotLockable(select_, selection);
+      why = WhyNotLockable(select, selection);
       if (!why.empty()) why += kWayRound;
     }
     if (!why.empty()) return ReadInOnePiece(why, selection, plan);
     if (split_by == nullptr || (parts > 1 && !key.empty() && key.front().name == split_by->name)) {
-      CutByPrimaryKey(leader(), select_, parts, plan);
+      CutByPrimaryKey(leader(), select, parts, plan);
     } else {
-      CutByColumn(leader(), select_, *split_by, plan);
+      CutByColumn(leader(), select, *split_by, workers, plan);
     }
   }
 
   // A view or query is run anew for each split.
-  std::string WhyNotRepeatable(const Selection& selection) {
-    if (select_.is_stored()) return "";
+  std::string WhyNotRepeatable(const MysqlSelect& select, const Selection& selection) {
+    if (select.is_stored()) return "";
     std::set<std::string> words = WordsOf(selection.query);
-    if (select_.table) {
+    if (select.table) {
       const std::vector<std::string> definition =
           leader()
               .Query(std::format(
                   "SELECT VIEW_DEFINITION FROM information_schema.VIEWS WHERE TABLE_SCHEMA = {} AND TABLE_NAME = {}",
-                  QuoteMysqlLiteral(select_.table->database), QuoteMysqlLiteral(select_.table->name)))
+                  QuoteMysqlLiteral(select.table->database), QuoteMysqlLiteral(select.table->name)))
               .Column(0);
       words = WordsOf(Join(definition, " "));
       if (words.empty()) return "the login may not see whether the view gives the same rows each time (SHOW VIEW)";
@@ -151,8 +167,8 @@ class MysqlSource final : public Source {
   }
 
   // Takes as many of the plan's connections as the server gives.
-  void ConnectWorkers(ReadPlan& plan) {
-    const size_t wanted = std::min<size_t>(plan.workers, plan.splits.size());
+  void ConnectWorkers(SourcePlan& plan) {
+    const size_t wanted = plan.workers;
     connections_.resize(wanted);
     std::vector<std::string> failures(wanted);
     ForEachInParallel(wanted - 1, wanted - 1, [&](size_t item, size_t) {
@@ -170,24 +186,38 @@ class MysqlSource final : public Source {
         std::format("only {} of {} connections could be used: {}", plan.workers, wanted, std::ranges::max(failures)));
   }
 
-  // No write to the table can commit while `locker` holds it, so snapshots that start meanwhile agree about it.
+  void StartSnapshot(MysqlConnection& connection) const {
+    connection.Query("START TRANSACTION WITH CONSISTENT SNAPSHOT");
+    // Keeps ALTER and TRUNCATE, which ignore snapshots, waiting until the transaction ends.
+    for (const MysqlSelect& select : selects_) connection.Query(std::format("SELECT 1 FROM {} LIMIT 0", select.from));
+  }
+
+  // No write to the tables can commit while `locker` holds them, so snapshots that start meanwhile agree about them.
   // Starting one would end a connection's own locks, hence a connection apart.
   void StartSnapshots(MysqlConnection& locker) {
-    // Only without autocommit does InnoDB lock the table too, and on MariaDB only that waits for open transactions.
+    // Only without autocommit does InnoDB lock a table too, and on MariaDB only that waits for open transactions.
     locker.Query(std::format("SET autocommit = 0, innodb_table_locks = 1, {}", kMysqlBriefWait));
-    locker.Query(std::format("LOCK TABLES {} READ", select_.from));
+    std::vector<std::string> locks;
+    locks.reserve(selects_.size());
+    for (const MysqlSelect& select : selects_) locks.push_back(select.from + " READ");
+    locker.Query("LOCK TABLES " + Join(locks, ", "));
     ForEachInParallel(connections_.size(), connections_.size(), [&](size_t worker, size_t) {
-      MysqlConnection& connection = *connections_[worker];
-      connection.Query(std::format("SET {}", kMysqlBriefWait));
-      connection.Query("START TRANSACTION WITH CONSISTENT SNAPSHOT");
-      // Keeps ALTER and TRUNCATE, which ignore snapshots, waiting until the transaction ends.
-      connection.Query(std::format("SELECT 1 FROM {} LIMIT 0", select_.from));
+      connections_[worker]->Query(std::format("SET {}", kMysqlBriefWait));
+      StartSnapshot(*connections_[worker]);
     });
     // This fails if the connection, and so the lock, was lost on the way.
     locker.Query("UNLOCK TABLES");
   }
 
-  void OpenWorkers(const Selection& selection, const ReadOptions& options, ReadPlan& plan) {
+  void UseOneConnection(const std::string& why, const std::vector<Selection>& selections, SourcePlan& plan) const {
+    plan.workers = 1;
+    for (size_t i = 0; i < selections.size(); ++i) {
+      plan.tables[i].splits = {{selects_[i].ToSql()}};
+      ReadInOnePiece(why, selections[i], plan.tables[i]);
+    }
+  }
+
+  void OpenWorkers(const std::vector<Selection>& selections, const ReadOptions& options, SourcePlan& plan) {
     if (!options.snapshot) {
       plan.moment = "no shared snapshot: rows that change meanwhile may be missed or repeated";
       return ConnectWorkers(plan);
@@ -205,8 +235,7 @@ class MysqlSource final : public Source {
           std::format("a brief LOCK TABLES, which lets several share one moment, failed ({})", error.what());
       if (error.kind() == ErrorKind::kBusy)
         why = "another session's work kept the table from being locked for a moment";
-      plan.splits.clear();
-      ReadInOnePiece("the table could not be locked", selection, plan);
+      UseOneConnection("the table could not be locked", selections, plan);
       plan.warnings.push_back(std::format("one connection was used, since {}{}", why, kWayRound));
     }
   }
@@ -215,7 +244,7 @@ class MysqlSource final : public Source {
   PasswordPrompt prompt_;
   const CancelToken* cancel_;
   std::vector<std::unique_ptr<MysqlConnection>> connections_;  // One for each worker.
-  MysqlSelect select_;
+  std::vector<MysqlSelect> selects_;
 };
 
 }  // namespace

@@ -165,10 +165,10 @@ std::optional<int64_t> EstimateMysqlRows(MysqlConnection& connection, const Mysq
   return Explain(connection, std::format("SELECT 1 FROM {}{}", select.from, WhereClause("", select.where)));
 }
 
-int CountMysqlParts(const MysqlSelect& select, const ReadPlan& plan) {
+int CountMysqlParts(const MysqlSelect& select, const ReadPlan& plan, int workers) {
   const int64_t by_bytes = select.where.empty() ? select.table->bytes / kMinSplitBytes : 0;
   const int64_t parts = std::max(plan.estimated_rows.value_or(0) / kMinSplitRows, by_bytes);
-  return static_cast<int>(std::clamp<int64_t>(parts, 1, int64_t{plan.workers} * kSplitsPerWorker));
+  return static_cast<int>(std::clamp<int64_t>(parts, 1, int64_t{workers} * kSplitsPerWorker));
 }
 
 std::vector<MysqlField> MysqlRangeKey(const MysqlSelect& select) {
@@ -200,13 +200,14 @@ void CutByPrimaryKey(MysqlConnection& connection, const MysqlSelect& select, int
   plan.method = "by ranges of " + Join(names, ", ");
 }
 
-void CutByColumn(MysqlConnection& connection, const MysqlSelect& select, const MysqlField& field, ReadPlan& plan) {
+void CutByColumn(MysqlConnection& connection, const MysqlSelect& select, const MysqlField& field, int workers,
+                 ReadPlan& plan) {
   if (KindOf(field) == KeyKind::kUnusable) {
     throw Error(ErrorKind::kSource, std::format("--split-by {} has a type that makes no ranges", field.name))
         .WithHint("a number, a date or text suits it best");
   }
   // Without an index, each range reads the whole of the table or runs the whole of the query.
-  const std::vector<Bound> bounds = SampleBounds(connection, select, field, plan.workers);
+  const std::vector<Bound> bounds = SampleBounds(connection, select, field, workers);
   AddSplits(select, {&field, 1}, bounds, "", plan);
   // IS NULL would also take the zero dates of a NOT NULL column, which fall in a range too.
   const std::string name = QuoteMysqlName(field.name);

@@ -66,18 +66,18 @@ PgRelation NameNewRelation(PgConnection& connection, const std::string& typed) {
   for (bool quoted = false; dot < typed.size() && (quoted || typed[dot] != '.'); ++dot) quoted ^= typed[dot] == '"';
   const bool qualified = dot < typed.size();
   PgRelation relation{"", "", WithoutQuotes(qualified ? typed.substr(dot + 1) : typed)};
-  if (relation.name.size() > kPgMaxNameBytes) {
-    throw Error(ErrorKind::kDestination,
-                std::format("PostgreSQL would cut the name {} to 63 bytes", Excerpt(relation.name)))
-        .WithHint("give a shorter one with --to-table");
-  }
   if (qualified) {
     const std::vector<std::string> schemas =
         connection.Query("SELECT nspname FROM pg_catalog.pg_namespace WHERE nspname !~ '^pg_'").ColumnText(0);
-    relation.schema =
-        schemas[RequireName(WithoutQuotes(typed.substr(0, dot)), schemas, "schema", ErrorKind::kDestination)];
+    relation.schema = WithoutQuotes(typed.substr(0, dot));
+    if (const std::optional<size_t> found = FindName(relation.schema, schemas)) relation.schema = schemas[*found];
   } else {
     relation.schema = connection.Query("SELECT coalesce(current_schema(), 'public')").Text(0, 0);
+  }
+  for (const std::string& name : {relation.schema, relation.name}) {
+    if (name.size() <= kPgMaxNameBytes) continue;
+    throw Error(ErrorKind::kDestination, std::format("PostgreSQL would cut the name {} to 63 bytes", Excerpt(name)))
+        .WithHint("give a shorter one with --to-table");
   }
   return relation;
 }
@@ -86,10 +86,13 @@ std::optional<PgRelation> LookUpRelation(PgConnection& connection, const std::st
   // The best match is the name as typed, then without its quotes, then as SQL would fold it, then in any case.
   const PgResult found = connection.Query(std::string(R"(
 SELECT oid, nspname, relname, relkind,
-       min(CASE WHEN spelling = $1 THEN 0 WHEN spelling = $2 THEN 1 WHEN spelling = lower($2) THEN 2 ELSE 3 END) AS rank
+       min(CASE WHEN spelling = $1 THEN 0 WHEN spelling = $2 THEN 1 WHEN spelling = lower($2) THEN 2 ELSE 3 END) AS rank,
+       pg_catalog.pg_table_is_visible(oid)
 FROM (SELECT c.oid, n.nspname, c.relname, c.relkind)") +
                                               kFromRelations + R"() r,
-     LATERAL (VALUES (nspname || '.' || relname, true), (relname::text, false)) s(spelling, qualified)
+     LATERAL (VALUES (nspname || '.' || relname, true), (relname::text, false),
+                     (format('"%s"."%s"', replace(nspname, '"', '""'), replace(relname, '"', '""')), true),
+                     (format('"%s"', replace(relname, '"', '""')), false)) s(spelling, qualified)
 WHERE lower(spelling COLLATE "default") IN (lower($1::text), lower($2::text))
   AND (qualified OR pg_catalog.pg_table_is_visible(oid))
 GROUP BY 1, 2, 3, 4 ORDER BY rank, 2, 3)",
@@ -100,7 +103,9 @@ GROUP BY 1, 2, 3, 4 ORDER BY rank, 2, 3)",
                                                 RelationAt(found, 1).sql()))
         .WithHint("give the name in its exact letter case");
   }
-  return RelationAt(found, 0);
+  PgRelation relation = RelationAt(found, 0);
+  relation.visible = found.Boolean(0, 5);
+  return relation;
 }
 
 std::vector<Listing> ListRelations(PgConnection& connection) {
@@ -111,14 +116,17 @@ SELECT n.nspname || '.' || c.relname,
                       WHEN 'p' THEN 'partitioned table' ELSE CASE WHEN c.relispartition THEN 'partition' ELSE 'table' END END,
        CASE WHEN c.reltuples >= 0 AND c.relkind <> 'v' THEN c.reltuples::int8 END,
        CASE WHEN c.relpages > 0 THEN current_setting('block_size')::int8 *
-         (c.relpages::int8 + coalesce((SELECT t.relpages FROM pg_catalog.pg_class t WHERE t.oid = c.reltoastrelid), 0)) END)") +
+         (c.relpages::int8 + coalesce((SELECT t.relpages FROM pg_catalog.pg_class t WHERE t.oid = c.reltoastrelid), 0)) END,
+       n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind IN ('r', 'p') AND NOT c.relispartition)") +
                                            kFromRelations + kOnlyUsers + " ORDER BY n.nspname, c.relname");
   std::vector<Listing> listings;
   for (int row = 0; row < result.rows(); ++row) {
     const auto figure = [&](int column) {
       return result.IsNull(row, column) ? std::nullopt : std::optional(result.Integer(row, column));
     };
-    listings.push_back({result.Text(row, 0), result.Text(row, 1), figure(2), figure(3)});
+    listings.push_back({result.Text(row, 0), result.Text(row, 1), figure(2), figure(3),
+                        TableName{result.Text(row, 4), result.Text(row, 5), result.Boolean(row, 6)},
+                        result.Boolean(row, 7)});
   }
   return listings;
 }

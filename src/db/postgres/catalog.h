@@ -15,10 +15,12 @@ struct PgRelation {
   std::string oid;
   std::string schema;
   std::string name;
-  char kind = 'r';  // pg_class.relkind
+  char kind = 'r';      // pg_class.relkind
+  bool visible = true;  // On the search path.
 
   std::string sql() const { return QuotePgName(schema) + '.' + QuotePgName(name); }
   std::string display() const { return schema + '.' + name; }
+  TableName table_name() const { return {schema, name, visible}; }
   bool is_stored() const { return kind == 'r' || kind == 'p' || kind == 'm'; }
 };
 
@@ -26,7 +28,7 @@ struct PgRelation {
 std::optional<PgRelation> LookUpRelation(PgConnection& connection, const std::string& typed);
 // The same, but throws if there is none.
 PgRelation FindRelation(PgConnection& connection, const std::string& typed);
-// The schema and name that a table would get if it were created as `typed`.
+// The schema and name that a table would get if it were created as `typed`. The schema may not exist.
 PgRelation NameNewRelation(PgConnection& connection, const std::string& typed);
 
 std::vector<Listing> ListRelations(PgConnection& connection);

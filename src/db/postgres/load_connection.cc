@@ -1,4 +1,5 @@
 #include <format>
+#include <set>
 #include <thread>
 
 #include "core/text.h"
@@ -46,47 +47,57 @@ class PgLoadConnection final : public LoadConnection {
 
   const PostgresSettings& settings() const { return settings_; }
 
+  LoadTraits traits() const override { return {.schemas = true}; }
+
   HeldTable Hold(const std::string& typed, const std::function<void(const std::string&)>& notify) override {
-    connection_.Execute(kBeginLoad);
-    relation_ = LookUpRelation(connection_, typed).value_or(PgRelation{});
-    if (relation_.oid.empty()) relation_ = NameNewRelation(connection_, typed);
-    lock_ = connection_.Query("SELECT hashtext(lower($1)) & 2147483647", {relation_.display()}).Text(0, 0);
+    if (locks_.empty()) connection_.Execute(std::string(kBeginLoad) + "SET CONSTRAINTS ALL DEFERRED");
+    PgRelation relation = LookUpRelation(connection_, typed).value_or(PgRelation{});
+    if (relation.oid.empty()) relation = NameNewRelation(connection_, typed);
+    const std::string lock =
+        connection_.Query("SELECT hashtext(lower($1)) & 2147483647", {relation.display()}).Text(0, 0);
     // A run that has just died or been cut off may take the server a moment to notice.
-    for (int tries = 0; !TryLock(lock_); ++tries) {
-      if (tries == 50) notify("waiting for another penstock run that is loading " + relation_.display());
+    for (int tries = 0; !TryLock(connection_, lock); ++tries) {
+      if (tries == 50) notify("waiting for another penstock run that is loading " + relation.display());
       std::this_thread::sleep_for(CancelToken::kCheckInterval);
     }
-    relation_ = LookUpRelation(connection_, relation_.sql()).value_or(PgRelation{"", relation_.schema, relation_.name});
-    HeldTable held{relation_.sql(), relation_.display(), Beside("_penstock_runs"), Beside(kStagingPrefix + lock_)};
-    held.has_runs_table = !connection_.Query("SELECT to_regclass($1)", {held.runs_table}).IsNull(0, 0);
-    if (relation_.oid.empty()) return held;
-    if (relation_.kind != 'r' && relation_.kind != 'p') {
+    locks_.insert(lock);
+    relation = LookUpRelation(connection_, relation.sql()).value_or(PgRelation{"", relation.schema, relation.name});
+    HeldTable held{relation.table_name(), relation.sql(), relation.display(), ""};
+    held.runs_table = Beside(held, "_penstock_runs");
+    held.staging_table = Beside(held, kStagingPrefix + lock);
+    const PgResult found = connection_.Query("SELECT to_regclass($1), to_regnamespace($2)",
+                                             {held.runs_table, QuotePgName(relation.schema)});
+    held.has_runs_table = !found.IsNull(0, 0);
+    held.has_schema = !found.IsNull(0, 1);
+    if (relation.oid.empty()) return held;
+    if (relation.kind != 'r' && relation.kind != 'p') {
       throw Error(ErrorKind::kDestination, held.display + " is not an ordinary table")
           .WithHint("name another with --to-table");
     }
-    held.existing = Describe(held.table);
+    if (relation.kind == 'p') partitioned_.insert(held.table);
+    held.existing = Describe(held, held.table);
     return held;
   }
 
-  void ClearStaging() override {
+  void ClearStaging(const HeldTable& held) override {
     const PgResult stale = connection_.Query(R"(
 SELECT substr(c.relname, length($2) + 1) FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 WHERE n.nspname = $1 AND c.relkind = 'r' AND c.relname ~ ('^' || $2 || '[0-9]{1,10}$') AND pg_has_role(c.relowner, 'USAGE'))",
-                                             {relation_.schema, kStagingPrefix});
+                                             {held.name.schema, kStagingPrefix});
     if (stale.rows() == 0) return;
     // On another connection, so that it is done whatever becomes of this transaction.
     try {
       PgConnection cleaner(settings_, nullptr, connection_.cancel());
       for (const std::string& lock : stale.ColumnText(0)) {
         cleaner.ExecuteSoon("BEGIN");
-        if (lock == lock_ || TryLockOn(cleaner, lock))
-          cleaner.Execute("DROP TABLE IF EXISTS " + Beside(kStagingPrefix + lock));
+        if (locks_.contains(lock) || TryLock(cleaner, lock))
+          cleaner.Execute("DROP TABLE IF EXISTS " + Beside(held, kStagingPrefix + lock));
         cleaner.Execute("COMMIT");
       }
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kConnection) throw;
       // The server has none to spare, so the load will not stage either.
-      Execute("DROP TABLE IF EXISTS " + Beside(kStagingPrefix + lock_));
+      Execute("DROP TABLE IF EXISTS " + held.staging_table);
     }
   }
 
@@ -94,7 +105,7 @@ WHERE n.nspname = $1 AND c.relkind = 'r' AND c.relname ~ ('^' || $2 || '[0-9]{1,
   std::string QuoteText(const std::string& text) const override { return QuotePgLiteral(text); }
 
   int64_t Execute(const std::string& statement) override {
-    if (lock_.empty()) connection_.ExecuteSoon("SELECT");
+    if (locks_.empty()) connection_.ExecuteSoon("SELECT");
     return std::strtoll(PQcmdTuples(connection_.Query(statement).get()), nullptr, 10);
   }
 
@@ -105,7 +116,9 @@ WHERE n.nspname = $1 AND c.relkind = 'r' AND c.relname ~ ('^' || $2 || '[0-9]{1,
     return row;
   }
 
-  TargetTable Describe(const std::string& table) override { return DescribePgTarget(connection_, table); }
+  TargetTable Describe(const HeldTable& /*held*/, const std::string& table) override {
+    return DescribePgTarget(connection_, table);
+  }
 
   std::string SqlTypeFor(const Column& column, const std::string& dialect) override {
     return PgTypeFor(connection_, column, dialect);
@@ -113,50 +126,55 @@ WHERE n.nspname = $1 AND c.relkind = 'r' AND c.relname ~ ('^' || $2 || '[0-9]{1,
 
   std::unique_ptr<RowLoader> StartLoad(const std::string& table, const std::vector<TargetColumn>& targets,
                                        const std::vector<Type>& types) override {
-    if (!lock_.empty()) return StartCopy(connection_, table, targets, types);
+    if (!locks_.empty()) return StartCopy(connection_, table, targets, types);
     connection_.ExecuteSoon(kBeginLoad);
     return std::make_unique<StagingLoader>(connection_, StartCopy(connection_, table, targets, types));
   }
 
-  void PromoteStaging(const std::string& key_sql) override {
-    Execute(std::format("ALTER TABLE {} RENAME TO {}", Beside(kStagingPrefix + lock_), QuotePgName(relation_.name)));
-    if (!key_sql.empty()) Execute(std::format("ALTER TABLE {} ADD PRIMARY KEY ({})", relation_.sql(), key_sql));
+  void PromoteStaging(const HeldTable& held, const std::string& key_sql) override {
+    Execute(std::format("ALTER TABLE {} RENAME TO {}", held.staging_table, QuotePgName(held.name.name)));
+    if (!key_sql.empty()) Execute(std::format("ALTER TABLE {} ADD PRIMARY KEY ({})", held.table, key_sql));
   }
 
-  std::string CreateScratch(const std::string& columns_sql) override {
-    Execute(std::format("CREATE TEMP TABLE _penstock_rows ON COMMIT DROP AS SELECT {} FROM {} WITH NO DATA",
-                        columns_sql, relation_.sql()));
-    return "pg_temp._penstock_rows";
+  std::string CreateScratch(const HeldTable& held, const std::string& name, const std::string& columns_sql) override {
+    Execute(std::format("CREATE TEMP TABLE {} ON COMMIT DROP AS SELECT {} FROM {} WITH NO DATA", name, columns_sql,
+                        held.table));
+    return "pg_temp." + name;
   }
 
-  int64_t InsertFrom(const std::string& columns_sql, const std::string& query) override {
-    return Execute(std::format("INSERT INTO {} ({}) OVERRIDING SYSTEM VALUE {}", relation_.sql(), columns_sql, query));
+  int64_t InsertFrom(const HeldTable& held, const std::string& columns_sql, const std::string& query) override {
+    return Execute(std::format("INSERT INTO {} ({}) OVERRIDING SYSTEM VALUE {}", held.table, columns_sql, query));
   }
 
-  std::vector<std::string> CascadesTo() override {
-    return connection_
-        .Query(R"(
+  std::vector<Referrer> Referrers(const HeldTable& held) override {
+    // A partition's key is its root's too.
+    const PgResult result = connection_.Query(R"(
 WITH family AS (SELECT $1::regclass AS relid UNION SELECT relid FROM pg_partition_tree($1::regclass))
-SELECT DISTINCT conrelid::regclass::text FROM pg_catalog.pg_constraint
-WHERE contype = 'f' AND confdeltype IN ('c', 'n', 'd') AND confrelid IN (TABLE family) AND conrelid NOT IN (TABLE family))",
-               {relation_.sql()})
-        .ColumnText(0);
+SELECT n.nspname, c.relname, bool_or(confdeltype IN ('c', 'n', 'd'))
+FROM pg_catalog.pg_constraint JOIN pg_catalog.pg_class c ON c.oid = coalesce(pg_partition_root(conrelid), conrelid)
+JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+WHERE contype = 'f' AND confrelid IN (TABLE family) AND conrelid NOT IN (TABLE family) GROUP BY 1, 2)",
+                                              {held.table});
+    std::vector<Referrer> referrers;
+    referrers.reserve(result.rows());
+    for (int row = 0; row < result.rows(); ++row)
+      referrers.emplace_back(PgRelation{"", result.Text(row, 0), result.Text(row, 1)}.sql(), result.Boolean(row, 2));
+    return referrers;
   }
 
   // Not TRUNCATE, which would lock readers out for the whole load, and show older snapshots an empty table.
-  void DeleteAll() override {
-    Execute("SET CONSTRAINTS ALL DEFERRED");
-    Execute(std::format("DELETE FROM {}{}", relation_.kind == 'p' ? "" : "ONLY ", relation_.sql()));
+  void DeleteAll(const HeldTable& held) override {
+    Execute(std::format("DELETE FROM {}{}", partitioned_.contains(held.table) ? "" : "ONLY ", held.table));
   }
 
-  std::vector<std::string> AdvanceCounters(const std::vector<TargetColumn>& loaded) override {
+  std::vector<std::string> AdvanceCounters(const HeldTable& held, const std::vector<TargetColumn>& loaded) override {
     std::vector<std::string> warnings;
     for (const TargetColumn& target : loaded) {
       if (!target.has_default || !target.column.type.is_integer()) continue;
       const PgResult counter = connection_.Query(R"(
 SELECT s.seqrelid::regclass::text, s.seqincrement > 0 AND has_sequence_privilege(s.seqrelid, 'UPDATE') AND has_sequence_privilege(s.seqrelid, 'SELECT')
 FROM pg_catalog.pg_sequence s WHERE s.seqrelid = pg_get_serial_sequence($1, $2)::regclass)",
-                                                 {relation_.sql(), target.column.name});
+                                                 {held.table, target.column.name});
       if (counter.rows() == 0) continue;
       if (!counter.Boolean(0, 1)) {
         warnings.push_back(
@@ -166,7 +184,7 @@ FROM pg_catalog.pg_sequence s WHERE s.seqrelid = pg_get_serial_sequence($1, $2):
       connection_.Query(
           std::format("SELECT setval($1::regclass, highest) FROM (SELECT max({}) FROM {}) m(highest), {} s "
                       "WHERE highest >= s.last_value",
-                      QuotePgName(target.column.name), relation_.sql(), counter.Text(0, 0)),
+                      QuotePgName(target.column.name), held.table, counter.Text(0, 0)),
           {counter.Text(0, 0)});
     }
     return warnings;
@@ -183,12 +201,13 @@ FROM pg_catalog.pg_sequence s WHERE s.seqrelid = pg_get_serial_sequence($1, $2):
   }
 
  private:
-  std::string Beside(const std::string& name) const { return QuotePgName(relation_.schema) + '.' + QuotePgName(name); }
+  static std::string Beside(const HeldTable& held, const std::string& name) {
+    return QuotePgName(held.name.schema) + '.' + QuotePgName(name);
+  }
 
-  static bool TryLockOn(PgConnection& connection, const std::string& lock) {
+  static bool TryLock(PgConnection& connection, const std::string& lock) {
     return connection.Query("SELECT pg_try_advisory_xact_lock($1, $2)", {kLockClass, lock}).Boolean(0, 0);
   }
-  bool TryLock(const std::string& lock) { return TryLockOn(connection_, lock); }
 
   bool WasCommitted(const std::string& transaction) {
     for (int tries = 0; tries < 50; ++tries) {
@@ -209,8 +228,8 @@ FROM pg_catalog.pg_sequence s WHERE s.seqrelid = pg_get_serial_sequence($1, $2):
 
   PgConnection connection_;
   PostgresSettings settings_;
-  PgRelation relation_;
-  std::string lock_;  // Empty unless this connection holds a table.
+  std::set<std::string> locks_;  // One for each held table.
+  std::set<std::string> partitioned_;
 };
 
 }  // namespace

@@ -28,7 +28,7 @@ class PostgresReader final : public Reader {
 
   void Finish() override {
     if (!LockedSchemasRenamed(*connection_)) return;
-    throw Error(ErrorKind::kSource, "its schema was renamed while it was being read").WithHint("run this again");
+    throw Error(ErrorKind::kSource, "a table's schema was renamed while it was being read").WithHint("run this again");
   }
 
  private:

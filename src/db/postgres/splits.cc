@@ -36,8 +36,8 @@ std::string WhyNotByPages(const PgSelect& select, const PgRelation& relation, co
 }
 
 void CutByPages(const PgSelect& select, const std::vector<PgLeaf>& leaves, const PgForecast& forecast,
-                int64_t total_bytes, ReadPlan& plan) {
-  const int64_t split_bytes = std::clamp(total_bytes / plan.workers / kSplitsPerWorker, kMinSplitBytes, kMaxSplitBytes);
+                int64_t worker_bytes, ReadPlan& plan) {
+  const int64_t split_bytes = std::clamp(worker_bytes / kSplitsPerWorker, kMinSplitBytes, kMaxSplitBytes);
   for (const PgLeaf& leaf : leaves) {
     const std::string name = leaf.relation.display();
     const std::string from = "ONLY " + leaf.relation.sql();
@@ -106,10 +106,10 @@ PgForecast Forecast(PgConnection& connection, const PgSelect& select) {
 }
 
 void CutIntoSplits(PgConnection& connection, const PgSelect& select, const PgForecast& forecast,
-                   const std::string& split_by, const std::string& indexed, ReadPlan& plan) {
+                   const std::string& split_by, const std::string& indexed, int workers, ReadPlan& plan) {
   // Without an index, each range reads the whole of the table or runs the whole of the query.
   const auto cut_by_key = [&](const std::string& column) {
-    CutByKey(connection, select, forecast, column, plan.workers * (column == indexed ? kSplitsPerWorker : 1), plan);
+    CutByKey(connection, select, forecast, column, workers * (column == indexed ? kSplitsPerWorker : 1), plan);
   };
   if (!split_by.empty()) {
     try {
@@ -133,7 +133,7 @@ void CutIntoSplits(PgConnection& connection, const PgSelect& select, const PgFor
     for (const PgLeaf& leaf : leaves) bytes += leaf.bytes;
     small = bytes < 2 * kMinSplitBytes;
     why_not = WhyNotByPages(select, *select.relation, leaves);
-    if (!small && why_not.empty()) return CutByPages(select, leaves, forecast, bytes, plan);
+    if (!small && why_not.empty()) return CutByPages(select, leaves, forecast, bytes / workers, plan);
   }
   if (!small && !indexed.empty()) return cut_by_key(indexed);
   plan.method = small ? "in one piece" : std::format("in one piece, because it has no key to go by and {}", why_not);

@@ -33,9 +33,9 @@ struct PgForecast {
 // Locks all that the statement reads, and checks the login's rights to it.
 PgForecast Forecast(PgConnection& connection, const PgSelect& select);
 
-// Fills in the plan's splits and method, for up to plan.workers connections. `split_by` and `indexed` are the exact
+// Fills in the plan's splits and method, for up to that many connections. `split_by` and `indexed` are the exact
 // names of columns, or empty.
 void CutIntoSplits(PgConnection& connection, const PgSelect& select, const PgForecast& forecast,
-                   const std::string& split_by, const std::string& indexed, ReadPlan& plan);
+                   const std::string& split_by, const std::string& indexed, int workers, ReadPlan& plan);
 
 }  // namespace penstock

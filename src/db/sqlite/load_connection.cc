@@ -53,25 +53,28 @@ class SqliteLoadConnection final : public LoadConnection {
   SqliteLoadConnection(const std::string& path, const CancelToken& cancel)
       : guard_(path), database_(path, SqliteDatabase::Access::kCreate, cancel) {}
 
+  LoadTraits traits() const override { return {.text_times_dialect = "sqlite"}; }
+
   HeldTable Hold(const std::string& typed, const std::function<void(const std::string&)>& /*notify*/) override {
-    database_.Execute(
-        "PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768; BEGIN IMMEDIATE; PRAGMA defer_foreign_keys = ON");
+    if (sqlite3_get_autocommit(database_.get()) != 0) {
+      database_.Execute(
+          "PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768; BEGIN IMMEDIATE; PRAGMA defer_foreign_keys = ON");
+    }
     // Spilling the cache must not wait for readers, of which the source may be one.
     database_.set_patient(false);
-    name_ = Unquote(typed, '"');
+    std::string name = Unquote(typed, '"');
     SqliteStatement found(database_, "SELECT name, type FROM pragma_table_list(?) WHERE schema = 'main'");
-    const bool exists = found.Bind(name_).Step();
-    if (exists) name_ = found.Text(0);
+    const bool exists = found.Bind(name).Step();
+    if (exists) name = found.Text(0);
     if (exists && found.Text(1) == "view") {
-      throw Error(ErrorKind::kDestination, name_ + " is a view").WithHint("name a table with --to-table");
+      throw Error(ErrorKind::kDestination, name + " is a view").WithHint("name a table with --to-table");
     }
-    HeldTable held{table(), name_, "main._penstock_runs"};
+    HeldTable held{{.name = name}, InMain(name), name, "main._penstock_runs"};
     held.has_runs_table = found.Bind("_penstock_runs").Step();
-    if (exists) held.existing = Describe(held.table);
+    if (exists) held.existing = Describe(held, held.table);
     return held;
   }
 
-  bool SharesTextTimes(const std::string& dialect) const override { return dialect == "sqlite"; }
   std::string QuoteName(const std::string& name) const override { return QuoteSqliteName(name); }
   std::string QuoteText(const std::string& text) const override { return Quote(text, '\''); }
 
@@ -90,12 +93,12 @@ class SqliteLoadConnection final : public LoadConnection {
   }
 
   // There is no staging table, so this is only ever the held one.
-  TargetTable Describe(const std::string& /*table*/) override {
-    TargetTable described{.columns = {}, .key = FindSqliteTable(database_, QuoteSqliteName(name_)).key};
+  TargetTable Describe(const HeldTable& held, const std::string& /*table*/) override {
+    TargetTable described{.columns = {}, .key = FindSqliteTable(database_, QuoteSqliteName(held.name.name)).key};
     SqliteStatement columns(
         database_,
         R"(SELECT name, type, "notnull", dflt_value IS NOT NULL, hidden FROM pragma_table_xinfo(?) WHERE hidden <> 1)");
-    for (columns.Bind(name_); columns.Step();) {
+    for (columns.Bind(held.name.name); columns.Step();) {
       TargetColumn& target = described.columns.emplace_back(MapSqliteTarget(columns.Text(0), columns.Text(1)));
       // This is the row ID, which would take a NULL for "the next number".
       const bool counter =
@@ -117,37 +120,36 @@ class SqliteLoadConnection final : public LoadConnection {
     return StartInserts(database_, table, targets);
   }
 
-  std::string CreateScratch(const std::string& columns_sql) override {
+  std::string CreateScratch(const HeldTable& held, const std::string& name, const std::string& columns_sql) override {
     // Its columns get the table's collations too, so that it counts the same keys as equal.
     std::vector<std::string> definitions;
     for (const std::string& quoted : SplitList(columns_sql)) {
       const char* type = nullptr;
       const char* collation = nullptr;
-      if (sqlite3_table_column_metadata(database_.get(), "main", name_.c_str(), Unquote(quoted, '"').c_str(), &type,
-                                        &collation, nullptr, nullptr, nullptr) != SQLITE_OK) {
+      if (sqlite3_table_column_metadata(database_.get(), "main", held.name.name.c_str(), Unquote(quoted, '"').c_str(),
+                                        &type, &collation, nullptr, nullptr, nullptr) != SQLITE_OK) {
         database_.ThrowLastError();
       }
       definitions.push_back(std::format("{} {} COLLATE {}", quoted, type == nullptr ? "" : QuoteSqliteName(type),
                                         QuoteSqliteName(collation)));
     }
-    Execute(std::format("CREATE TEMP TABLE _penstock_rows ({})", Join(definitions, ", ")));
-    return "temp._penstock_rows";
+    Execute(std::format("CREATE TEMP TABLE {} ({})", name, Join(definitions, ", ")));
+    return "temp." + name;
   }
 
-  int64_t InsertFrom(const std::string& columns_sql, const std::string& query) override {
-    return Execute(std::format("INSERT OR ABORT INTO {} ({}) {}", table(), columns_sql, query));
+  int64_t InsertFrom(const HeldTable& held, const std::string& columns_sql, const std::string& query) override {
+    return Execute(std::format("INSERT OR ABORT INTO {} ({}) {}", held.table, columns_sql, query));
   }
 
-  std::vector<std::string> CascadesTo() override {
-    std::vector<std::string> tables = database_.QueryColumn(std::format(R"(
-SELECT DISTINCT t.name FROM sqlite_schema t, pragma_foreign_key_list(t.name) k
-WHERE t.type = 'table' AND t.name <> {0} AND k."table" = {0} COLLATE NOCASE AND k.on_delete NOT IN ('NO ACTION', 'RESTRICT'))",
-                                                                        QuoteText(name_)));
-    std::ranges::transform(tables, tables.begin(), QuoteSqliteName);
-    return tables;
+  std::vector<Referrer> Referrers(const HeldTable& held) override {
+    SqliteStatement found(database_, R"(
+SELECT t.name, max(k.on_delete NOT IN ('NO ACTION', 'RESTRICT')) FROM sqlite_schema t, pragma_foreign_key_list(t.name) k
+WHERE t.type = 'table' AND t.name <> ?1 AND k."table" = ?1 COLLATE NOCASE GROUP BY 1)");
+    std::vector<Referrer> referrers;
+    for (found.Bind(held.name.name); found.Step();)
+      referrers.emplace_back(InMain(found.Text(0)), found.Integer(1) != 0);
+    return referrers;
   }
-
-  void DeleteAll() override { Execute("DELETE FROM " + table()); }
 
   void Commit() override {
     database_.set_patient(true);
@@ -155,11 +157,10 @@ WHERE t.type = 'table' AND t.name <> {0} AND k."table" = {0} COLLATE NOCASE AND 
   }
 
  private:
-  std::string table() const { return "main." + QuoteSqliteName(name_); }
+  static std::string InMain(const std::string& name) { return "main." + QuoteSqliteName(name); }
 
   FileGuard guard_;
   SqliteDatabase database_;
-  std::string name_;
 };
 
 }  // namespace

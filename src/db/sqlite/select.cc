@@ -65,7 +65,12 @@ std::vector<Listing> ListSqliteTables(const SqliteDatabase& database) {
   SqliteStatement tables(database, R"(
 SELECT name, type FROM pragma_table_list
 WHERE schema = 'main' AND type <> 'shadow' AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY name)");
-  while (tables.Step()) listings.push_back({tables.Text(0), tables.Text(1)});
+  while (tables.Step()) {
+    listings.push_back({.name = tables.Text(0),
+                        .kind = tables.Text(1),
+                        .table = TableName{.name = tables.Text(0)},
+                        .base_table = tables.Text(1) != "view"});
+  }
   return listings;
 }
 

@@ -23,19 +23,31 @@ class SqliteSource final : public Source {
 
   std::vector<Listing> List() override { return ListSqliteTables(leader()); }
 
-  ReadPlan Plan(const Selection& selection, const ReadOptions& options) override {
-    ReadPlan plan{.name = "the query", .schema = {}, .moment = "one version of the database"};
+  SourcePlan Plan(const std::vector<Selection>& selections, const ReadOptions& options) override {
     const bool large =
         leader().QueryInteger("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size") >=
         kMinParallelBytes;
+    const Selection& any = selections.front();
+    const bool splits = !any.split_by.empty() || (large && any.query.empty());
+    SourcePlan plan{.workers = splits ? options.Workers(std::min(UsableCores(), 16)) : 1,
+                    .moment = "one version of the database"};
+    BeginTogether(options, plan);
+    PlanEach(selections, plan, [&](const Selection& selection) { return PlanTable(selection, plan.workers); });
+    return plan;
+  }
+
+  std::unique_ptr<Reader> OpenReader(int worker, const CancelToken& /*cancel*/) override {
+    return MakeSqliteReader(connections_[worker]);
+  }
+
+ private:
+  ReadPlan PlanTable(const Selection& selection, int workers) {
+    ReadPlan plan{.name = "the query", .schema = {}};
     std::string why_one = WhyOneStatement(selection);
     if (why_one.empty() && !selection.split_by.empty()) why_one = WhyNotRepeatable(WordsBehind(selection));
-    const bool splits = why_one.empty() && (!selection.split_by.empty() || (large && selection.query.empty()));
-    plan.workers = splits ? options.Workers(std::min(UsableCores(), 16)) : 1;
-    BeginTogether(options, plan);
-
+    if (!why_one.empty()) workers = 1;
     const SqliteTable table = selection.query.empty() ? FindSqliteTable(leader(), selection.table) : SqliteTable();
-    if (selection.query.empty()) plan.name = plan.table = table.name;
+    if (selection.query.empty()) plan.name = plan.table.name = table.name;
     select_ = DescribeSqliteSelect(leader(), selection, table);
     plan.schema = select_.schema;
     std::string list = select_.list;
@@ -48,21 +60,15 @@ class SqliteSource final : public Source {
     plan.method = "in one piece";
     if (!why_one.empty()) ReadInOnePiece(why_one, selection, plan);
     const std::string limit = selection.limit ? std::format(" LIMIT {}", *selection.limit) : "";
-    for (const KeyRange& range : Cut(selection, table, plan)) {
+    for (const KeyRange& range : Cut(selection, table, workers, plan)) {
       plan.splits.push_back({std::format("SELECT {} FROM {}{}{}", list, select_.from,
                                          WhereClause(range.condition, selection.where), limit),
                              range.label});
     }
     if (!selection.where.empty() || selection.limit) plan.estimated_rows.reset();
-    plan.workers = std::min(plan.workers, static_cast<int>(plan.splits.size()));
     return plan;
   }
 
-  std::unique_ptr<Reader> OpenReader(int worker, const CancelToken& /*cancel*/) override {
-    return MakeSqliteReader(connections_[worker]);
-  }
-
- private:
   const SqliteDatabase& leader() const { return *connections_.front(); }
 
   void Connect() {
@@ -73,7 +79,7 @@ class SqliteSource final : public Source {
 
   // Starts a read transaction on each worker's connection. They see one version if an onlooker saw no commit meanwhile.
   // Only in WAL mode can there be one: otherwise the first reader's lock keeps writers out.
-  void BeginTogether(const ReadOptions& options, ReadPlan& plan) {
+  void BeginTogether(const ReadOptions& options, SourcePlan& plan) {
     while (std::ssize(connections_) < plan.workers) Connect();
     const auto execute_on_all = [&](const char* sql) {
       for (const auto& connection : connections_) connection->Execute(sql);
@@ -118,7 +124,7 @@ class SqliteSource final : public Source {
     return steps.Step() && !steps.Text(3).starts_with("SCAN") && !steps.Text(3).contains("PRIMARY KEY");
   }
 
-  std::vector<KeyRange> Cut(const Selection& selection, const SqliteTable& table, ReadPlan& plan) const {
+  std::vector<KeyRange> Cut(const Selection& selection, const SqliteTable& table, int workers, ReadPlan& plan) const {
     std::string column;
     if (!selection.split_by.empty())
       column = select_.sql_names[RequireName(selection.split_by, select_.names, "column", ErrorKind::kSource)];
@@ -127,21 +133,21 @@ class SqliteSource final : public Source {
       for (const char* rowid : {"rowid", "_rowid_", "oid"}) {
         if (FindName(rowid, select_.names)) continue;
         const SqliteBounds bounds =
-            FindRowidBounds(leader(), select_.from, rowid, plan.workers == 1 ? 1 : plan.workers * kSplitsPerWorker);
+            FindRowidBounds(leader(), select_.from, rowid, workers == 1 ? 1 : workers * kSplitsPerWorker);
         plan.estimated_rows = bounds.estimated_rows;
-        if (plan.workers == 1 || bounds.literals.empty()) break;
+        if (workers == 1 || bounds.literals.empty()) break;
         plan.method = "by ranges of row IDs";
         return KeyRanges(rowid, bounds.literals, false);
       }
     }
     if (automatic && !table.has_rowid) column = table.key.front();
-    if (column.empty() || plan.workers == 1) return {KeyRange{}};
+    if (column.empty() || workers == 1) return {KeyRange{}};
     // Without an index, each range reads the whole of the table or runs the whole of the query.
     const bool indexed = !table.key.empty() && table.key.front() == column;
     // A view's column may have one affinity and values of another, which would change the bounds; + takes it away.
     const std::string key = (table.stored ? "" : "+") + QuoteSqliteName(column);
     const SqliteBounds bounds =
-        FindKeyBounds(leader(), select_.from, key, selection.where, plan.workers * (indexed ? kSplitsPerWorker : 1));
+        FindKeyBounds(leader(), select_.from, key, selection.where, workers * (indexed ? kSplitsPerWorker : 1));
     plan.estimated_rows = bounds.estimated_rows;
     plan.method = "by ranges of " + column;
     return KeyRanges(key, bounds.literals, !std::ranges::contains(table.not_null, column));
