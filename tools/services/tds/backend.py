@@ -7,8 +7,8 @@ from typing import Any
 
 import psycopg
 
-from tools.services import postgres
 from tools.services.tds.errors import SqlError, unsupported
+from tools.services.tds.pool import Pool
 from tools.services.tds.sql_types import Column
 from tools.services.tds.storage import escape, postgres_type, unescape
 
@@ -31,8 +31,9 @@ class CancelledError(Exception):
 
 
 class Backend:
-    def __init__(self, database: postgres.Database) -> None:
-        self._connection = database.connect()
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._connection = pool.lend()
         self.cancelled = threading.Event()
         self.depth = 0  # @@TRANCOUNT
         self.snapshot = False
@@ -45,7 +46,7 @@ class Backend:
         self._running_lock = threading.Lock()
 
     def close(self) -> None:
-        self._connection.close()
+        self._pool.take_back(self._connection)
 
     def cancel(self) -> None:
         """From any thread. It may come just too early for a statement, so repeat it."""
@@ -83,7 +84,7 @@ class Backend:
 
     def _end(self, how: str) -> None:
         if self._begun:
-            self._begun, self._statements, self._savepoints = False, 0, []
+            self._begun, self._savepoints = False, []
             self._connection.execute(how)
 
     @contextmanager
@@ -101,9 +102,8 @@ class Backend:
             yield
             succeeded = True
         finally:
-            if self._statements:  # Unless a trigger ended the transaction.
-                self._statements -= 1
-                self._connection.execute("RELEASE s" if succeeded and keep else "ROLLBACK TO s; RELEASE s")
+            self._statements -= 1
+            self._connection.execute("RELEASE s" if succeeded and keep else "ROLLBACK TO s; RELEASE s")
             if self.depth == self._statements == 0:
                 self._end("COMMIT")
 

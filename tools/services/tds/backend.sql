@@ -31,6 +31,13 @@ except SD["error"] as error:
     plpy.error(ascii(error.message)[1:-1], sqlstate="TS000", detail=str(error.number))
 $$;
 
+-- The same for a conversion to text, which leaves short ASCII as it is.
+CREATE FUNCTION meta.fit_text(signature text, value text, length int) RETURNS text LANGUAGE plpgsql IMMUTABLE STRICT AS $$
+BEGIN
+  IF octet_length(value) = char_length(value) AND octet_length(value) <= length THEN RETURN value; END IF;
+  RETURN meta.call(signature, value);
+END $$;
+
 CREATE FUNCTION meta.count_rows(object_id int8) RETURNS int8 LANGUAGE plpgsql AS $$
 DECLARE
   counted int8;

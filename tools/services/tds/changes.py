@@ -130,6 +130,8 @@ class Changes:
                 self._run_trigger(trigger.body)
             finally:
                 session.changed_rows, session.firing = outer
+            if session.trigger_failed:
+                raise SqlError(3609, "The transaction ended in the trigger. The batch has been aborted.")
         return len(rows)
 
 

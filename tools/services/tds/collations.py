@@ -21,6 +21,7 @@ _LANGUAGES = {
     "Turkish": (0x41F, 1254),
     "Hebrew": (0x40D, 1255),
     "Arabic": (0x401, 1256),
+    "Vietnamese": (0x42A, 1258),
     "Thai": (0x41E, 874),
     "Japanese": (0x411, 932),
     "Chinese_PRC": (0x804, 936),
@@ -39,7 +40,7 @@ _ORDERS = {
 }
 # A byte that its code page lacks is kept as this private character plus its value.
 _STRAY = 0x10E900
-_STRAYS = re.compile(f"[{chr(_STRAY)}-{chr(_STRAY + 255)}]")
+_STRAYS = re.compile(f"([{chr(_STRAY)}-{chr(_STRAY + 255)}])")
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,11 @@ class Collation:
 
     def encode(self, text: str) -> bytes:
         """A character that the code page lacks becomes a question mark."""
+        if self.code_page == UTF8 and not text.isascii():
+            return b"".join(
+                bytes([ord(part) - _STRAY]) if _STRAYS.fullmatch(part) else part.encode("utf-8", "sqlserver")
+                for part in _STRAYS.split(text)
+            )
         return text.encode(f"cp{self.code_page}", "sqlserver")
 
     def decode(self, data: bytes) -> str:

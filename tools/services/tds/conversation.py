@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+import psycopg
+
 from tools.services.tds import tokens
 from tools.services.tds.backend import CancelledError
 from tools.services.tds.client import APPLICATION
@@ -42,7 +44,7 @@ class Conversation:
             login = negotiate(self._channel, self._script.encryption, self._tls_context)
             if session := self._log_in(login):
                 self._serve(session)
-        except (OSError, AbandonedError):
+        except (OSError, AbandonedError, psycopg.OperationalError):  # The last, if its database was dropped.
             pass
         except Exception:
             self._record.complaints.append(traceback.format_exc())

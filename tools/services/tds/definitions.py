@@ -9,9 +9,10 @@ from tools.services.tds.catalog import Table
 from tools.services.tds.collations import SERVER_COLLATION
 from tools.services.tds.errors import SqlError
 from tools.services.tds.operators import condition
+from tools.services.tds.parse_query import QueryParser
 from tools.services.tds.scope import Range, Scope
 from tools.services.tds.session import Session
-from tools.services.tds.sql_types import INT, KINDS, MAX, NULL, Column
+from tools.services.tds.sql_types import INT, KINDS, MAX, NULL, Column, SqlType
 from tools.services.tds.storage import postgres_type
 from tools.services.tds.values import implicit
 
@@ -41,6 +42,9 @@ class Definitions:
                 self._create_module(statement)
             case t.CreateSchema(name):
                 self._record("schemas", schema_id=self._next_id(), name=name)
+            case t.CreateType(name, base):
+                ids = {"system_type_id": base.system_type_id, "user_type_id": self._next_id()}
+                self._record("types", name=name, declaration=str(base), **ids)
             case t.Truncate(name):
                 self._truncate(self._catalog.base_table(name))
             case t.Drop():
@@ -67,14 +71,19 @@ class Definitions:
         self._record("objects", object_id=number, name=own, type=kind.ljust(2), **place, **more)
         return Table(number, own, f"t{number}", schema_id=schema_id)
 
-    def _record_column(self, table: Table, column: Column) -> Table:
+    def _record_column(self, table: Table, column: Column, alias_id: int = 0) -> Table:
         kind = column.type
         if any(each.name.lower() == column.name.lower() for each in table.columns):
             raise SqlError(2705, f"Column name '{column.name}' in table '{table.name}' is specified more than once.")
-        types = {"system_type_id": kind.system_type_id, "user_type_id": KINDS[kind.name].id, "type_name": kind.name}
+        types = {"system_type_id": kind.system_type_id, "user_type_id": alias_id or KINDS[kind.name].id}
         sizes = {"length": kind.length, "max_length": kind.size, "precision": kind.precision, "scale": kind.scale}
         flags = {"is_nullable": column.nullable, "is_identity": column.identity, "is_computed": column.computed}
-        rest = {"name": column.name, "collation_name": kind.collation_name or None, "default_sql": column.default}
+        rest = {
+            "name": column.name,
+            "type_name": kind.name,
+            "collation_name": kind.collation_name or None,
+            "default_sql": column.default,
+        }
         self._record("columns", object_id=table.id, column_id=len(table.columns) + 1, **types, **sizes, **flags, **rest)
         return replace(table, columns=[*table.columns, column])
 
@@ -106,7 +115,8 @@ class Definitions:
     def _add_column(self, table: Table, given: t.ColumnDefinition, in_key: bool) -> Table:
         translator, name = self._session.translator(), f"c{len(table.columns) + 1}"
         formula = translator.value(given.formula, _scope_of(table)) if given.formula else None
-        kind = formula.type if formula else given.type or INT
+        alias_id, declared = self._alias(given.alias) if given.alias else (0, given.type or INT)
+        kind = formula.type if formula else declared
         # A temporary table is in tempdb, which has the server's collation.
         usual = SERVER_COLLATION if table.schema_id < 0 else self._session.store.collation
         kind = kind if formula else kind.collated(given.collation or usual)
@@ -124,7 +134,14 @@ class Definitions:
         sql += f" GENERATED ALWAYS AS ({formula.sql}) STORED" if formula else ""
         default = ROWVERSION if kind.name == "timestamp" and not formula else column.default
         self._backend.execute(sql + (f" DEFAULT {default}" if default else ""))
-        return self._record_column(table, replace(column, computed=formula is not None))
+        return self._record_column(table, replace(column, computed=formula is not None), alias_id)
+
+    def _alias(self, name: str) -> tuple[int, SqlType]:
+        for number, base in self._backend.query(
+            "SELECT user_type_id, declaration FROM meta.types WHERE name = %s", name
+        ):
+            return number, QueryParser(base).type()
+        raise SqlError(2715, f"Cannot find data type {name}.")
 
     def _add_key(self, table: Table, key: t.Key) -> None:
         columns = [table.column(_name_in(each)) for each in key.columns]

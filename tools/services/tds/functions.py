@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tools.services.tds.errors import SqlError, unsupported
-from tools.services.tds.sql_types import BIGINT, EXACT, FLOAT, INT, MAX, NAME, NVARCHAR_MAX, SqlType, sql_type
+from tools.services.tds.sql_types import BIGINT, EXACT, FLOAT, INT, MAX, NAME, NULL, NVARCHAR_MAX, SqlType, sql_type
 from tools.services.tds.temporal import DAY
 from tools.services.tds.values import Value, cast, computed, implicit, in_python, in_range, meeting_type, unify
 
@@ -92,7 +92,7 @@ def call(name: str, arguments: Sequence[Value], collation: str) -> Value:
             values = unify(arguments)
             return computed(f"coalesce({', '.join(each.sql for each in values)})", values[0].type, *values)
         case "isnull", [value, other]:
-            return call("coalesce", [value, implicit(other, value.type)], collation)
+            return call("coalesce", [value, other if value.type == NULL else implicit(other, value.type)], collation)
         case "abs" | "floor" | "ceiling" | "sign", [value] if value.type.is_number:
             return computed(f"{name}({value.sql}{'::numeric' * (value.type.family == 'integer')})", value.type)
         case "round", [value, places] if value.type.is_number:
@@ -121,6 +121,8 @@ def call(name: str, arguments: Sequence[Value], collation: str) -> Value:
             return in_python(name, BIGINT if value.type.size == MAX else INT, value)
         case "char" | "nchar", [code]:
             return in_python(name, sql_type(name).collated(collation), implicit(code, INT))
+        case "format", [value, pattern, _] if value.type == FLOAT and pattern.constant == "G17":
+            return in_python(name, sql_type("nvarchar", 4000).collated(collation), value)
         case "parsename", [whole, place]:
             return in_python(name, NAME, implicit(whole, NVARCHAR_MAX), place)
         case "sql_variant_property" | "collationproperty", [_, _]:

@@ -148,6 +148,7 @@ class Interpreter:
                 | t.CreateIndex()
                 | t.CreateModule()
                 | t.CreateSchema()
+                | t.CreateType()
                 | t.Drop()
                 | t.Truncate()
             ):

@@ -28,6 +28,9 @@ class _BatchParser(DefinitionParser):
         match verb := self.next().key:
             case "INSERT":
                 return self._insert_bulk()
+            case "UPDATE" if self.take("STATISTICS"):
+                self.dotted_name()
+                return t.Block([])  # The catalog counts the rows each time.
             case "UPDATE":
                 table, _ = self._target(), self.need("SET")
                 return t.Update(table, self.several(self._assignment), self.sources(), self.after("WHERE"))
@@ -105,6 +108,9 @@ class _BatchParser(DefinitionParser):
     def _create(self) -> t.Statement:
         if self.take("TABLE"):
             return t.CreateTable(self.dotted_name(), self.enclosed(self.elements))
+        if self.take("TYPE"):
+            alias, _ = self.dotted_name()[-1], self.need("FROM")
+            return t.CreateType(alias, self.type())
         if self.take("DATABASE"):
             return t.DatabaseCommand("CREATE", self.name(), "COLLATE", self.name() if self.take("COLLATE") else "")
         if kind := self.take("VIEW", "TRIGGER", "SCHEMA"):

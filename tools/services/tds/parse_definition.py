@@ -3,6 +3,7 @@
 from tools.services.tds import statements as t
 from tools.services.tds import syntax as s
 from tools.services.tds.parse_query import QueryParser
+from tools.services.tds.sql_types import is_built_in
 
 _CONSTRAINTS = ("CONSTRAINT", "PRIMARY KEY", "UNIQUE", "CHECK", "FOREIGN KEY")
 _ACTIONS = ("CASCADE", "SET NULL", "SET DEFAULT", "NO ACTION")
@@ -22,8 +23,10 @@ class DefinitionParser(QueryParser):
         found.columns.append(column)
         if self.take("AS"):
             column.formula, _ = self.sum(), self.take("PERSISTED")
-        else:
+        elif is_built_in(self.peek().text.strip("[]").lower()):
             column.type = self.type()
+        else:
+            column.alias = self.dotted_name()[-1]
         while True:
             if self.take("COLLATE"):
                 column.collation = self.name()

@@ -135,6 +135,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "datalength": _datalength,
     "parsename": _parsename,
     "len": _len,
+    "format": lambda _, given: f"{given.value:.17G}",
     "nchar": _nchar,
     "char": lambda result, code: result.decode(bytes([code.value])) if 0 <= code.value < 256 else None,
     "unicode": lambda _, given: int.from_bytes(to_utf16(given.value)[:2], "little") if given.value else None,

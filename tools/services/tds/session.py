@@ -49,7 +49,7 @@ class Session:
 
     def open(self, database: str) -> None:
         self.store = self.engine.find(database)
-        self.backend = Backend(self.store.postgres)
+        self.backend = Backend(self.store.pool)
         self.catalog = Catalog(self.backend, self.store.name, self.number)
         self.reply.write(tokens.change(Change.DATABASE, self.store.name))
         self.reply.write(tokens.message(SqlError(5701, f"Changed database context to '{self.store.name}'.", 0)))
@@ -79,6 +79,9 @@ class Session:
         self.identity_insert = table.id if statement.value == "ON" else 0
 
     def transact(self, verb: str, savepoint: str = "") -> None:
+        if verb == "ROLLBACK" and self.firing:
+            self.trigger_failed = True  # It happens once the trigger has ended.
+            return
         if verb == "BEGIN":
             self.backend.depth += 1
             if self.backend.depth == 1:

@@ -6,6 +6,7 @@ sql_variant its bytes on the wire.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from tools.services.tds.collations import SERVER_COLLATION, Collation, collation, from_utf16, to_utf16
@@ -85,15 +86,15 @@ class SqlType:
             return f"{self.name}({self.precision},{self.scale})"
         return f"{self.name}({self.scale})" if self.name in SCALED else self.name
 
-    @property
+    @cached_property
     def family(self) -> Family:
         return KINDS[self.name].family
 
-    @property
+    @cached_property
     def collation(self) -> Collation:
         return collation(self.collation_name or SERVER_COLLATION)
 
-    @property
+    @cached_property
     def is_wide(self) -> bool:
         return self.name in ("nchar", "nvarchar", "ntext", "xml")
 
@@ -105,7 +106,7 @@ class SqlType:
     def is_comparable(self) -> bool:
         return self.name not in (*LEGACY, "xml", "geometry", "geography")
 
-    @property
+    @cached_property
     def size(self) -> int:
         """What sys.columns calls max_length."""
         if self.name in SIZED:
@@ -126,6 +127,10 @@ class SqlType:
 
     def collated(self, name: str) -> "SqlType":
         return replace(self, collation_name=collation(name).name) if self.collation_name else self
+
+
+def is_built_in(name: str) -> bool:
+    return name in (*KINDS, *_SYNONYMS, "sysname", "double")
 
 
 def sql_type(name: str, *arguments: int, default_length: int = 1) -> SqlType:

@@ -7,7 +7,7 @@ from tools.services.tds.sql_types import SqlType
 from tools.services.tds.syntax import Expression, Named, Ordering, Parts, Query, Source
 
 type Change = Insert | Update | Delete
-type Definition = CreateTable | AlterTable | CreateIndex | CreateModule | CreateSchema | Drop | Truncate
+type Definition = CreateTable | AlterTable | CreateIndex | CreateModule | CreateSchema | CreateType | Drop | Truncate
 type Control = Block | If | While | Declare | SetOption | Transaction | Execute
 type Statement = Query | Change | InsertBulk | Definition | Control | DatabaseCommand
 
@@ -50,6 +50,7 @@ class ColumnDefinition:
     identity: Sequence[int] = ()  # The seed and the step.
     default: Expression | None = None
     formula: Expression | None = None
+    alias: str = ""  # The name of a type of the user's.
 
 
 @dataclass
@@ -115,6 +116,12 @@ class CreateModule:
 @dataclass
 class CreateSchema:
     name: str
+
+
+@dataclass
+class CreateType:
+    name: str
+    base: SqlType
 
 
 @dataclass

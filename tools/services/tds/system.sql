@@ -15,7 +15,7 @@ CREATE TABLE meta.indexes (key_id int, object_id int, index_id int, name sysname
 GO
 CREATE TABLE meta.index_columns (key_id int, key_ordinal tinyint, column_id int, is_descending_key bit)
 GO
-CREATE TABLE sys.types (name sysname, system_type_id tinyint, user_type_id int)
+CREATE TABLE sys.types (name sysname, system_type_id tinyint, user_type_id int, declaration sysname)
 GO
 CREATE VIEW sys.schemas AS SELECT name, schema_id FROM meta.schemas
 GO

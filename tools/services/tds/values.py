@@ -95,6 +95,9 @@ def cast(value: Value, target: SqlType, how: str = "cast") -> Value:
             return in_range(value.sql, target)
         if target.name == "float":
             return computed(value.sql, target)
+    if value.type.family in ("text", "integer") and target.name in ("varchar", "nvarchar") and not value.known:
+        signature = quoted(scalars.signature(how, target, [value.type]))
+        return computed(f"meta.fit_text({signature}, ({value.sql})::text, {target.length % (1 << 31)})", target, value)
     return in_python(how, target, value)
 
 
