@@ -15,6 +15,7 @@ class Target:
     index_owner = ""  # What DROP INDEX needs after the name of an index on t.
     decimal_digits = 38  # The most that come back as a decimal.
     generated = "integer GENERATED ALWAYS AS ({}) STORED"  # What follows the name of a generated column.
+    begin = "BEGIN"
     snapshots = True  # Several tables are read from one moment, once `allow_snapshots` has been called.
 
     def allow_snapshots(self):
@@ -109,12 +110,16 @@ class SqlServerTarget(Target):
     counter = "integer IDENTITY PRIMARY KEY"
     index_owner = " ON t"
     generated = "AS ({}) PERSISTED"
+    begin = "BEGIN TRANSACTION"
 
     def __init__(self, request):
         database = request.getfixturevalue("mssql")
         self.url = database.url
         self.execute = database.execute
         self.query = database.query
+
+    def allow_snapshots(self):
+        self.execute("ALTER DATABASE CURRENT SET ALLOW_SNAPSHOT_ISOLATION ON")
 
     def skip_rows_on(self, event):
         self.execute(f"CREATE TRIGGER skip ON t INSTEAD OF {event} AS SET NOCOUNT ON")

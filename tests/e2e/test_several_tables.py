@@ -199,7 +199,8 @@ def test_all_tables_are_of_one_moment(penstock, target, tmp_path, out, workers):
     script += "CREATE TABLE a AS SELECT 0 AS n; CREATE TABLE c AS SELECT 0 AS n"
     penstock.ok("copy", make_database(tmp_path / "s.db", script), target.url, "--all-tables")
     target.allow_snapshots()
-    with again_and_again(lambda: target.execute("BEGIN; UPDATE a SET n = n + 1; UPDATE c SET n = n + 1; COMMIT")):
+    both = f"{target.begin}; UPDATE a SET n = n + 1; UPDATE c SET n = n + 1; COMMIT"
+    with again_and_again(lambda: target.execute(both)):
         for _ in range(3):
             penstock.ok("copy", target.url, out, "--all-tables", "-j", workers, "--mode", "replace")
             assert duckdb_rows(out / "a") == duckdb_rows(out / "c")
