@@ -71,7 +71,7 @@ Job JobWithSource(const Arguments& arguments) {
   const SourceOpener database = FindDatabase(arguments.source);
   Job job = JobFromArguments(arguments);
   if (database && (arguments.tables.empty() && !arguments.all_tables) == arguments.query.empty()) {
-    throw Error(ErrorKind::kUsage, "a database is read with either --table, --all-tables or --query")
+    throw Error(ErrorKind::kUsage, "a database is read with either --all-tables, --table or --query")
         .WithHint("`penstock ls` lists its tables");
   }
   job.source = database;
