@@ -8,6 +8,7 @@
 #include "db/mysql/mysql.h"
 #include "db/postgres/postgres.h"
 #include "db/sqlite/sqlite.h"
+#include "db/sqlserver/sqlserver.h"
 
 namespace penstock {
 
@@ -25,12 +26,15 @@ bool IsPostgres(const std::string& place) { return UrlScheme(place) == "postgres
 
 bool IsMysql(const std::string& place) { return UrlScheme(place) == "mysql" || UrlScheme(place) == "mariadb"; }
 
+bool IsSqlServer(const std::string& place) { return UrlScheme(place) == "sqlserver" || UrlScheme(place) == "mssql"; }
+
 }  // namespace
 
 LoadConnector FindLoadable(const std::string& place) {
   if (const std::optional<std::string> path = SqlitePath(place)) return SqliteConnector(*path);
   if (IsPostgres(place)) return PostgresConnector(ParseUrl(place), AskPassword);
   if (IsMysql(place)) return MysqlConnector(ParseUrl(place), AskPassword);
+  if (IsSqlServer(place)) return SqlServerConnector(ParseUrl(place), AskPassword);
   FindDatabase(place);  // Throws if it is not a path either.
   return {};
 }
@@ -41,11 +45,12 @@ SourceOpener FindDatabase(const std::string& place) {
   const std::string scheme = UrlScheme(place);
   if (IsPostgres(place)) return PostgresOpener(ParseUrl(place), AskPassword);
   if (IsMysql(place)) return MysqlOpener(ParseUrl(place), AskPassword);
+  if (IsSqlServer(place)) return SqlServerOpener(ParseUrl(place), AskPassword);
   // A mistyped URL must not become a directory, least of all one with a password in its name.
   const bool path = scheme.empty() && place != "-" && !place.contains("://") && !place.contains(":/") &&
                     HidePasswords(place) == place;
   if (path || scheme == "file" || place.starts_with('/') || place.starts_with("./")) return {};
-  const std::string hint = DidYouMean(scheme + "://", {"postgres://", "mysql://", "mariadb://", "sqlite://"});
+  const std::string hint = DidYouMean(scheme + "://", {"postgres://", "mysql://", "mariadb://", "sqlserver://", "sqlite://"});
   throw Error(ErrorKind::kUsage, std::format("penstock does not know places like {}",
                                              Excerpt(scheme.empty() ? HidePasswords(place) : scheme + "://...")))
       .WithHint(hint.empty() || scheme.empty() ? "a place is postgres://..., mysql://..., sqlite:PATH or a path"

@@ -1,23 +1,18 @@
 #include "db/mysql/connection.h"
 
 #include <errmsg.h>
-#include <fcntl.h>
 #include <mysqld_error.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <condition_variable>
 #include <cstdio>
 #include <format>
-#include <mutex>
 #include <set>
-#include <system_error>
 
 #include "core/bytes.h"
 #include "core/parallel.h"
 #include "core/stopwatch.h"
 #include "core/text.h"
+#include "db/socket.h"
 
 namespace penstock {
 namespace {
@@ -28,23 +23,6 @@ constexpr unsigned kMariadbTimeLimit = 1969;
 // A 0 in a counter's column stays 0.
 constexpr const char* kLoadingMode = "STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION";
 constexpr const char* kWhichServer = "CONCAT_WS(' ', @@hostname, @@port, @@server_id)";
-
-// The library's calls block, so cancelling shuts the socket down under them. The thread has a descriptor of its own,
-// since the library closes its one on any error.
-std::jthread ShutDownOnCancel(int socket, const CancelToken& cancel) {
-  const int own = fcntl(socket, F_DUPFD_CLOEXEC, 0);
-  if (own < 0) throw Error(ErrorKind::kConnection, "could not connect: " + std::generic_category().message(errno));
-  return std::jthread([own, &cancel](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any never;
-    while (!stop.stop_requested() && !cancel.cancelled()) {
-      never.wait_for(lock, stop, CancelToken::kCheckInterval, [] { return false; });
-    }
-    if (cancel.cancelled()) shutdown(own, SHUT_RDWR);
-    close(own);
-  });
-}
 
 MysqlResult TakeResult(MYSQL* mysql) {
   const std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)> stored(mysql_store_result(mysql), mysql_free_result);

@@ -2,8 +2,6 @@
 
 #include <errmsg.h>
 #include <mysqld_error.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 #include <sys/socket.h>
@@ -14,6 +12,7 @@
 
 #include "core/error.h"
 #include "core/parallel.h"
+#include "db/socket.h"
 
 namespace penstock {
 namespace {
@@ -137,13 +136,6 @@ std::string Hint(unsigned code, std::string_view message, const MysqlSettings& s
                                                   : "check the files that ssl-ca, ssl-cert and ssl-key name";
     default:
       return "";
-  }
-}
-
-// A connection that silently dies is noticed in a minute and a half, not in the kernel's two hours.
-void ProbeWhenIdle(int socket) {
-  for (const auto& [option, value] : {std::pair{TCP_KEEPIDLE, 30}, {TCP_KEEPINTVL, 10}, {TCP_KEEPCNT, 6}}) {
-    setsockopt(socket, IPPROTO_TCP, option, &value, sizeof value);
   }
 }
 

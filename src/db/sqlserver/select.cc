@@ -1,0 +1,109 @@
+#include "db/sqlserver/select.h"
+
+#include <format>
+#include <limits>
+
+#include "core/text.h"
+#include "db/sql.h"
+#include "db/sqlserver/syntax.h"
+
+namespace penstock {
+namespace {
+
+std::vector<std::string> NamesOf(const std::vector<SqlServerColumn>& columns) {
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const SqlServerColumn& column : columns) names.push_back(column.name);
+  return names;
+}
+
+void DescribeQuery(SqlServerCatalog& catalog, const Selection& selection, SqlServerSelect& select) {
+  TsqlQuery query = TsqlQuery::Parse(selection.query);
+  select.with = query.with;
+  select.option = query.option;
+  // Described by itself, so that its errors are not about the SQL that we put around it.
+  select.columns = catalog.Describe(select.whole_query = select.Complete(query.select));
+  bool unnamed = false;
+  std::vector<std::string> quoted;
+  for (SqlServerColumn& column : select.columns) {
+    unnamed |= column.name.empty();
+    if (column.name.empty()) column.name = std::format("column{}", quoted.size() + 1);
+    quoted.push_back(QuoteTsqlName(column.name));
+  }
+  if (!select.columns.empty()) ChooseColumns(NamesOf(select.columns), {});
+  if (query.needs_offset) {
+    // With OFFSET alone, the server drops the ORDER BY of a subquery.
+    constexpr int64_t kAll = std::numeric_limits<int64_t>::max();
+    const int64_t rows = selection.where.empty() ? std::max<int64_t>(selection.limit.value_or(kAll), 1) : kAll;
+    query.select += std::format(" OFFSET 0 ROWS FETCH NEXT {} ROWS ONLY", rows);
+  }
+  select.from = std::format("({}) AS [query]{}", query.select, unnamed ? " (" + Join(quoted, ", ") + ")" : "");
+  // Statements need nothing between them in T-SQL, but only one SELECT can stand in parentheses.
+  try {
+    catalog.Describe(select.Complete("SELECT * FROM " + select.from));
+  } catch (Error& error) {
+    if (error.kind() != ErrorKind::kSource) throw;
+    throw std::move(error).WithContext("checking that the query only reads rows").WithHint("--query takes one statement, a SELECT");
+  }
+}
+
+}  // namespace
+
+const SqlServerColumn& SqlServerSelect::Find(std::string_view name) const {
+  return columns[RequireName(name, NamesOf(columns), "column", ErrorKind::kSource)];
+}
+
+std::string SqlServerSelect::Complete(std::string_view select) const {
+  return std::string(Trim(std::format("{} {} {}", with, select, option)));
+}
+
+std::string SqlServerSelect::ToSql(std::string_view condition) const {
+  if (!whole_query.empty() && condition.empty()) return whole_query;
+  return Complete(std::format("SELECT {} FROM {}{}", list, from, WhereClause(condition, where)));
+}
+
+SqlServerSelect DescribeSqlServerSelection(SqlServerCatalog& catalog, const SqlServerPlace& place,
+                                           const Selection& selection) {
+  SqlServerSelect select{.schema = {.columns = {}, .dialect = kSqlServerDialect}, .where = selection.where};
+  SqlServerKeys keys;
+  if (selection.query.empty()) {
+    select.table = catalog.Require(selection.table);
+    select.from = select.table->sql();
+    // The catalog's record of a view's columns goes stale when its tables change.
+    select.columns = select.table->view ? catalog.Describe("SELECT * FROM " + select.from) : catalog.ColumnsOf(select.from);
+    if (select.is_stored()) keys = catalog.KeysOf(*select.table);
+  } else {
+    DescribeQuery(catalog, selection, select);
+  }
+  if (!select.where.empty()) {
+    RequireClosedTsql(select.where, "--where");
+    catalog.Describe(select.Complete(std::format("SELECT 1 AS one FROM {}{}", select.from, WhereClause("", select.where))));
+  }
+
+  bool plain = selection.columns.empty() && selection.expressions.empty() && select.where.empty() && !selection.limit;
+  std::vector<std::string> items;
+  const auto add = [&](const std::string& sql, const SqlServerColumn& column) {
+    select.schema.columns.push_back(MapSqlServerColumn(column, place.collation));
+    items.push_back(SelectExactly(sql, column));
+    plain &= items.back() == sql;
+    if (column.type.name != "sql_variant") return;
+    select.warnings.push_back(std::format("column {} is a sql_variant, and is read as text without each value's own type", column.name));
+  };
+  for (const size_t position : ChooseColumns(NamesOf(select.columns), selection.columns)) {
+    add(QuoteTsqlName(select.columns[position].name), select.columns[position]);
+  }
+  SetKey(select.schema, std::move(keys.primary));
+  select.clustered_key = std::move(keys.clustered);
+  for (const Expression& expression : selection.expressions) {
+    RequireClosedTsql(expression.sql, "the expression for " + expression.name);
+    const std::string sql = Parenthesize(expression.sql);
+    SqlServerColumn column = catalog.Describe(select.Complete(std::format("SELECT {} AS value FROM {}", sql, select.from))).at(0);
+    column.name = expression.name;
+    add(sql, column);
+  }
+  select.list = (selection.limit ? std::format("TOP ({}) ", *selection.limit) : "") + Join(items, ", ");
+  if (!plain) select.whole_query.clear();
+  return select;
+}
+
+}  // namespace penstock

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "db/load/load_connection.h"
+#include "db/sqlserver/catalog.h"
+
+namespace penstock {
+
+// A table that rows go into.
+struct SqlServerTarget {
+  std::string table;  // As SQL.
+  std::vector<SqlServerColumn> columns;
+  // The rest is false or empty for a table that this run has made.
+  bool existed = false;
+  bool has_triggers = false;
+  bool has_instead_of_trigger = false;
+  bool refers_to_itself = false;
+  std::vector<Referrer> referrers{};
+
+  static SqlServerTarget OfExisting(SqlServerConnection& connection, SqlServerCatalog& catalog, const SqlServerTable& table);
+
+  // Null if it has none.
+  const SqlServerColumn* identity() const;
+  TargetTable ToTargetTable() const;
+
+  // Runs INSERT ... `query`, and returns the rows that the table gained. `keep_identity` says that the identity column
+  // is among the columns.
+  int64_t Insert(SqlServerConnection& connection, const std::string& columns_sql, const std::string& query, bool keep_identity) const;
+};
+
+}  // namespace penstock
