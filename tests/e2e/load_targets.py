@@ -131,7 +131,13 @@ class SqlServerTarget(Target):
         return [name for (name,) in self.query("SELECT name FROM sys.tables WITH (NOLOCK) ORDER BY 1")]
 
 
-TARGETS = {"postgres": PostgresTarget, "sqlite": SqliteTarget, "mysql": MysqlTarget, "mariadb": MysqlTarget}
+TARGETS = {
+    "postgres": PostgresTarget,
+    "sqlite": SqliteTarget,
+    "mysql": MysqlTarget,
+    "mariadb": MysqlTarget,
+    "sqlserver": SqlServerTarget,
+}
 
 
 def every_target():

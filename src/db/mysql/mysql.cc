@@ -8,6 +8,7 @@
 #include "db/mysql/reader.h"
 #include "db/mysql/splits.h"
 #include "db/sql.h"
+#include "db/workers.h"
 
 namespace penstock {
 namespace {
@@ -166,24 +167,8 @@ class MysqlSource final : public Source {
     return connection;
   }
 
-  // Takes as many of the plan's connections as the server gives.
   void ConnectWorkers(SourcePlan& plan) {
-    const size_t wanted = plan.workers;
-    connections_.resize(wanted);
-    std::vector<std::string> failures(wanted);
-    ForEachInParallel(wanted - 1, wanted - 1, [&](size_t item, size_t) {
-      try {
-        connections_[item + 1] = ConnectAgain();
-      } catch (const Error& error) {
-        if (error.kind() != ErrorKind::kConnection) throw;
-        failures[item] = error.what();
-      }
-    });
-    std::erase(connections_, nullptr);
-    plan.workers = static_cast<int>(connections_.size());
-    if (connections_.size() == wanted) return;
-    plan.warnings.push_back(
-        std::format("only {} of {} connections could be used: {}", plan.workers, wanted, std::ranges::max(failures)));
+    penstock::ConnectWorkers(connections_, plan, [&] { return ConnectAgain(); });
   }
 
   void StartSnapshot(MysqlConnection& connection) const {

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/text.h"
+#include "db/composite_key.h"
 #include "db/key_spans.h"
 #include "db/mysql/types.h"
 #include "db/sql.h"
@@ -16,9 +17,6 @@ constexpr int64_t kMinSplitRows = 10'000;
 constexpr int64_t kMinSplitBytes = int64_t{4} << 20;
 constexpr int kSplitsPerWorker = 8;
 constexpr const char* kByPrimaryKey = " FORCE INDEX (PRIMARY)";
-
-// One literal for each column of a key.
-using Bound = std::vector<std::string>;
 
 enum class KeyKind : uint8_t { kUnusable, kInteger, kDecimal, kReal, kQuoted, kString };
 
@@ -59,22 +57,12 @@ std::string Spelling(const std::string& sql, KeyKind kind) {
   return std::format("CONCAT('_', CHARSET({0}), ' X''', HEX({0}), ''' COLLATE `', COLLATION({0}), '`')", sql);
 }
 
-// Spelled out, since the server makes no range of (a, b) > (1, 2). `comparison` is >, >= or <.
-std::string Compare(std::span<const MysqlField> key, std::string_view comparison, std::span<const std::string> bound) {
-  const std::string name = QuoteMysqlName(key.front().name);
-  if (key.size() == 1) return std::format("{} {} {}", name, comparison, bound.front());
-  return std::format("({0} {1} {2} OR {0} = {2} AND {3})", name, comparison.front(), bound.front(),
-                     Compare(key.subspan(1), comparison, bound.subspan(1)));
-}
-
-void AddSplits(const MysqlSelect& select, std::span<const MysqlField> key, const std::vector<Bound>& bounds,
+void AddSplits(const MysqlSelect& select, std::span<const MysqlField> key, const std::vector<KeyBound>& bounds,
                std::string_view hint, ReadPlan& plan) {
-  for (size_t i = 0; i <= bounds.size(); ++i) {
-    std::vector<std::string> conditions;
-    if (i > 0) conditions.push_back(Compare(key, ">=", bounds[i - 1]));
-    if (i < bounds.size()) conditions.push_back(Compare(key, "<", bounds[i]));
-    const std::string condition = Join(conditions, " AND ");
-    plan.splits.push_back({select.ToSql(condition, hint), condition.empty() ? "" : "those with " + condition});
+  std::vector<std::string> names;
+  for (const MysqlField& field : key) names.push_back(QuoteMysqlName(field.name));
+  for (const KeyRange& range : CompositeKeyRanges(names, bounds)) {
+    plan.splits.push_back({select.ToSql(range.condition, hint), range.label});
   }
 }
 
@@ -86,7 +74,7 @@ std::optional<int64_t> Explain(MysqlConnection& connection, const std::string& s
 }
 
 // By the server's estimates, which read only a few pages each. Nothing if one value has too many of the rows.
-std::optional<std::vector<Bound>> EstimateBounds(MysqlConnection& connection, const MysqlSelect& select,
+std::optional<std::vector<KeyBound>> EstimateBounds(MysqlConnection& connection, const MysqlSelect& select,
                                                  const MysqlField& field, int parts) {
   // Unsigned keys are moved down into the signed range, which keeps their order.
   const uint64_t shift = field.is_unsigned() ? uint64_t{1} << 63 : 0;
@@ -98,7 +86,7 @@ std::optional<std::vector<Bound>> EstimateBounds(MysqlConnection& connection, co
     return std::format("FROM {} USE INDEX (PRIMARY) WHERE {} BETWEEN {} AND {}", select.from, name, first, last);
   };
   const auto measure = [&](int64_t first, int64_t last) -> KeySpan {
-    const Bound ends =
+    const KeyBound ends =
         connection
             .Query(
                 std::format("SELECT (SELECT {0} {1} ORDER BY {0} LIMIT 1), (SELECT {0} {1} ORDER BY {0} DESC LIMIT 1)",
@@ -110,13 +98,13 @@ std::optional<std::vector<Bound>> EstimateBounds(MysqlConnection& connection, co
   };
   const KeyCuts cuts = CutIntegerKey(measure, parts);
   if (cuts.stuck) return std::nullopt;
-  std::vector<Bound> bounds;
+  std::vector<KeyBound> bounds;
   for (const int64_t bound : cuts.bounds) bounds.push_back({spell(bound)});
   return bounds;
 }
 
 // Has the server step through the index once. Each bound is above the last by the server's own comparison.
-std::vector<Bound> WalkBounds(MysqlConnection& connection, const MysqlSelect& select, std::span<const MysqlField> key,
+std::vector<KeyBound> WalkBounds(MysqlConnection& connection, const MysqlSelect& select, std::span<const MysqlField> key,
                               int64_t step_rows, size_t most) {
   std::vector<std::string> names;
   std::vector<std::string> spellings;
@@ -124,19 +112,19 @@ std::vector<Bound> WalkBounds(MysqlConnection& connection, const MysqlSelect& se
     names.push_back(QuoteMysqlName(field.name));
     spellings.push_back(Spelling(names.back(), KindOf(field)));
   }
-  std::vector<Bound> bounds;
+  std::vector<KeyBound> bounds;
   while (bounds.size() < most) {
     MysqlResult next = connection.Query(
         std::format("SELECT {0} FROM (SELECT {1} FROM {2}{3}{4} ORDER BY {1} LIMIT 1 OFFSET {5}) AS bound",
                     Join(spellings, ", "), Join(names, ", "), select.from, kByPrimaryKey,
-                    WhereClause(bounds.empty() ? "" : Compare(key, ">", bounds.back()), select.where), step_rows));
+                    WhereClause(bounds.empty() ? "" : CompareKey(names, ">", bounds.back()), select.where), step_rows));
     if (next.rows.empty()) break;
     bounds.push_back(std::move(next.rows.front()));
   }
   return bounds;
 }
 
-std::vector<Bound> SampleBounds(MysqlConnection& connection, const MysqlSelect& select, const MysqlField& field,
+std::vector<KeyBound> SampleBounds(MysqlConnection& connection, const MysqlSelect& select, const MysqlField& field,
                                 int parts) {
   constexpr double kSampleRows = 10'000;
   const std::string name = QuoteMysqlName(field.name);
@@ -148,12 +136,12 @@ std::vector<Bound> SampleBounds(MysqlConnection& connection, const MysqlSelect& 
   // The server sorts long strings by their start only, so whole ones could come out of order.
   const std::string value = kind == KeyKind::kString ? std::format("LEFT({}, 48)", name) : name;
   const std::string sampled = std::format("{} IS NOT NULL AND RAND() < {:.12f}", name, kSampleRows / (rows + 1));
-  const std::vector<Bound> sample =
+  const std::vector<KeyBound> sample =
       connection
           .Query(std::format("SELECT {} AS `penstock bound` FROM {}{} ORDER BY {}", Spelling(value, kind), select.from,
                              WhereClause(sampled, select.where), value))
           .rows;
-  std::vector<Bound> bounds;
+  std::vector<KeyBound> bounds;
   for (int i = 1; i < parts && !sample.empty(); ++i) bounds.push_back(sample[sample.size() * i / parts]);
   bounds.erase(std::ranges::unique(bounds).begin(), bounds.end());
   return bounds;
@@ -185,7 +173,7 @@ std::vector<MysqlField> MysqlRangeKey(const MysqlSelect& select) {
 
 void CutByPrimaryKey(MysqlConnection& connection, const MysqlSelect& select, int parts, ReadPlan& plan) {
   std::vector<MysqlField> key = MysqlRangeKey(select);
-  std::optional<std::vector<Bound>> bounds;
+  std::optional<std::vector<KeyBound>> bounds;
   if (KindOf(key.front()) == KeyKind::kInteger) bounds = EstimateBounds(connection, select, key.front(), parts);
   if (bounds) {
     key.erase(key.begin() + 1, key.end());
@@ -207,7 +195,7 @@ void CutByColumn(MysqlConnection& connection, const MysqlSelect& select, const M
         .WithHint("a number, a date or text suits it best");
   }
   // Without an index, each range reads the whole of the table or runs the whole of the query.
-  const std::vector<Bound> bounds = SampleBounds(connection, select, field, workers);
+  const std::vector<KeyBound> bounds = SampleBounds(connection, select, field, workers);
   AddSplits(select, {&field, 1}, bounds, "", plan);
   // IS NULL would also take the zero dates of a NOT NULL column, which fall in a range too.
   const std::string name = QuoteMysqlName(field.name);

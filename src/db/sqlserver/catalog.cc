@@ -112,7 +112,8 @@ std::vector<SqlServerColumn> SqlServerCatalog::ColumnsOf(const std::string& tabl
   // COLUMNPROPERTY gives NULL for what a version does not know, where a column of the view would be an error.
   const TdsResult result = connection_->Query(std::format(
       "SELECT name, TYPE_NAME(system_type_id), TYPE_NAME(user_type_id), max_length, precision, scale, collation_name, "
-      "is_nullable, is_identity, is_computed, default_object_id, rule_object_id, is_ansi_padded, is_column_set, "
+      "is_nullable, is_identity, is_computed, default_object_id, rule_object_id, "
+"COLUMNPROPERTY(object_id, name, 'UsesAnsiTrim'), is_column_set, "
       "COLUMNPROPERTY(object_id, name, 'GeneratedAlwaysType') FROM sys.columns WHERE object_id = OBJECT_ID({}) "
       "ORDER BY column_id",
       QuoteTsqlText(table)));
@@ -131,7 +132,7 @@ std::vector<SqlServerColumn> SqlServerCatalog::ColumnsOf(const std::string& tabl
     const bool column_set = row[13] == "1";
     column.generated = row[9] == "1" || column.type.name == "rowversion" || period || column_set;
     // Only these two ever lose anything by it.
-    column.keeps_padding = row[12] == "1" || column.type.length == TsqlType::kMax || (column.type.name != "varchar" && column.type.name != "varbinary");
+    column.keeps_padding = row[12] != "0" || column.type.length == TsqlType::kMax || (column.type.name != "varchar" && column.type.name != "varbinary");
     // Bulk copy ignores rules, and db-lib knows only computed columns and rowversions as the server's own.
     column.suits_bulk_copy = column.type.is_plain() && Figure(row[11]) == 0 && !period && !column_set;
     columns.push_back(std::move(column));

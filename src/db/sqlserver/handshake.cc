@@ -72,9 +72,9 @@ Error Explain(const TdsSession& session, const SqlServerSettings& settings) {
                    "check the host and the port, and that the server takes TCP connections");
   }
   if (settings.encryption == TdsEncryption::kRequired && !session.tls.started && cause.number == SYBEFCON) {
-    return Failure(settings, "it offers no TLS", "on a network that you trust, add ?encrypt=false to the URL");
+    return Failure(settings, "it offers no TLS, or takes only TDS 8", "for TDS 8, add ?encrypt=strict to the URL; on a network that you trust, ?encrypt=false does without TLS");
   }
-  std::string hint = "check that this is SQL Server's port, and that the server has TLS 1.2 or later";
+  std::string hint = "check that this is SQL Server's port, and that the server has TLS 1.2 or later; one that forces strict encryption needs ?encrypt=strict";
   if (settings.encryption == TdsEncryption::kStrict) hint = "encrypt=strict needs SQL Server 2022 or Azure SQL";
   if (settings.user.empty()) hint = "with no user in the URL the login is by Kerberos: run kinit, or check serverSpn";
   return Failure(settings, "the login broke off", hint);
