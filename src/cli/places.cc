@@ -50,7 +50,8 @@ SourceOpener FindDatabase(const std::string& place) {
   const bool path = scheme.empty() && place != "-" && !place.contains("://") && !place.contains(":/") &&
                     HidePasswords(place) == place;
   if (path || scheme == "file" || place.starts_with('/') || place.starts_with("./")) return {};
-  const std::string hint = DidYouMean(scheme + "://", {"postgres://", "mysql://", "mariadb://", "sqlserver://", "sqlite://"});
+  const std::string hint =
+      DidYouMean(scheme + "://", {"postgres://", "mysql://", "mariadb://", "sqlserver://", "sqlite://"});
   throw Error(ErrorKind::kUsage, std::format("penstock does not know places like {}",
                                              Excerpt(scheme.empty() ? HidePasswords(place) : scheme + "://...")))
       .WithHint(hint.empty() || scheme.empty() ? "a place is postgres://..., mysql://..., sqlite:PATH or a path"

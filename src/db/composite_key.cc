@@ -8,7 +8,8 @@ namespace penstock {
 namespace {
 
 // Either bound may be empty. A planner may seek by the plain conditions only, so they say all that they can.
-std::string Between(std::span<const std::string> key, std::span<const std::string> from, std::span<const std::string> to) {
+std::string Between(std::span<const std::string> key, std::span<const std::string> from,
+                    std::span<const std::string> to) {
   std::vector<std::string> conditions;
   while (key.size() > 1 && !from.empty() && !to.empty() && from.front() == to.front()) {
     conditions.push_back(std::format("{} = {}", key.front(), from.front()));
@@ -35,7 +36,8 @@ std::string CompareKey(std::span<const std::string> key, std::string_view compar
 std::vector<KeyRange> CompositeKeyRanges(std::span<const std::string> key, const std::vector<KeyBound>& bounds) {
   std::vector<KeyRange> ranges;
   for (size_t i = 0; i <= bounds.size(); ++i) {
-    const std::string condition = Between(key, i > 0 ? bounds[i - 1] : KeyBound(), i < bounds.size() ? bounds[i] : KeyBound());
+    const std::string condition =
+        Between(key, i > 0 ? bounds[i - 1] : KeyBound(), i < bounds.size() ? bounds[i] : KeyBound());
     ranges.push_back({condition, condition.empty() ? "" : "those with " + condition});
   }
   return ranges;

@@ -134,7 +134,9 @@ def test_array_is_refused_with_the_way_out(load):
     assert "--cast v=string" in load.fails(v=[[1]])
 
 
-@pytest.mark.parametrize("declared", ["int); DROP TABLE keep; --", "nvarchar(9) COLLATE x); DROP TABLE keep; --", "int"])
+@pytest.mark.parametrize(
+    "declared", ["int); DROP TABLE keep; --", "nvarchar(9) COLLATE x); DROP TABLE keep; --", "int"]
+)
 def test_recorded_type_is_used_only_if_it_is_a_type_for_such_values(penstock, mssql, tmp_path, declared):
     mssql.execute("CREATE TABLE keep(v nvarchar(9)); INSERT INTO keep VALUES ('x')")
     penstock.ok("copy", mssql.url, "keep.parquet", "--table", "keep")

@@ -46,8 +46,8 @@ def test_columns_where_limit_and_partition_expressions(penstock, mssql, out):
         "CREATE TABLE [Or]]d.ers](id int PRIMARY KEY, [a ']] b] nvarchar(9), day date)",
         "INSERT INTO [Or]]d.ers] VALUES (1, 'x', '2020-01-02'), (2, 'y', '2021-01-02'), (3, 'z', '2021-05-06')",
     )
-    options = ("--columns", "ID,\"a '] b\"", "--where", "id = 1 OR id = 3 -- odd", "--partition-by", "y=YEAR(day)")
-    penstock.ok("copy", mssql.url, "out", "--table", "[or]]d.ers]", *options)
+    options = ("--columns", 'ID,"a \'] b"', "--where", "id = 1 OR id = 3 -- odd", "--partition-by", "y=YEAR(day)")
+    penstock.ok("copy", mssql.url, "out", "--table", "dbo.[or]]d.ers]", *options)
     assert sorted(arrow_rows(out)) == [(1, "x", 2020), (3, "z", 2021)]
     assert penstock.json("copy", mssql.url, "two", "--table", f'{mssql.name}.dbo."Or]d.ers"', "--limit", 2)["rows"] == 2
 

@@ -75,7 +75,7 @@ std::optional<int64_t> Explain(MysqlConnection& connection, const std::string& s
 
 // By the server's estimates, which read only a few pages each. Nothing if one value has too many of the rows.
 std::optional<std::vector<KeyBound>> EstimateBounds(MysqlConnection& connection, const MysqlSelect& select,
-                                                 const MysqlField& field, int parts) {
+                                                    const MysqlField& field, int parts) {
   // Unsigned keys are moved down into the signed range, which keeps their order.
   const uint64_t shift = field.is_unsigned() ? uint64_t{1} << 63 : 0;
   const auto spell = [&](int64_t key) { return shift != 0 ? std::to_string(key + shift) : std::to_string(key); };
@@ -104,8 +104,8 @@ std::optional<std::vector<KeyBound>> EstimateBounds(MysqlConnection& connection,
 }
 
 // Has the server step through the index once. Each bound is above the last by the server's own comparison.
-std::vector<KeyBound> WalkBounds(MysqlConnection& connection, const MysqlSelect& select, std::span<const MysqlField> key,
-                              int64_t step_rows, size_t most) {
+std::vector<KeyBound> WalkBounds(MysqlConnection& connection, const MysqlSelect& select,
+                                 std::span<const MysqlField> key, int64_t step_rows, size_t most) {
   std::vector<std::string> names;
   std::vector<std::string> spellings;
   for (const MysqlField& field : key) {
@@ -125,7 +125,7 @@ std::vector<KeyBound> WalkBounds(MysqlConnection& connection, const MysqlSelect&
 }
 
 std::vector<KeyBound> SampleBounds(MysqlConnection& connection, const MysqlSelect& select, const MysqlField& field,
-                                int parts) {
+                                   int parts) {
   constexpr double kSampleRows = 10'000;
   const std::string name = QuoteMysqlName(field.name);
   const KeyKind kind = KindOf(field);

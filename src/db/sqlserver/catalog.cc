@@ -22,7 +22,8 @@ std::string SqlServerTable::sql() const { return QuoteTsqlName(name.schema) + '.
 
 std::vector<Listing> SqlServerCatalog::ListDatabases() {
   std::vector<Listing> databases;
-  for (const auto& row : connection_->Query("SELECT name FROM sys.databases WHERE HAS_DBACCESS(name) = 1 ORDER BY name").rows) {
+  for (const auto& row :
+       connection_->Query("SELECT name FROM sys.databases WHERE HAS_DBACCESS(name) = 1 ORDER BY name").rows) {
     databases.push_back({row.at(0), "database"});
   }
   return databases;
@@ -54,30 +55,36 @@ const std::vector<SqlServerTable>& SqlServerCatalog::Tables() {
                         .view = row.at(3).starts_with('V'),
                         .servers_own = row.at(4) == "1"});
   }
-  std::ranges::sort(*tables_, {}, [](const SqlServerTable& table) { return std::tie(table.name.schema, table.name.name); });
+  std::ranges::sort(*tables_, {},
+                    [](const SqlServerTable& table) { return std::tie(table.name.schema, table.name.name); });
   return *tables_;
 }
 
 std::vector<std::string> SqlServerCatalog::Schemas() {
   std::vector<std::string> names;
-  for (const auto& row : connection_->Query("SELECT name FROM sys.schemas WITH (NOLOCK)").rows) names.push_back(row.at(0));
+  for (const auto& row : connection_->Query("SELECT name FROM sys.schemas WITH (NOLOCK)").rows)
+    names.push_back(row.at(0));
   return names;
 }
 
 SqlServerTable SqlServerCatalog::Resolve(const std::string& typed) {
   const SqlServerPlace& place = connection_->place();
   const std::vector<std::string> parts = SplitTsqlName(typed);
-  if (parts.back().empty() || parts.size() > 3 || (parts.size() == 3 && !EqualsIgnoringCase(parts[0], place.database))) {
-    throw Error(ErrorKind::kUsage, std::format("{} is not the name of a table in the database {}", Excerpt(typed), place.database))
+  if (parts.back().empty() || parts.size() > 3 ||
+      (parts.size() == 3 && !EqualsIgnoringCase(parts[0], place.database))) {
+    throw Error(ErrorKind::kUsage,
+                std::format("{} is not the name of a table in the database {}", Excerpt(typed), place.database))
         .WithHint("write TABLE or SCHEMA.TABLE, with a name that has a dot in [brackets]; the URL names the database");
   }
   const std::string schema = parts.size() > 1 ? parts[parts.size() - 2] : "";
   // The server looks for a name without a schema in these two.
-  for (const std::string& searched : schema.empty() ? std::vector<std::string>{place.default_schema, "dbo"} : std::vector{schema}) {
+  for (const std::string& searched :
+       schema.empty() ? std::vector<std::string>{place.default_schema, "dbo"} : std::vector{schema}) {
     std::vector<const SqlServerTable*> alike;
     for (const SqlServerTable& table : Tables()) {
       if (table.name.name == parts.back() && table.name.schema == searched) return table;
-      if (EqualsIgnoringCase(table.name.name, parts.back()) && EqualsIgnoringCase(table.name.schema, searched)) alike.push_back(&table);
+      if (EqualsIgnoringCase(table.name.name, parts.back()) && EqualsIgnoringCase(table.name.schema, searched))
+        alike.push_back(&table);
     }
     if (alike.size() == 1) return *alike.front();
   }
@@ -113,7 +120,7 @@ std::vector<SqlServerColumn> SqlServerCatalog::ColumnsOf(const std::string& tabl
   const TdsResult result = connection_->Query(std::format(
       "SELECT name, TYPE_NAME(system_type_id), TYPE_NAME(user_type_id), max_length, precision, scale, collation_name, "
       "is_nullable, is_identity, is_computed, default_object_id, rule_object_id, "
-"COLUMNPROPERTY(object_id, name, 'UsesAnsiTrim'), is_column_set, "
+      "COLUMNPROPERTY(object_id, name, 'UsesAnsiTrim'), is_column_set, "
       "COLUMNPROPERTY(object_id, name, 'GeneratedAlwaysType') FROM sys.columns WHERE object_id = OBJECT_ID({}) "
       "ORDER BY column_id",
       QuoteTsqlText(table)));
@@ -123,7 +130,9 @@ std::vector<SqlServerColumn> SqlServerCatalog::ColumnsOf(const std::string& tabl
     // The catalog calls a vector an alias of varbinary, but it is sent as text.
     const bool vector = row.at(1) == "varbinary" && row.at(2) == "vector";
     SqlServerColumn column{.name = row[0],
-                           .type = row[1].empty() ? ClrType(row.at(2)) : TsqlType::Of(row[vector ? 2 : 1], Figure(row.at(3)), Figure(row.at(4)), Figure(row.at(5))),
+                           .type = row[1].empty() ? ClrType(row.at(2))
+                                                  : TsqlType::Of(row[vector ? 2 : 1], Figure(row.at(3)),
+                                                                 Figure(row.at(4)), Figure(row.at(5))),
                            .nullable = row.at(7) == "1",
                            .identity = row.at(8) == "1",
                            .has_default = Figure(row.at(10)) != 0};
@@ -132,7 +141,8 @@ std::vector<SqlServerColumn> SqlServerCatalog::ColumnsOf(const std::string& tabl
     const bool column_set = row[13] == "1";
     column.generated = row[9] == "1" || column.type.name == "rowversion" || period || column_set;
     // Only these two ever lose anything by it.
-    column.keeps_padding = row[12] != "0" || column.type.length == TsqlType::kMax || (column.type.name != "varchar" && column.type.name != "varbinary");
+    column.keeps_padding = row[12] != "0" || column.type.length == TsqlType::kMax ||
+                           (column.type.name != "varchar" && column.type.name != "varbinary");
     // Bulk copy ignores rules, and db-lib knows only computed columns and rowversions as the server's own.
     column.suits_bulk_copy = column.type.is_plain() && Figure(row[11]) == 0 && !period && !column_set;
     columns.push_back(std::move(column));
@@ -144,12 +154,17 @@ std::vector<SqlServerColumn> SqlServerCatalog::Describe(const std::string& state
   const TdsResult result = connection_->Query("EXEC sp_describe_first_result_set " + QuoteTsqlText(statement));
   std::vector<SqlServerColumn> columns;
   for (const auto& row : result.rows) {
-    const auto field = [&](std::string_view name) { return row[RequireName(name, result.names, "field", ErrorKind::kSource)]; };
+    const auto field = [&](std::string_view name) {
+      return row[RequireName(name, result.names, "field", ErrorKind::kSource)];
+    };
     const std::string declared = field("system_type_name");
     const bool clr = field("system_type_id") == "240";
-    SqlServerColumn column{.name = field("name"),
-                           .type = clr ? ClrType(declared) : TsqlType::Of(declared.substr(0, declared.find('(')), Figure(field("max_length")), Figure(field("precision")), Figure(field("scale"))),
-                           .nullable = field("is_nullable") != "0"};
+    SqlServerColumn column{
+        .name = field("name"),
+        .type = clr ? ClrType(declared)
+                    : TsqlType::Of(declared.substr(0, declared.find('(')), Figure(field("max_length")),
+                                   Figure(field("precision")), Figure(field("scale"))),
+        .nullable = field("is_nullable") != "0"};
     SetCollation(column, field("collation_name"));
     columns.push_back(std::move(column));
   }
@@ -173,7 +188,8 @@ SqlServerKeys SqlServerCatalog::KeysOf(const SqlServerTable& table) {
 
 std::map<std::string, int64_t> SqlServerCatalog::CountRows(const std::string& condition) {
   const TdsResult result = connection_->Query(std::format(
-      "SELECT object_id, SUM(rows) FROM sys.partitions WITH (NOLOCK) WHERE index_id IN (0, 1){} GROUP BY object_id", condition));
+      "SELECT object_id, SUM(rows) FROM sys.partitions WITH (NOLOCK) WHERE index_id IN (0, 1){} GROUP BY object_id",
+      condition));
   std::map<std::string, int64_t> rows;
   for (const auto& row : result.rows) {
     if (!row.at(1).empty()) rows[row[0]] = std::max<int64_t>(std::stoll(row[1]), 0);

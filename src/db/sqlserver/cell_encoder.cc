@@ -84,11 +84,13 @@ std::string_view AppendMoment(const Moment& moment, const TsqlType& column, Vect
   const auto day = static_cast<int32_t>(moment.day - kTdsFirstDay);
   const int64_t ticks = moment.nanos / kNanosPerTick;
   const auto append_if_same = [&](const auto& cell) {
-    return moment.nanos % kNanosPerTick == 0 && cell.ticks() == moment.day * kTicksPerDay + ticks ? Append(cells, cell) : kRounded;
+    return moment.nanos % kNanosPerTick == 0 && cell.ticks() == moment.day * kTicksPerDay + ticks ? Append(cells, cell)
+                                                                                                  : kRounded;
   };
   if (column.wire == TdsType::kDatetime) {
     const int64_t three_hundredths = std::min<int64_t>((ticks / 10'000 * 3 + 5) / 10, 86'400 * 300 - 1);
-    return day < kFirstDatetimeDay ? kBeyond : append_if_same(TdsDatetime{day, static_cast<uint32_t>(three_hundredths)});
+    return day < kFirstDatetimeDay ? kBeyond
+                                   : append_if_same(TdsDatetime{day, static_cast<uint32_t>(three_hundredths)});
   }
   if (column.wire == TdsType::kSmalldatetime) {
     if (!std::in_range<uint16_t>(day)) return kBeyond;
@@ -120,14 +122,16 @@ std::string_view EncodeTime(const Vector& values, size_t row, const TsqlType& co
 std::string_view EncodeLocalTime(const Vector& values, size_t row, const TsqlType& column, Vector& cells) {
   std::string text(values.StringAt(row));
   // The server's own spelling has a blank before the offset.
-  if (text.size() > 7 && text[text.size() - 7] == ' ' && !IsDigit(text[text.size() - 6])) text.erase(text.size() - 7, 1);
+  if (text.size() > 7 && text[text.size() - 7] == ' ' && !IsDigit(text[text.size() - 6]))
+    text.erase(text.size() - 7, 1);
   const std::optional<DateTime> time = ParseDateTime(text);
   if (!time) return kUnfit;
   if (!time->utc_offset_seconds) return "lacks the offset of a";
   const int64_t offset = *time->utc_offset_seconds;
   if (offset % 60 != 0 || std::abs(offset / 60) > kFurthestOffsetMinutes || !IsOrdinary(time->day)) return kBeyond;
   if (time->finer_than_nanos) return kRounded;
-  Moment moment = Moment::OfNanos((time->local_micros() - Int128{offset} * kMicrosPerSecond) * kNanosPerMicro + time->nanos_of_micro);
+  Moment moment = Moment::OfNanos((time->local_micros() - Int128{offset} * kMicrosPerSecond) * kNanosPerMicro +
+                                  time->nanos_of_micro);
   moment.offset_minutes = static_cast<int>(offset / 60);
   return AppendMoment(moment, column, cells);
 }
@@ -135,7 +139,8 @@ std::string_view EncodeLocalTime(const Vector& values, size_t row, const TsqlTyp
 std::string_view EncodeGuid(const Vector& values, size_t row, const TsqlType& /*column*/, Vector& cells) {
   std::string_view text = values.StringAt(row);
   if (text.starts_with('{') && text.ends_with('}')) text = text.substr(1, text.size() - 2);
-  if (text.size() != kGuidCharacters || text[8] != '-' || text[13] != '-' || text[18] != '-' || text[23] != '-') return kUnfit;
+  if (text.size() != kGuidCharacters || text[8] != '-' || text[13] != '-' || text[18] != '-' || text[23] != '-')
+    return kUnfit;
   std::array<uint8_t, kGuidPlaces.size()> bytes{};
   for (size_t i = 0; i < bytes.size(); ++i) {
     const int high = HexDigit(text[kGuidPlaces[i]]);

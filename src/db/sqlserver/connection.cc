@@ -88,9 +88,10 @@ SqlServerConnection::SqlServerConnection(SqlServerSettings& settings, const Pass
       watcher_(ShutDownOnCancel(dbiordesc(session_->handle), cancel)) {
   ProbeWhenIdle(dbiordesc(session_->handle));
   Execute(kSessionSettings);
-  const std::vector<std::string> row =
-      Query("SELECT DB_NAME(), SCHEMA_NAME(), CAST(DATABASEPROPERTYEX(DB_NAME(), 'Collation') AS nvarchar(128)), @@SERVERNAME")
-          .rows.at(0);
+  const std::vector<std::string> row = Query(
+                                           "SELECT DB_NAME(), SCHEMA_NAME(), CAST(DATABASEPROPERTYEX(DB_NAME(), "
+                                           "'Collation') AS nvarchar(128)), @@SERVERNAME")
+                                           .rows.at(0);
   place_ = {row.at(0), row.at(1).empty() ? "dbo" : row.at(1), row.at(2), row.at(3)};
 }
 
@@ -102,7 +103,8 @@ void SqlServerConnection::Fail() {
   if (dbdead(session_->handle) == 0) {
     if (refused) throw ServerError(*sent);
     if (std::ranges::any_of(errors, IsEncodingError)) {
-      throw Error(ErrorKind::kData, "text has no Unicode form: it has half of a surrogate pair, or a byte that its code page lacks");
+      throw Error(ErrorKind::kData,
+                  "text has no Unicode form: it has half of a surrogate pair, or a byte that its code page lacks");
     }
   }
   std::string reason = errors.empty() ? "its answer made no sense" : errors.front().text;
@@ -150,13 +152,17 @@ void SqlServerConnection::DescribeResult() {
   DBPROCESS* const handle = session_->handle;
   fields_.clear();
   for (int column = 1; column <= dbnumcols(handle); ++column) {
-    const auto* const known = std::ranges::find(kTypeCodes, dbcoltype(handle, column), &std::pair<TdsType, int>::second);
+    const auto* const known =
+        std::ranges::find(kTypeCodes, dbcoltype(handle, column), &std::pair<TdsType, int>::second);
     const DBTYPEINFO digits = *dbcoltypeinfo(handle, column);
-    const TdsField& field = fields_.emplace_back(dbcolname(handle, column), known == kTypeCodes.end() ? TdsType::kBinary : known->first, digits.precision, digits.scale);
+    const TdsField& field =
+        fields_.emplace_back(dbcolname(handle, column), known == kTypeCodes.end() ? TdsType::kBinary : known->first,
+                             digits.precision, digits.scale);
     const bool decimal = field.type == TdsType::kDecimal;
     if (known == kTypeCodes.end() || (decimal && (field.precision < 1 || field.precision > kMaxDecimalDigits)) ||
         field.scale > (decimal ? field.precision : kTdsSecondDigits)) {
-      throw Error(ErrorKind::kData, std::format("SQL Server sent column {} in a type that penstock cannot read", field.name));
+      throw Error(ErrorKind::kData,
+                  std::format("SQL Server sent column {} in a type that penstock cannot read", field.name));
     }
   }
   row_.resize(fields_.size());

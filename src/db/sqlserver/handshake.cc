@@ -35,7 +35,8 @@ TdsError Cause(const TdsSession& session) {
 }
 
 Error Failure(const SqlServerSettings& settings, std::string_view why, std::string hint) {
-  return Error(ErrorKind::kConnection, std::format("could not connect to SQL Server at {}: {}", settings.address(), why))
+  return Error(ErrorKind::kConnection,
+               std::format("could not connect to SQL Server at {}: {}", settings.address(), why))
       .WithHint(std::move(hint));
 }
 
@@ -72,9 +73,13 @@ Error Explain(const TdsSession& session, const SqlServerSettings& settings) {
                    "check the host and the port, and that the server takes TCP connections");
   }
   if (settings.encryption == TdsEncryption::kRequired && !session.tls.started && cause.number == SYBEFCON) {
-    return Failure(settings, "it offers no TLS, or takes only TDS 8", "for TDS 8, add ?encrypt=strict to the URL; on a network that you trust, ?encrypt=false does without TLS");
+    return Failure(
+        settings, "it offers no TLS, or takes only TDS 8",
+        "for TDS 8, add ?encrypt=strict to the URL; on a network that you trust, ?encrypt=false does without TLS");
   }
-  std::string hint = "check that this is SQL Server's port, and that the server has TLS 1.2 or later; one that forces strict encryption needs ?encrypt=strict";
+  std::string hint =
+      "check that this is SQL Server's port, and that the server has TLS 1.2 or later; one that forces strict "
+      "encryption needs ?encrypt=strict";
   if (settings.encryption == TdsEncryption::kStrict) hint = "encrypt=strict needs SQL Server 2022 or Azure SQL";
   if (settings.user.empty()) hint = "with no user in the URL the login is by Kerberos: run kinit, or check serverSpn";
   return Failure(settings, "the login broke off", hint);
@@ -94,14 +99,16 @@ void RequireSound(const TdsSession& session, const SqlServerSettings& settings) 
   }
   if (!settings.roots.empty() && !session.tls.verified) throw Failure(settings, "its certificate went unchecked", "");
   // Older versions send the newer date and time types as text.
-  if (dbtds(session.handle) < DBTDS_7_3) throw Failure(settings, "it is too old", "penstock needs SQL Server 2012 or later");
+  if (dbtds(session.handle) < DBTDS_7_3)
+    throw Failure(settings, "it is too old", "penstock needs SQL Server 2012 or later");
 }
 
 }  // namespace
 
 bool IsTransientTdsError(int number) {
-  static constexpr auto kTransient = std::to_array({233, 615, 926, 997, kCannotOpenDatabase, 4221, 10060, 10928, 10929, 40143,
-                                                    40197, 40501, 40540, 40613, 42108, 42109, 49918, 49919, 49920});
+  static constexpr auto kTransient =
+      std::to_array({233, 615, 926, 997, kCannotOpenDatabase, 4221, 10060, 10928, 10929, 40143, 40197, 40501, 40540,
+                     40613, 42108, 42109, 49918, 49919, 49920});
   return std::ranges::contains(kTransient, number);
 }
 
@@ -133,7 +140,8 @@ std::unique_ptr<TdsSession> LogInToSqlServer(SqlServerSettings& settings, const 
                          (cause.number == SYBESEOF || cause.number == SYBEREAD);
     // A mistyped database looks transient too, and a job can do without further connections.
     const bool only_once = !first || !cause.from_server || cause.number == kCannotOpenDatabase;
-    const bool in_time = wait <= kLongestWaitSeconds && (settings.login_seconds == 0 || spent.seconds() + wait < settings.login_seconds);
+    const bool in_time =
+        wait <= kLongestWaitSeconds && (settings.login_seconds == 0 || spent.seconds() + wait < settings.login_seconds);
     if (!(cause.from_server ? IsTransientTdsError(cause.number) : dropped) || !in_time || (only_once && wait > 1)) {
       throw Explain(*session, tried);
     }

@@ -22,7 +22,9 @@ std::string StagingName(const SqlServerTable& table) {
   return std::format("{}{:016x}", kStagingPrefix, hash);
 }
 
-std::string Beside(const TableName& table, const std::string& name) { return SqlServerTable{{table.schema, name}}.sql(); }
+std::string Beside(const TableName& table, const std::string& name) {
+  return SqlServerTable{{table.schema, name}}.sql();
+}
 
 // Whether a list of quoted names has this one.
 bool Lists(const std::string& columns_sql, const std::string& name) {
@@ -52,11 +54,13 @@ class SqlServerLoadConnection final : public LoadConnection {
     }
     catalog_.Forget();  // That run may have made it.
     table = catalog_.Resolve(typed);
-    if (table.view) throw Error(ErrorKind::kDestination, table.display() + " is a view").WithHint("name a table with --to-table");
+    if (table.view)
+      throw Error(ErrorKind::kDestination, table.display() + " is a view").WithHint("name a table with --to-table");
     const std::vector<std::string> schemas = catalog_.Schemas();
     const std::optional<size_t> schema = FindName(table.name.schema, schemas);
     if (schema) table.name.schema = schemas[*schema];
-    HeldTable held{table.name, table.sql(), table.display(), Beside(table.name, kRunsTable), Beside(table.name, staging)};
+    HeldTable held{table.name, table.sql(), table.display(), Beside(table.name, kRunsTable),
+                   Beside(table.name, staging)};
     held.has_schema = schema.has_value();
     held.has_runs_table = catalog_.Resolve(held.runs_table).exists();
     if (table.exists()) {
@@ -73,7 +77,8 @@ class SqlServerLoadConnection final : public LoadConnection {
       const bool staging = name.starts_with(kStagingPrefix) && name.size() == StagingName(table).size();
       if (!staging || table.name.schema != held.name.schema || !TryLockName(connection_, name, {})) continue;
       try {
-        connection_.Execute(std::format("IF OBJECT_ID({}) IS NOT NULL DROP TABLE {}", QuoteTsqlText(table.sql()), table.sql()));
+        connection_.Execute(
+            std::format("IF OBJECT_ID({}) IS NOT NULL DROP TABLE {}", QuoteTsqlText(table.sql()), table.sql()));
       } catch (const Error& error) {
         // A login that may only add rows leaves other tables' remains to one that may drop them.
         if (error.kind() != ErrorKind::kSource) throw;
@@ -83,7 +88,9 @@ class SqlServerLoadConnection final : public LoadConnection {
   }
 
   std::string QuoteName(const std::string& name) const override { return QuoteTsqlName(name); }
-  std::string QuoteText(const std::string& text) const override { return QuoteTsqlText(text) + " COLLATE Latin1_General_BIN2"; }
+  std::string QuoteText(const std::string& text) const override {
+    return QuoteTsqlText(text) + " COLLATE Latin1_General_BIN2";
+  }
 
   int64_t Execute(const std::string& statement) override { return Changing().Execute(statement); }
 
@@ -98,19 +105,26 @@ class SqlServerLoadConnection final : public LoadConnection {
 
   // As bytes, since text that differs in case or in blanks at its end compares as equal.
   std::string Differ(const std::string& a, const std::string& b) const override {
-    const auto legacy = [&](const SqlServerColumn& column) { return column.type.name.ends_with("text") && a.ends_with('.' + QuoteName(column.name)); };
+    const auto legacy = [&](const SqlServerColumn& column) {
+      return column.type.name.ends_with("text") && a.ends_with('.' + QuoteName(column.name));
+    };
     const auto bytes = [&](const std::string& sql) {
-      return std::format("CAST({} AS varbinary(max))", std::ranges::any_of(merged_columns_, legacy) ? std::format("CAST({} AS nvarchar(max))", sql) : sql);
+      return std::format("CAST({} AS varbinary(max))", std::ranges::any_of(merged_columns_, legacy)
+                                                           ? std::format("CAST({} AS nvarchar(max))", sql)
+                                                           : sql);
     };
     return std::format("EXISTS (SELECT {} EXCEPT SELECT {})", bytes(a), bytes(b));
   }
 
   void CreateIfMissing(const std::string& table, const std::string& definition) override {
     // By itself if it can, so that other runs need not wait for this one to commit.
-    connection_.Execute(std::format("IF OBJECT_ID({}) IS NULL CREATE TABLE {} ({})", QuoteTsqlText(table), table, definition));
+    connection_.Execute(
+        std::format("IF OBJECT_ID({}) IS NULL CREATE TABLE {} ({})", QuoteTsqlText(table), table, definition));
   }
 
-  TargetTable Describe(const HeldTable& /*held*/, const std::string& table) override { return Find(table).ToTargetTable(); }
+  TargetTable Describe(const HeldTable& /*held*/, const std::string& table) override {
+    return Find(table).ToTargetTable();
+  }
 
   std::string SqlTypeFor(const Column& column, const std::string& dialect) override {
     return TsqlTypeFor(column, dialect, TsqlColumnUse::kValue);
@@ -125,7 +139,8 @@ class SqlServerLoadConnection final : public LoadConnection {
   }
 
   void PromoteStaging(const HeldTable& held, const std::string& key_sql) override {
-    Execute(std::format("EXEC sp_rename {}, {}, 'OBJECT'", QuoteTsqlText(held.staging_table), QuoteTsqlText(held.name.name)));
+    Execute(std::format("EXEC sp_rename {}, {}, 'OBJECT'", QuoteTsqlText(held.staging_table),
+                        QuoteTsqlText(held.name.name)));
     if (!key_sql.empty()) Execute(std::format("ALTER TABLE {} ADD PRIMARY KEY ({})", held.table, key_sql));
   }
 
@@ -137,8 +152,10 @@ class SqlServerLoadConnection final : public LoadConnection {
       SqlServerColumn& copy = scratch.columns.emplace_back(column);
       copy.identity = copy.has_default = false;
       // The temporary database has a collation of its own, and none of this one's CLR types.
-      if (!TsqlType::Parse(copy.type.ToString())) copy.type.name = copy.type.wire == TdsType::kText ? "nvarchar" : "varbinary";
-      definitions.push_back(std::format("{} {}{}", QuoteName(copy.name), copy.type.ToString(), copy.collation.empty() ? "" : " COLLATE " + copy.collation));
+      if (!TsqlType::Parse(copy.type.ToString()))
+        copy.type.name = copy.type.wire == TdsType::kText ? "nvarchar" : "varbinary";
+      definitions.push_back(std::format("{} {}{}", QuoteName(copy.name), copy.type.ToString(),
+                                        copy.collation.empty() ? "" : " COLLATE " + copy.collation));
     }
     Execute(std::format("CREATE TABLE {} ({})", scratch.table, Join(definitions, ", ")));
     return (known_[scratch.table] = scratch).table;
@@ -156,7 +173,10 @@ class SqlServerLoadConnection final : public LoadConnection {
     const std::string identity = target.identity() == nullptr ? "" : QuoteName(target.identity()->name);
     if (std::erase(possible, std::format("{0} = s.{0}", identity)) > 0 &&
         !QueryRow(std::format("SELECT TOP (1) 1 FROM {0} WHERE t.{1} <> s.{1}", joined, identity)).empty()) {
-      throw Error(ErrorKind::kData, std::format("column {} is an identity, which cannot be updated, and the source has other values in it", target.identity()->name))
+      throw Error(
+          ErrorKind::kData,
+          std::format("column {} is an identity, which cannot be updated, and the source has other values in it",
+                      target.identity()->name))
           .WithHint("leave it out with --columns");
     }
     if (possible.empty()) return 0;
@@ -167,7 +187,8 @@ class SqlServerLoadConnection final : public LoadConnection {
 
   int64_t InsertFrom(const HeldTable& held, const std::string& columns_sql, const std::string& query) override {
     const SqlServerTarget& target = known_.at(held.table);
-    return target.Insert(Changing(), columns_sql, query, target.identity() != nullptr && Lists(columns_sql, target.identity()->name));
+    return target.Insert(Changing(), columns_sql, query,
+                         target.identity() != nullptr && Lists(columns_sql, target.identity()->name));
   }
 
   std::vector<Referrer> Referrers(const HeldTable& held) override { return known_.at(held.table).referrers; }
@@ -210,8 +231,10 @@ class SqlServerLoadConnection final : public LoadConnection {
 LoadConnector SqlServerConnector(const Url& url, PasswordPrompt prompt) {
   PrepareFreeTds();
   // The settings are shared, so that a password is asked for only once.
-  return [settings = std::make_shared<SqlServerSettings>(ResolveSqlServerSettings(url)), prompt = std::move(prompt)](
-             const CancelToken& cancel) { return std::make_unique<SqlServerLoadConnection>(*settings, prompt, cancel); };
+  return [settings = std::make_shared<SqlServerSettings>(ResolveSqlServerSettings(url)),
+          prompt = std::move(prompt)](const CancelToken& cancel) {
+    return std::make_unique<SqlServerLoadConnection>(*settings, prompt, cancel);
+  };
 }
 
 }  // namespace penstock

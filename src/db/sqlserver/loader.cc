@@ -17,7 +17,8 @@ constexpr const char* kHeap = "[#penstock_heap]";
 
 class SqlServerLoader final : public RowLoader {
  public:
-  SqlServerLoader(SqlServerConnection& connection, SqlServerTarget target, const std::vector<TargetColumn>& loaded, const std::vector<Type>& types)
+  SqlServerLoader(SqlServerConnection& connection, SqlServerTarget target, const std::vector<TargetColumn>& loaded,
+                  const std::vector<Type>& types)
       : connection_(&connection),
         target_(std::move(target)),
         in_transaction_(IsInTransaction()),
@@ -25,14 +26,16 @@ class SqlServerLoader final : public RowLoader {
         all_at_once_(target_.has_triggers || target_.refers_to_itself),
         always_by_heap_(all_at_once_) {
     for (const SqlServerColumn& column : target_.columns) {
-      const auto found = std::ranges::find(loaded, column.name, [](const TargetColumn& one) { return one.column.name; });
+      const auto found =
+          std::ranges::find(loaded, column.name, [](const TargetColumn& one) { return one.column.name; });
       // Bulk copy leaves no column out, but sends NULL for it.
       always_by_heap_ |= !column.suits_bulk_copy || (found == loaded.end() && column.has_default);
       table_types_.push_back(found == loaded.end() ? std::nullopt : std::optional(column.type.wire));
       if (found == loaded.end()) continue;
       positions_.push_back(found - loaded.begin());
       // FreeTDS says of all bytes that they are in the database's collation.
-      const bool takes_code_page = EqualsIgnoringCase(column.collation, connection.place().collation) && !target_.table.starts_with("[#");
+      const bool takes_code_page =
+          EqualsIgnoringCase(column.collation, connection.place().collation) && !target_.table.starts_with("[#");
       columns_.emplace_back(column, types[positions_.back()], takes_code_page);
       keeps_identity_ |= column.identity;
     }
@@ -107,14 +110,17 @@ class SqlServerLoader final : public RowLoader {
     // The order is that in which the rows get their identity values.
     const bool numbered = target_.identity() != nullptr && !keeps_identity_;
     return target_.Insert(*connection_, Join(names, ", "),
-        std::format("SELECT {} FROM {} WHERE n >= {} AND n < {}{}", Join(values, ", "), kHeap, first, last, numbered ? " ORDER BY n" : ""), keeps_identity_);
+                          std::format("SELECT {} FROM {} WHERE n >= {} AND n < {}{}", Join(values, ", "), kHeap, first,
+                                      last, numbered ? " ORDER BY n" : ""),
+                          keeps_identity_);
   }
 
   // Stores the rows from `first` up to `last`, or none of them and gives the server's reason.
   std::optional<std::string> TryRows(int64_t first, int64_t last, BulkRoute route) {
     if (route == BulkRoute::kDirect) {
       // Unasked, bulk copy checks no constraint. Connections that ask for TABLOCK can fill one heap side by side.
-      connection_->StartBulk(target_.table, target_.existed ? "CHECK_CONSTRAINTS" : "TABLOCK", keeps_identity_, table_types_);
+      connection_->StartBulk(target_.table, target_.existed ? "CHECK_CONSTRAINTS" : "TABLOCK", keeps_identity_,
+                             table_types_);
       SendRows(first, last, route);
     }
     try {
@@ -139,7 +145,8 @@ class SqlServerLoader final : public RowLoader {
       if (refusal) reason = std::move(*refusal);
       if (first == last) break;  // No row is at fault by itself.
     }
-    if (last - first > 1) reason += std::format(" (the row at fault is this or one of the {} after it)", FormatCount(last - first - 1));
+    if (last - first > 1)
+      reason += std::format(" (the row at fault is this or one of the {} after it)", FormatCount(last - first - 1));
     Error error(ErrorKind::kData, std::move(reason));
     if (first < last) error.set_row({.row = first});
     throw std::move(error).WithHint("mend the row or the table, and run this again");

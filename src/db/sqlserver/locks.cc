@@ -8,11 +8,14 @@
 namespace penstock {
 namespace {
 
-bool TryLock(SqlServerConnection& connection, const std::string& name, std::string_view mode, std::chrono::milliseconds wait) {
-  const std::string answer = connection.QueryValue(std::format(
-      "DECLARE @r int; EXEC @r = sp_getapplock {}, '{}', 'Session', {}; SELECT @r", QuoteTsqlText(name), mode, wait.count()));
+bool TryLock(SqlServerConnection& connection, const std::string& name, std::string_view mode,
+             std::chrono::milliseconds wait) {
+  const std::string answer =
+      connection.QueryValue(std::format("DECLARE @r int; EXEC @r = sp_getapplock {}, '{}', 'Session', {}; SELECT @r",
+                                        QuoteTsqlText(name), mode, wait.count()));
   if (answer == "0" || answer == "1" || answer == "-1") return answer != "-1";
-  throw Error(ErrorKind::kBusy, "the wait for another penstock run ended in a deadlock, or was interrupted").WithHint("run this again");
+  throw Error(ErrorKind::kBusy, "the wait for another penstock run ended in a deadlock, or was interrupted")
+      .WithHint("run this again");
 }
 
 const std::string& OurMark() {
@@ -30,10 +33,13 @@ void UnlockName(SqlServerConnection& connection, const std::string& name) {
   connection.Execute(std::format("EXEC sp_releaseapplock {}, 'Session'", QuoteTsqlText(name)));
 }
 
-void MarkAsLoaded(SqlServerConnection& connection) { TryLock(connection, OurMark(), "Shared", std::chrono::seconds(10)); }
+void MarkAsLoaded(SqlServerConnection& connection) {
+  TryLock(connection, OurMark(), "Shared", std::chrono::seconds(10));
+}
 
 bool IsLoadedByUs(SqlServerConnection& connection) {
-  return connection.QueryValue(std::format("SELECT APPLOCK_TEST('public', {}, 'Exclusive', 'Session')", QuoteTsqlText(OurMark()))) == "0";
+  return connection.QueryValue(
+             std::format("SELECT APPLOCK_TEST('public', {}, 'Exclusive', 'Session')", QuoteTsqlText(OurMark()))) == "0";
 }
 
 }  // namespace penstock

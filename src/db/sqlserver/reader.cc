@@ -24,7 +24,9 @@ void Convert(TdsCell cell, Slot& slot) { slot.column->Append(ValueOfCell(slot.fi
 
 void StoreBytes(TdsCell cell, Slot& slot) { slot.vector->AppendString(cell); }
 
-void StoreSpelling(TdsCell cell, Slot& slot) { slot.vector->AppendString(ValueOfCell(slot.field, cell, slot.scratch).text); }
+void StoreSpelling(TdsCell cell, Slot& slot) {
+  slot.vector->AppendString(ValueOfCell(slot.field, cell, slot.scratch).text);
+}
 
 void StoreBit(TdsCell cell, Slot& slot) { slot.vector->Append<uint8_t>(*cell.data() != 0 ? 1 : 0); }
 
@@ -41,7 +43,9 @@ void StoreScaled(TdsCell cell, Slot& slot) {
   slot.vector->Append(static_cast<Stored>(scaled));
 }
 
-void StoreDate(TdsCell cell, Slot& slot) { slot.vector->Append<int32_t>(Load<TdsMoment>(cell.data()).day + kTdsFirstDay); }
+void StoreDate(TdsCell cell, Slot& slot) {
+  slot.vector->Append<int32_t>(Load<TdsMoment>(cell.data()).day + kTdsFirstDay);
+}
 
 template <class Wire>
 void StoreMicros(TdsCell cell, Slot& slot) {

@@ -43,7 +43,9 @@ void DescribeQuery(SqlServerCatalog& catalog, const Selection& selection, SqlSer
     catalog.Describe(select.Complete("SELECT * FROM " + select.from));
   } catch (Error& error) {
     if (error.kind() != ErrorKind::kSource) throw;
-    throw std::move(error).WithContext("checking that the query only reads rows").WithHint("--query takes one statement, a SELECT");
+    throw std::move(error)
+        .WithContext("checking that the query only reads rows")
+        .WithHint("--query takes one statement, a SELECT");
   }
 }
 
@@ -70,14 +72,16 @@ SqlServerSelect DescribeSqlServerSelection(SqlServerCatalog& catalog, const SqlS
     select.table = catalog.Require(selection.table);
     select.from = select.table->sql();
     // The catalog's record of a view's columns goes stale when its tables change.
-    select.columns = select.table->view ? catalog.Describe("SELECT * FROM " + select.from) : catalog.ColumnsOf(select.from);
+    select.columns =
+        select.table->view ? catalog.Describe("SELECT * FROM " + select.from) : catalog.ColumnsOf(select.from);
     if (select.is_stored()) keys = catalog.KeysOf(*select.table);
   } else {
     DescribeQuery(catalog, selection, select);
   }
   if (!select.where.empty()) {
     RequireClosedTsql(select.where, "--where");
-    catalog.Describe(select.Complete(std::format("SELECT 1 AS one FROM {}{}", select.from, WhereClause("", select.where))));
+    catalog.Describe(
+        select.Complete(std::format("SELECT 1 AS one FROM {}{}", select.from, WhereClause("", select.where))));
   }
 
   bool plain = selection.columns.empty() && selection.expressions.empty() && select.where.empty() && !selection.limit;
@@ -87,7 +91,8 @@ SqlServerSelect DescribeSqlServerSelection(SqlServerCatalog& catalog, const SqlS
     items.push_back(SelectExactly(sql, column));
     plain &= items.back() == sql;
     if (column.type.name != "sql_variant") return;
-    select.warnings.push_back(std::format("column {} is a sql_variant, and is read as text without each value's own type", column.name));
+    select.warnings.push_back(
+        std::format("column {} is a sql_variant, and is read as text without each value's own type", column.name));
   };
   for (const size_t position : ChooseColumns(NamesOf(select.columns), selection.columns)) {
     add(QuoteTsqlName(select.columns[position].name), select.columns[position]);
@@ -97,7 +102,8 @@ SqlServerSelect DescribeSqlServerSelection(SqlServerCatalog& catalog, const SqlS
   for (const Expression& expression : selection.expressions) {
     RequireClosedTsql(expression.sql, "the expression for " + expression.name);
     const std::string sql = Parenthesize(expression.sql);
-    SqlServerColumn column = catalog.Describe(select.Complete(std::format("SELECT {} AS value FROM {}", sql, select.from))).at(0);
+    SqlServerColumn column =
+        catalog.Describe(select.Complete(std::format("SELECT {} AS value FROM {}", sql, select.from))).at(0);
     column.name = expression.name;
     add(sql, column);
   }

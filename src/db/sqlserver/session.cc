@@ -48,13 +48,14 @@ int OnServerMessage(DBPROCESS* handle, DBINT number, int, int severity, char* te
 // section's name goes into the login, and Azure routes by it.
 std::string Configuration(const SqlServerSettings& settings) {
   const bool strict = settings.encryption == TdsEncryption::kStrict;
-  std::string text = std::format("[{0}]\nhost = {0}\nconnect timeout = {1}\nencryption = {2}\n", settings.host,
-                                 settings.login_seconds,
-                                 settings.encryption == TdsEncryption::kLoginOnly ? "request" : (strict ? "strict" : "require"));
-  text += settings.port != 0 ? std::format("port = {}\n", settings.port) : std::format("instance = {}\n", settings.instance);
+  std::string text =
+      std::format("[{0}]\nhost = {0}\nconnect timeout = {1}\nencryption = {2}\n", settings.host, settings.login_seconds,
+                  settings.encryption == TdsEncryption::kLoginOnly ? "request" : (strict ? "strict" : "require"));
+  text += settings.port != 0 ? std::format("port = {}\n", settings.port)
+                             : std::format("instance = {}\n", settings.instance);
   if (settings.roots.empty()) return text;
-  return text + std::format("ca file = {}\ncertificate hostname = {}\ncheck certificate hostname = {}\n", settings.roots,
-                            settings.certificate_name, settings.wildcard_certificate ? "no" : "yes");
+  return text + std::format("ca file = {}\ncertificate hostname = {}\ncheck certificate hostname = {}\n",
+                            settings.roots, settings.certificate_name, settings.wildcard_certificate ? "no" : "yes");
 }
 
 // Makes a text the process's configuration while it lives. Logins with the same text share it; others wait.
@@ -108,7 +109,8 @@ void LogIn(const SqlServerSettings& settings, TdsSession& session) {
   if (!login) throw std::bad_alloc();
   const auto set = [&](int field, const std::string& value, std::string_view what) {
     if (value.empty() || (!value.contains('\0') && dbsetlname(login.get(), value.c_str(), field) == SUCCEED)) return;
-    throw Error(ErrorKind::kUsage, std::format("the {} has a NUL, or more than the 128 bytes that FreeTDS takes", what));
+    throw Error(ErrorKind::kUsage,
+                std::format("the {} has a NUL, or more than the 128 bytes that FreeTDS takes", what));
   };
   set(DBSETUSER, settings.user, "user name");
   set(DBSETPWD, settings.password.value_or(""), "password");

@@ -87,7 +87,8 @@ void SetAddress(std::string_view typed, const Parameters& parameters, SqlServerS
   const std::string server = PercentDecode(typed.substr(0, colon));
   const size_t backslash = std::min(server.find('\\'), server.size());
   const std::string host = server.substr(0, backslash);
-  if (!host.empty()) settings.host = host.starts_with('[') && host.ends_with(']') ? host.substr(1, host.size() - 2) : host;
+  if (!host.empty())
+    settings.host = host.starts_with('[') && host.ends_with(']') ? host.substr(1, host.size() - 2) : host;
   settings.instance = parameters.Text("instanceName", server.substr(std::min(backslash + 1, server.size())));
   if (settings.port == 0 && settings.instance.empty()) settings.port = kUsualPort;
   RequirePlain(settings.host, "host", " ,=/[]");
@@ -103,7 +104,8 @@ void SetTls(const Parameters& parameters, SqlServerSettings& settings) {
     throw Error(ErrorKind::kUsage, "the URL has sslrootcert, but also says that no certificate is to be checked")
         .WithHint("take out trustServerCertificate=true and encrypt=false");
   }
-  const bool asks_for_check = !own_roots.empty() || !own_name.empty() || (!trusted && !parameters.Text("trustServerCertificate").empty());
+  const bool asks_for_check =
+      !own_roots.empty() || !own_name.empty() || (!trusted && !parameters.Text("trustServerCertificate").empty());
   if (encrypt == "strict") settings.encryption = TdsEncryption::kStrict;
   if (encrypt == "false" || (encrypt.empty() && settings.local() && !asks_for_check)) {
     settings.encryption = TdsEncryption::kLoginOnly;

@@ -19,7 +19,8 @@ constexpr size_t kLongestBound = 1700;
 // Leaving a bound out only joins two splits. In a T-SQL string, a backslash and a line break vanish.
 bool CanSpell(const std::string& value, const SqlServerColumn& column) {
   if (value.size() > kLongestBound) return false;
-  return column.type.wire == TdsType::kBinary || (IsUtf8(value) && !value.contains('\0') && !value.contains("\\\n") && !value.contains("\\\r"));
+  return column.type.wire == TdsType::kBinary ||
+         (IsUtf8(value) && !value.contains('\0') && !value.contains("\\\n") && !value.contains("\\\r"));
 }
 
 // Of the column's own type and collation: beside Unicode text, a varchar would compare in another order than it sorts.
@@ -28,11 +29,13 @@ std::string Literal(const std::string& value, const SqlServerColumn& column) {
   if (type.wire <= TdsType::kBigint) return value;
   if (type.wire == TdsType::kBinary) return "0x" + ToHex(value);
   if (type.wire == TdsType::kText && !type.has_code_page()) return QuoteTsqlText(value);
-  return std::format("CAST({}{} AS {})", QuoteTsqlText(value), type.has_code_page() ? " COLLATE " + column.collation : "", type.ToString());
+  return std::format("CAST({}{} AS {})", QuoteTsqlText(value),
+                     type.has_code_page() ? " COLLATE " + column.collation : "", type.ToString());
 }
 
 // Every so manyth key of the sample, in the server's order.
-std::string BoundsQuery(const SqlServerSelect& select, const std::vector<std::string>& key, std::string_view sample, int parts) {
+std::string BoundsQuery(const SqlServerSelect& select, const std::vector<std::string>& key, std::string_view sample,
+                        int parts) {
   std::vector<std::string> aliases;
   std::vector<std::string> items;
   for (const std::string& name : key) {
@@ -86,13 +89,16 @@ void CutSqlServerSelect(SqlServerConnection& connection, const SqlServerSelect& 
   const auto rows = static_cast<double>(select.is_stored() ? plan.estimated_rows.value_or(0) : 0);
   for (const auto& values : SampleBounds(connection, select, quoted, parts, rows).rows) {
     KeyBound bound;
-    for (size_t i = 0; i < key.size() && CanSpell(values.at(i), key[i]); ++i) bound.push_back(Literal(values[i], key[i]));
+    for (size_t i = 0; i < key.size() && CanSpell(values.at(i), key[i]); ++i)
+      bound.push_back(Literal(values[i], key[i]));
     if (bound.size() == key.size() && (bounds.empty() || bound != bounds.back())) bounds.push_back(std::move(bound));
   }
   if (bounds.empty()) return;
   plan.splits.clear();
-  if (key.front().nullable) plan.splits.push_back({select.ToSql(quoted.front() + " IS NULL"), "those with no " + names.front()});
-  for (const KeyRange& range : CompositeKeyRanges(quoted, bounds)) plan.splits.push_back({select.ToSql(range.condition), range.label});
+  if (key.front().nullable)
+    plan.splits.push_back({select.ToSql(quoted.front() + " IS NULL"), "those with no " + names.front()});
+  for (const KeyRange& range : CompositeKeyRanges(quoted, bounds))
+    plan.splits.push_back({select.ToSql(range.condition), range.label});
   plan.method = "by ranges of " + Join(names, ", ");
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <format>
 
-
 #include "core/text.h"
 #include "db/sql.h"
 #include "db/sqlserver/locks.h"
@@ -31,7 +30,8 @@ enum class Moments : uint8_t {
 Moments AskMoments(SqlServerConnection& connection) {
   const TdsResult result = connection.Query(
       "SELECT snapshot_isolation_state, is_read_committed_snapshot_on, is_read_only, "
-      "CAST(DATABASEPROPERTYEX(DB_NAME(), 'Updateability') AS nvarchar(128)) FROM sys.databases WHERE name = DB_NAME()");
+      "CAST(DATABASEPROPERTYEX(DB_NAME(), 'Updateability') AS nvarchar(128)) FROM sys.databases WHERE name = "
+      "DB_NAME()");
   if (result.rows.empty()) return Moments::kNone;
   const std::vector<std::string>& row = result.rows.front();
   const bool replica = row.at(3) == "READ_ONLY" && row[2] != "1";
@@ -65,7 +65,9 @@ class SqlServerSource final : public Source {
     catalog_ = std::make_unique<SqlServerCatalog>(leader());
   }
 
-  std::vector<Listing> List() override { return settings_->database.empty() ? catalog_->ListDatabases() : ListTables(); }
+  std::vector<Listing> List() override {
+    return settings_->database.empty() ? catalog_->ListDatabases() : ListTables();
+  }
   std::vector<Listing> ListTables() override { return catalog_->ListTables(); }
 
   SourcePlan Plan(const std::vector<Selection>& selections, const ReadOptions& options) override {
@@ -77,7 +79,8 @@ class SqlServerSource final : public Source {
     // Sampling a key is work, so first comes the question whether the splits could be used.
     const std::string why_one = options.snapshot ? WhyOneConnection(selections) : "";
     plan.workers = options.Workers(UsualConnections(settings_->local()));
-    for (size_t i = 0; plan.workers > 1 && i < selections.size(); ++i) PlanSplits(selects_[i], selections[i], plan.workers, why_one, plan.tables[i]);
+    for (size_t i = 0; plan.workers > 1 && i < selections.size(); ++i)
+      PlanSplits(selects_[i], selections[i], plan.workers, why_one, plan.tables[i]);
     plan.FitWorkers();
     if (!why_one.empty()) plan.workers = 1;
 
@@ -94,7 +97,9 @@ class SqlServerSource final : public Source {
     if (moments_ != Moments::kNone || !IsLoadedByUs(connection)) return MakeSqlServerReader(connection, "");
     // Without row versions, a read of the rows that this run has changed would wait for ever.
     connection.Execute("SET LOCK_TIMEOUT 10000");
-    return MakeSqlServerReader(connection, std::format("if this run loads a table that it reads, copy by way of a file, or first run {}", kAllowSnapshots));
+    return MakeSqlServerReader(
+        connection, std::format("if this run loads a table that it reads, copy by way of a file, or first run {}",
+                                kAllowSnapshots));
   }
 
  private:
@@ -102,8 +107,13 @@ class SqlServerSource final : public Source {
   bool has_snapshots() const { return moments_ == Moments::kSnapshots || moments_ == Moments::kUnshared; }
 
   ReadPlan Describe(const Selection& selection) {
-    const SqlServerSelect& select = selects_.emplace_back(DescribeSqlServerSelection(*catalog_, leader().place(), selection));
-    ReadPlan plan{.name = "the query", .schema = select.schema, .splits = {{select.ToSql()}}, .method = "in one piece", .warnings = select.warnings};
+    const SqlServerSelect& select =
+        selects_.emplace_back(DescribeSqlServerSelection(*catalog_, leader().place(), selection));
+    ReadPlan plan{.name = "the query",
+                  .schema = select.schema,
+                  .splits = {{select.ToSql()}},
+                  .method = "in one piece",
+                  .warnings = select.warnings};
     if (select.table) {
       plan.name = select.table->display();
       plan.table = select.table->name;
@@ -117,7 +127,8 @@ class SqlServerSource final : public Source {
   std::string WhyOneConnection(const std::vector<Selection>& selections) const {
     if (moments_ == Moments::kUnchanging) return "";
     if (moments_ == Moments::kUnshared) return "connections cannot share one moment of a replica";
-    if (moments_ != Moments::kSnapshots) return std::format("connections can share one moment only after {}", kAllowSnapshots);
+    if (moments_ != Moments::kSnapshots)
+      return std::format("connections can share one moment only after {}", kAllowSnapshots);
     for (size_t i = 0; i < selections.size(); ++i) {
       if (!selects_[i].is_stored()) return "connections cannot share one moment of a view or query";
       if (UserWords(selections[i]).contains("select")) return "connections cannot share one moment of a subquery";
@@ -129,8 +140,10 @@ class SqlServerSource final : public Source {
     if (moments_ == Moments::kUnchanging) return "one moment: the database is read-only";
     if (!one_view) return "no shared snapshot: rows that change meanwhile may be missed or repeated";
     if (has_snapshots()) return "one snapshot";
-    if (moments_ == Moments::kStatements) return tables == 1 ? "one snapshot" : "one snapshot for each table, but none between them";
-    return "committed rows, but no snapshot, which the database does not allow: rows that change meanwhile may be missed or repeated";
+    if (moments_ == Moments::kStatements)
+      return tables == 1 ? "one snapshot" : "one snapshot for each table, but none between them";
+    return "committed rows, but no snapshot, which the database does not allow: rows that change meanwhile may be "
+           "missed or repeated";
   }
 
   // Why the selection may not be run once for each split; or an empty string.
@@ -139,13 +152,15 @@ class SqlServerSource final : public Source {
     std::set<std::string> words = UserWords(selection);
     if (select.table && select.table->view && !selection.split_by.empty()) {
       const std::string definition = leader().QueryValue(std::format("SELECT OBJECT_DEFINITION({})", select.table->id));
-      if (definition.empty()) return "the login may not see whether the view gives the same rows each time (VIEW DEFINITION)";
+      if (definition.empty())
+        return "the login may not see whether the view gives the same rows each time (VIEW DEFINITION)";
       words.merge(WordsOf(definition));
     }
     return WhyNotRepeatable(InCommonWords(std::move(words)));
   }
 
-  void PlanSplits(const SqlServerSelect& select, const Selection& selection, int workers, const std::string& why_one, ReadPlan& plan) {
+  void PlanSplits(const SqlServerSelect& select, const Selection& selection, int workers, const std::string& why_one,
+                  ReadPlan& plan) {
     std::vector<SqlServerColumn> key = SqlServerRangeKey(select);
     int parts = CountSqlServerParts(plan.estimated_rows.value_or(0), workers);
     if (!selection.split_by.empty()) {
@@ -171,7 +186,8 @@ class SqlServerSource final : public Source {
 
   std::unique_ptr<SqlServerConnection> ConnectAgain() {
     auto connection = std::make_unique<SqlServerConnection>(*settings_, nullptr, *cancel_);
-    if (connection->place().server != leader().place().server) throw Error(ErrorKind::kConnection, "the address leads to several servers");
+    if (connection->place().server != leader().place().server)
+      throw Error(ErrorKind::kConnection, "the address leads to several servers");
     return connection;
   }
 
@@ -192,7 +208,8 @@ class SqlServerSource final : public Source {
   // No write to the tables can commit while `locker` holds them, so snapshots that start meanwhile agree about them.
   void StartSnapshots(SqlServerConnection& locker) {
     locker.Execute(std::format("{}; BEGIN TRANSACTION", kBriefWait));
-    for (const SqlServerSelect& select : selects_) locker.Query(std::format("SELECT TOP (1) 1 FROM {} WITH (TABLOCK, HOLDLOCK)", select.from));
+    for (const SqlServerSelect& select : selects_)
+      locker.Query(std::format("SELECT TOP (1) 1 FROM {} WITH (TABLOCK, HOLDLOCK)", select.from));
     ForEachInParallel(connections_.size(), connections_.size(), [&](size_t worker, size_t) {
       // An ALTER that waits for the locker would otherwise keep this waiting, and so the locker too.
       connections_[worker]->Execute(kBriefWait);
@@ -217,7 +234,8 @@ class SqlServerSource final : public Source {
         plan.tables[i].splits = {{selects_[i].ToSql()}};
         ReadInOnePiece("the table could not be locked", selections[i], plan.tables[i]);
       }
-      const std::string why = error.kind() == ErrorKind::kBusy
+      const std::string why =
+          error.kind() == ErrorKind::kBusy
               ? "another session's work kept the table from being locked for a moment"
               : std::format("a brief lock, which lets several share one moment, failed ({})", error.what());
       plan.warnings.push_back(std::format("one connection was used, since {}{}", why, kWayRound));

@@ -31,7 +31,9 @@ size_t SkipComment(std::string_view sql, size_t at) {
   return kNone;
 }
 
-bool InWord(unsigned char c) { return c >= 0x80 || std::isalnum(c) != 0 || std::string_view("_@#$").contains(static_cast<char>(c)); }
+bool InWord(unsigned char c) {
+  return c >= 0x80 || std::isalnum(c) != 0 || std::string_view("_@#$").contains(static_cast<char>(c));
+}
 
 struct Token {
   std::string text;  // In lower case.
@@ -62,7 +64,8 @@ std::vector<Token> OuterTokens(std::string_view sql, std::string_view what) {
     }
   }
   if (at != kNone && depth == 0) return tokens;
-  throw Error(ErrorKind::kUsage, std::format("{} has a quote, a comment or a parenthesis that lacks its other half", what));
+  throw Error(ErrorKind::kUsage,
+              std::format("{} has a quote, a comment or a parenthesis that lacks its other half", what));
 }
 
 }  // namespace
@@ -109,7 +112,8 @@ TsqlQuery TsqlQuery::Parse(std::string_view sql) {
   const auto between = [&](auto first, auto last) {
     return first == last ? "" : std::string(sql.substr(first->start, (last - 1)->end - first->start));
   };
-  const bool offset = std::any_of(find("order"), tokens.end(), [](const Token& token) { return token.text == "rows" || token.text == "row"; });
+  const bool offset = std::any_of(find("order"), tokens.end(),
+                                  [](const Token& token) { return token.text == "rows" || token.text == "row"; });
   return {.with = between(tokens.begin(), select),
           .select = between(select, option),
           .option = between(option, tokens.end()),

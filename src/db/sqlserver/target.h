@@ -20,7 +20,8 @@ struct SqlServerTarget {
   bool refers_to_itself = false;
   std::vector<Referrer> referrers{};
 
-  static SqlServerTarget OfExisting(SqlServerConnection& connection, SqlServerCatalog& catalog, const SqlServerTable& table);
+  static SqlServerTarget OfExisting(SqlServerConnection& connection, SqlServerCatalog& catalog,
+                                    const SqlServerTable& table);
 
   // Null if it has none.
   const SqlServerColumn* identity() const;
@@ -28,7 +29,8 @@ struct SqlServerTarget {
 
   // Runs INSERT ... `query`, and returns the rows that the table gained. `keep_identity` says that the identity column
   // is among the columns.
-  int64_t Insert(SqlServerConnection& connection, const std::string& columns_sql, const std::string& query, bool keep_identity) const;
+  int64_t Insert(SqlServerConnection& connection, const std::string& columns_sql, const std::string& query,
+                 bool keep_identity) const;
 };
 
 }  // namespace penstock

@@ -60,7 +60,8 @@ constexpr std::string_view kCollate = " COLLATE ";
 constexpr int kLongestBytes = 8000;
 
 const TsqlMapping* FindMapping(std::string_view name) {
-  const auto* const found = std::ranges::find(kTsqlMappings, name == "timestamp" ? "rowversion" : name, &TsqlMapping::name);
+  const auto* const found =
+      std::ranges::find(kTsqlMappings, name == "timestamp" ? "rowversion" : name, &TsqlMapping::name);
   return found == kTsqlMappings.end() ? nullptr : found;
 }
 
@@ -73,7 +74,8 @@ bool IsPossible(const TsqlType& type) {
   const Figures figures = FiguresOf(type);
   if (figures == Figures::kScale) return type.scale >= 0 && type.scale <= kTdsSecondDigits;
   if (figures == Figures::kPrecisionAndScale) {
-    return type.precision >= 1 && type.precision <= kMaxDecimalDigits && type.scale >= 0 && type.scale <= type.precision;
+    return type.precision >= 1 && type.precision <= kMaxDecimalDigits && type.scale >= 0 &&
+           type.scale <= type.precision;
   }
   if (type.length == TsqlType::kMax) return !type.is_padded();
   return type.length >= 1 && type.length <= kLongestBytes / (figures == Figures::kCharacters ? 2 : 1);
@@ -93,8 +95,8 @@ std::string SpellVariant(const std::string& sql) {
   });
   std::string cases = "CASE";
   for (const auto& [types, spelling] : kSpellings) {
-    cases += std::format(" WHEN CAST(SQL_VARIANT_PROPERTY({}, 'BaseType') AS nvarchar(128)) IN ({}) THEN {}", sql, types,
-                         std::vformat(spelling, std::make_format_args(sql)));
+    cases += std::format(" WHEN CAST(SQL_VARIANT_PROPERTY({}, 'BaseType') AS nvarchar(128)) IN ({}) THEN {}", sql,
+                         types, std::vformat(spelling, std::make_format_args(sql)));
   }
   return std::format("{} ELSE CAST({} AS nvarchar(max)) END", cases, sql);
 }
@@ -109,7 +111,8 @@ std::optional<std::string> Restore(const Column& column, TsqlColumnUse use) {
   if (!type || column.cast || type->name == "sql_variant") return std::nullopt;
   const bool finest = type->wire == TdsType::kDatetime2 && type->scale == kTdsSecondDigits;
   if (column.type != type->ours() && !(finest && column.type.id == TypeId::kTimestampNanos)) return std::nullopt;
-  if (!std::ranges::all_of(collation, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; })) return std::nullopt;
+  if (!std::ranges::all_of(collation, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; }))
+    return std::nullopt;
   if (type->name == "rowversion") return "binary(8)";  // A new one would take no values.
   const bool large = type->wire >= TdsType::kText && type->length == TsqlType::kMax && type->name != "hierarchyid";
   if (use == TsqlColumnUse::kKey && large) return std::nullopt;
@@ -172,7 +175,10 @@ Type TsqlType::ours() const {
 }
 
 Column MapSqlServerColumn(const SqlServerColumn& column, std::string_view database_collation) {
-  Column mapped{.name = column.name, .type = column.type.ours(), .source_type = column.type.ToString(), .not_null = !column.nullable};
+  Column mapped{.name = column.name,
+                .type = column.type.ours(),
+                .source_type = column.type.ToString(),
+                .not_null = !column.nullable};
   // It is the default, and its seventh digit is most often zero.
   if (column.type.wire == TdsType::kDatetime2 && column.type.scale == kTdsSecondDigits) mapped.typing = Typing::kHinted;
   const bool unusual = !EqualsIgnoringCase(column.collation, database_collation) ||
