@@ -46,6 +46,8 @@ class Changes:
                 return computed(ROWVERSION, column.type)
             return _assigned(column, value) if value else computed(column.default or "NULL", column.type)
 
+        if isinstance(statement.rows.body, s.Values) and len(statement.rows.body.rows) > 1000:
+            raise SqlError(10738, "The number of row value expressions exceeds the maximum of 1000 row values.", 15)
         rows = translator.query(statement.rows, Scope(), store)
         if len(rows.columns) != len(columns):
             raise mismatch

@@ -91,8 +91,6 @@ class Conversation:
 
     def _serve(self, session: Session) -> None:
         interpreter = Interpreter(session, self._record.errors.append)
-        if session.login.application != APPLICATION:
-            self._record.open_sessions.add(session.number)
         try:
             while True:
                 first = self._channel.read_packet()
@@ -100,7 +98,6 @@ class Conversation:
                 self._answer(first, session, interpreter)
         finally:
             interpreter.end_session()
-            self._record.open_sessions.discard(session.number)
 
     def _answer(self, first: tuple[int, int, bytes], session: Session, interpreter: Interpreter) -> None:
         packets, kind = self._channel.message_from(first), first[0]

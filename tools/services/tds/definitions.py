@@ -19,6 +19,7 @@ from tools.services.tds.values import implicit
 ROWVERSION = "int8send(nextval('meta.rowversion'))"
 # PostgreSQL checks no foreign keys in this role, and the CHECK constraints follow suit.
 UNCHECKED = "session_replication_role = 'replica'"
+_IS_UNCHECKED = "current_setting('session_replication_role') = 'replica'"
 _ACTIONS = ("NO ACTION", "CASCADE", "SET NULL", "SET DEFAULT")
 
 
@@ -108,7 +109,7 @@ class Definitions:
                 case t.Check(name, test):
                     made = self._new_object((name,), "C", table, is_not_trusted=False)
                     sql = condition(self._session.translator().value(test, _scope_of(table)))
-                    check = f"CHECK (current_setting('session_replication_role') = 'replica' OR {sql})"
+                    check = f"CHECK ({_IS_UNCHECKED} OR {sql})"
                     self._backend.execute(f"ALTER TABLE {table.sql} ADD CONSTRAINT k{made.id} {check}")
         return table
 

@@ -51,6 +51,6 @@ class Record:
     batches: list[str] = field(default_factory=list)
     errors: list[SqlError] = field(default_factory=list)
     attentions: int = 0
-    open_sessions: set[int] = field(default_factory=set)
+
     # Breaches of the protocol, and the server's own failures. No test should leave any.
     complaints: list[str] = field(default_factory=list)
