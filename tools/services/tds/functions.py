@@ -41,7 +41,7 @@ MACROS = {
     ("object_id", 1): "(SELECT object_id FROM meta.objects WHERE name = PARSENAME(@1, 1) AND schema_id = "
     "IIF(PARSENAME(@1, 3) = 'tempdb', -@@spid, SCHEMA_ID(ISNULL(PARSENAME(@1, 2), 'dbo'))))",
     ("object_id", 2): "(SELECT object_id FROM meta.objects WHERE object_id = OBJECT_ID(@1) AND type = @2)",
-    ("columnproperty", 3): "CASE @3 WHEN 'GeneratedAlwaysType' THEN 0 END",
+    ("columnproperty", 3): "CASE @3 WHEN 'GeneratedAlwaysType' THEN 0 WHEN 'UsesAnsiTrim' THEN 1 END",
     ("databasepropertyex", 2): "(SELECT CAST(CASE @2 WHEN 'Collation' THEN collation_name "
     "WHEN 'Updateability' THEN 'READ_WRITE' END AS sql_variant) FROM sys.databases WHERE name = @1)",
 }
