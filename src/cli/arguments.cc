@@ -14,6 +14,7 @@ namespace {
 constexpr const char* kMainHelp = R"(Places:
   postgres://user@host:5432/db   PostgreSQL; PG* variables, ~/.pgpass and service files work too
   mysql://user@host:3306/db      MySQL or MariaDB (mariadb://); MYSQL_PWD works too
+  sqlserver://user@host:1433/db  SQL Server or Azure SQL (mssql://); SQLCMDPASSWORD works too
   sqlite:shop.db                 SQLite
   lake/orders                    a table directory
   orders.parquet                 one file
@@ -49,7 +50,12 @@ constexpr const char* kCopyHelp = R"(Examples:
 // Takes one value each time that it is given.
 void AddList(CLI::App& command, const std::string& name, std::vector<std::string>& values, const std::string& type,
              const std::string& help) {
-  command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
+  // Given the vector itself, CLI11 would take [dbo].[orders] for a list in brackets.
+  const CLI::callback_t store = [&values](const CLI::results_t& given) {
+    values = given;
+    return true;
+  };
+  command.add_option(name, store, help)->type_name(type)->take_all();
 }
 
 // An empty value is most often a shell variable that was not set, and must not pass for "no filter".

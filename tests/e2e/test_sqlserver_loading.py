@@ -154,7 +154,8 @@ def test_recorded_type_is_used_only_if_it_is_a_type_for_such_values(penstock, ms
 def test_foreign_key_and_primary_key_are_checked_and_the_row_is_named(load, mssql, text):
     mssql.execute(
         "CREATE TABLE parent(id int PRIMARY KEY); INSERT INTO parent VALUES (1)",
-        "CREATE TABLE t(id int PRIMARY KEY, v varchar(20), p int, CONSTRAINT known FOREIGN KEY (p) REFERENCES parent(id))",
+        "CREATE TABLE t(id int PRIMARY KEY, v varchar(20), p int, "
+        "CONSTRAINT known FOREIGN KEY (p) REFERENCES parent(id))",
     )
     error = load.fails(id=range(100), v=[text] * 100, p=[1] * 70 + [2] * 30)
     assert "row 71 " in error

@@ -2,10 +2,13 @@
 
 import threading
 from contextlib import contextmanager
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
 from readers import arrow_rows, arrow_table, assert_rows, duckdb_rows
+
+from tools.services.tds.script import Fault
 
 ROWS = 40_000
 DIGITS = "(VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9))"
@@ -21,12 +24,17 @@ def fill(mssql, columns="k int PRIMARY KEY", values="n", table="t", rest=""):
     mssql.execute(
         f"CREATE TABLE {table}({columns}, n int{rest})",
         f"INSERT INTO {table} SELECT {values}, n FROM {NUMBERS}",
-        f"UPDATE STATISTICS {table}",
     )
 
 
 def allow_snapshots(mssql, setting="ON"):
-    mssql.execute(f"ALTER DATABASE CURRENT SET ALLOW_SNAPSHOT_ISOLATION {setting}")
+    allowed = mssql.value("SELECT snapshot_isolation_state FROM sys.databases WHERE name = DB_NAME()") == 1
+    if allowed != (setting == "ON"):
+        mssql.execute(f"ALTER DATABASE CURRENT SET ALLOW_SNAPSHOT_ISOLATION {setting}")
+
+
+def locking(mssql):
+    return replace(mssql, parameters=f"{mssql.parameters}&lockTables=true").url
 
 
 def assert_each_row_once(path):
@@ -47,7 +55,7 @@ def test_columns_where_limit_and_partition_expressions(penstock, mssql, out):
         "INSERT INTO [Or]]d.ers] VALUES (1, 'x', '2020-01-02'), (2, 'y', '2021-01-02'), (3, 'z', '2021-05-06')",
     )
     options = ("--columns", 'ID,"a \'] b"', "--where", "id = 1 OR id = 3 -- odd", "--partition-by", "y=YEAR(day)")
-    penstock.ok("copy", mssql.url, "out", "--table", "dbo.[or]]d.ers]", *options)
+    penstock.ok("copy", mssql.url, "out", "--table", "[dbo].[or]]d.ers]", *options)
     assert sorted(arrow_rows(out)) == [(1, "x", 2020), (3, "z", 2021)]
     assert penstock.json("copy", mssql.url, "two", "--table", f'{mssql.name}.dbo."Or]d.ers"', "--limit", 2)["rows"] == 2
 
@@ -143,7 +151,7 @@ def test_clustered_key_gives_even_splits(penstock, mssql, tds, out, key):
     assert max(sizes) < 2 * ROWS / 4
 
 
-@pytest.mark.parametrize("key", [*KEYS, "nullable"])
+@pytest.mark.parametrize("key", [*(pytest.param(key, marks=pytest.mark.cluster) for key in KEYS), "nullable"])
 def test_split_by_reads_each_row_once(penstock, mssql, out, key):
     columns, values, rest = KEYS.get(key, ("k float", "CASE WHEN n % 3 > 0 THEN n / 7e0 END", ""))
     fill(mssql, columns, values, rest=rest)
@@ -211,13 +219,14 @@ def transfers(mssql):
         mover.join()
 
 
-@pytest.mark.parametrize("workers", [1, 3])
-def test_tables_are_of_one_moment_while_they_change(penstock, mssql, out, workers):
-    allow_snapshots(mssql)
+@pytest.mark.parametrize(("snapshots", "workers"), [("ON", 1), ("ON", 3), ("OFF", 3)])
+def test_tables_are_of_one_moment_while_they_change(penstock, mssql, out, snapshots, workers):
+    allow_snapshots(mssql, snapshots)
     for table in "tu":
         fill(mssql, table=table)
     with transfers(mssql):
-        assert penstock.json("copy", mssql.url, "out", "--all-tables", "-j", workers)["moment"] == "one snapshot"
+        report = penstock.json("copy", locking(mssql), "out", "--all-tables", "-j", workers)
+    assert report["moment"].startswith("one snapshot" if snapshots == "ON" else "one moment")
     assert sum(duckdb_rows(out / table, "sum(n)")[0][0] for table in "tu") == ROWS * (ROWS - 1)
 
 
@@ -230,3 +239,18 @@ def test_open_transaction_costs_the_other_connections_but_no_wait_for_it(penstoc
     assert (report["connections"], report["moment"]) == (1, "one snapshot")
     assert "another session" in report["warnings"][0]
     assert_each_row_once(out)
+
+
+def test_tables_are_locked_only_if_that_can_end_well(penstock, mssql):
+    allow_snapshots(mssql, "OFF")
+    mssql.execute("CREATE TABLE t(a int)")
+    assert "view or query" in penstock.fails("copy", locking(mssql), "out", "--query", "SELECT * FROM t", code=2).stderr
+    assert "loads" in penstock.fails("copy", locking(mssql), mssql.url, "--table", "t", code=2).stderr
+
+
+def test_read_whose_lock_was_lost_publishes_nothing(penstock, mssql, tds, out):
+    allow_snapshots(mssql, "OFF")
+    mssql.execute("CREATE TABLE t(a int)")
+    tds.script.faults.append(Fault("XACT_STATE", "drop"))
+    assert "lost" in penstock.fails("copy", locking(mssql), "out", "--table", "t").stderr
+    assert not out.exists()

@@ -70,6 +70,16 @@ Error ServerError(const TdsError& error) {
     case 230:
       return Error(ErrorKind::kSource, message)
           .WithHint(error.number == 230 ? "--columns reads only some columns" : "have that permission granted");
+    case 1088:
+      return Error(ErrorKind::kSource, message).WithHint("loading identity values needs ALTER on the table");
+    case 1101:
+    case 1105:
+    case 9002:
+    case 40544:
+      return Error(ErrorKind::kSource, message).WithHint("make room on the server, and run it again");
+    case 3952:
+    case 41332:
+      return Error(ErrorKind::kSource, message).WithHint("--no-snapshot reads it all the same");
     case 3958:
     case 3961:
       return Error(ErrorKind::kSource, message).WithHint("run it again");

@@ -34,7 +34,9 @@ bool Lists(const std::string& columns_sql, const std::string& name) {
 class SqlServerLoadConnection final : public LoadConnection {
  public:
   SqlServerLoadConnection(SqlServerSettings& settings, const PasswordPrompt& prompt, const CancelToken& cancel)
-      : connection_(settings, prompt, cancel), catalog_(connection_) {}
+      : connection_(settings, prompt, cancel), catalog_(connection_) {
+    MarkAsLoaded(connection_);
+  }
 
   LoadTraits traits() const override {
     return {.schemas = true,
@@ -44,7 +46,7 @@ class SqlServerLoadConnection final : public LoadConnection {
   }
 
   HeldTable Hold(const std::string& typed, const std::function<void(const std::string&)>& notify) override {
-    if (!std::exchange(holds_, true)) MarkAsLoaded(connection_);
+    holds_ = true;
     SqlServerTable table = catalog_.Resolve(typed);
     const std::string staging = StagingName(table);
     if (!TryLockName(connection_, staging, std::chrono::seconds(2))) {

@@ -127,7 +127,8 @@ class SqlServerLoader final : public RowLoader {
       stored_ += route == BulkRoute::kDirect ? connection_->EndBulk() : InsertFromHeap(first, last);
       return std::nullopt;
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kSource) throw;
+      // Those whose cause is known, such as a full disk, are not about a row.
+      if (error.kind() != ErrorKind::kSource || !error.hint().empty()) throw;
       return error.what();
     }
   }

@@ -135,8 +135,8 @@ void ChooseCodecs(std::span<Slot> slots) {
 
 class SqlServerReader final : public Reader {
  public:
-  SqlServerReader(SqlServerConnection& connection, std::string busy_hint)
-      : connection_(&connection), busy_hint_(std::move(busy_hint)) {}
+  SqlServerReader(SqlServerConnection& connection, std::string busy_hint, std::function<void()> finish)
+      : connection_(&connection), busy_hint_(std::move(busy_hint)), finish_(std::move(finish)) {}
 
   void Read(const Split& split, BatchBuilder& out) override {
     try {
@@ -155,6 +155,8 @@ class SqlServerReader final : public Reader {
       throw std::move(error).WithHint(busy_hint_);
     }
   }
+
+  void Finish() override { finish_(); }
 
  private:
   // Returns the bytes of the row's strings.
@@ -199,13 +201,15 @@ class SqlServerReader final : public Reader {
 
   SqlServerConnection* connection_;
   std::string busy_hint_;
+  std::function<void()> finish_;
   std::vector<Slot> slots_;
 };
 
 }  // namespace
 
-std::unique_ptr<Reader> MakeSqlServerReader(SqlServerConnection& connection, std::string busy_hint) {
-  return std::make_unique<SqlServerReader>(connection, std::move(busy_hint));
+std::unique_ptr<Reader> MakeSqlServerReader(SqlServerConnection& connection, std::string busy_hint,
+                                            std::function<void()> finish) {
+  return std::make_unique<SqlServerReader>(connection, std::move(busy_hint), std::move(finish));
 }
 
 }  // namespace penstock

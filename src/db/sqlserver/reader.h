@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "core/source.h"
@@ -7,8 +8,9 @@
 
 namespace penstock {
 
-// `busy_hint`, unless it is empty, is the hint for a lock that could not be had. The connection must outlive the
-// reader.
-std::unique_ptr<Reader> MakeSqlServerReader(SqlServerConnection& connection, std::string busy_hint);
+// `busy_hint`, unless it is empty, is the hint for a lock that could not be had. `finish` is called after the last
+// split. The connection must outlive the reader.
+std::unique_ptr<Reader> MakeSqlServerReader(SqlServerConnection& connection, std::string busy_hint,
+                                            std::function<void()> finish);
 
 }  // namespace penstock

@@ -22,7 +22,7 @@ class Parameters {
   explicit Parameters(const Url& url) {
     static const std::vector<std::string> kKnown = SplitAt(
         "encrypt trustServerCertificate hostNameInCertificate sslrootcert instanceName integratedSecurity serverSpn "
-        "authentication applicationIntent applicationName loginTimeout user password databaseName",
+        "authentication applicationIntent applicationName loginTimeout lockTables user password databaseName",
         ' ');
     for (const auto& [key, value] : url.parameters) {
       const bool directory_login = EqualsIgnoringCase(key, "authentication") &&
@@ -140,6 +140,7 @@ SqlServerSettings ResolveSqlServerSettings(const Url& url) {
   SetTls(parameters, settings);
   settings.application = parameters.Text("applicationName", settings.application);
   settings.read_only_intent = parameters.Choice("applicationIntent", {"ReadOnly", "ReadWrite"}) == "readonly";
+  settings.lock_tables = parameters.Flag("lockTables");
   settings.login_seconds =
       ParseNumber(parameters.Text("loginTimeout", std::to_string(settings.login_seconds)), 0, "loginTimeout");
   if (!parameters.Flag("integratedSecurity")) settings.user = parameters.Text("user", url.user);

@@ -26,6 +26,7 @@ struct SqlServerSettings {
   std::string application = "penstock";
   bool read_only_intent = false;
   unsigned login_seconds = 60;  // 0 for no limit.
+  bool lock_tables = false;     // Where there are no snapshots, keep writers out for the whole of a read.
 
   TdsEncryption encryption = TdsEncryption::kRequired;
   std::string roots{};  // A PEM file, or "system" for OpenSSL's own. Empty if no certificate is checked.

@@ -1,0 +1,162 @@
+#include "db/sqlserver/read_connections.h"
+
+#include <format>
+
+#include "db/sqlserver/locks.h"
+#include "db/sqlserver/reader.h"
+#include "db/workers.h"
+
+namespace penstock {
+namespace {
+
+constexpr const char* kWayRound = "; --no-snapshot reads in parallel all the same";
+constexpr const char* kAllowSnapshots = "ALTER DATABASE CURRENT SET ALLOW_SNAPSHOT_ISOLATION ON";
+constexpr const char* kUseSnapshots = "SET TRANSACTION ISOLATION LEVEL SNAPSHOT";
+constexpr const char* kBriefWait = "SET LOCK_TIMEOUT 2000";
+constexpr const char* kBoundedWait = "SET LOCK_TIMEOUT 10000";
+constexpr const char* kUsualWait = "SET LOCK_TIMEOUT -1";
+
+}  // namespace
+
+ReadConnections::ReadConnections(SqlServerSettings& settings, const PasswordPrompt& prompt, const CancelToken& cancel)
+    : settings_(&settings), cancel_(&cancel) {
+  connections_.push_back(std::make_unique<SqlServerConnection>(settings, prompt, cancel));
+}
+
+std::string ReadConnections::ChooseMoment(std::vector<std::string> tables, const std::string& unlockable,
+                                          const ReadOptions& options) {
+  tables_ = std::move(tables);
+  const TdsResult database = leader().Query(
+      "SELECT snapshot_isolation_state, is_read_committed_snapshot_on, is_read_only, "
+      "CAST(DATABASEPROPERTYEX(DB_NAME(), 'Updateability') AS nvarchar(128)) FROM sys.databases WHERE name = "
+      "DB_NAME()");
+  const auto says = [&](size_t column, std::string_view value) {
+    return !database.rows.empty() && database.rows.front().at(column) == value;
+  };
+  if (says(2, "1")) {
+    moment_ = Moment::kUnchanging;
+    return "";
+  }
+  // A replica changes, gives every statement a snapshot, and ignores locks.
+  const bool replica = says(3, "READ_ONLY");
+  if (says(1, "1") || replica) moment_ = Moment::kStatement;
+  if (!options.snapshot) return "";
+  if (says(0, "1")) {
+    moment_ = Moment::kSnapshot;
+    leader().Execute(kUseSnapshots);
+  } else if (settings_->lock_tables && !replica) {
+    KeepTablesLocked(unlockable, options);
+    return "";
+  }
+  if (replica || !unlockable.empty()) {
+    return std::format("connections cannot share one moment of {}{}", replica ? "a replica" : unlockable, kWayRound);
+  }
+  if (moment_ == Moment::kSnapshot) return "";
+  return std::format("connections share one moment only after {}, or with ?lockTables=true{}", kAllowSnapshots,
+                     kWayRound);
+}
+
+bool ReadConnections::FixMoment(SourcePlan& plan) {
+  plan.moment = DescribeMoment(plan.workers);
+  if (moment_ != Moment::kSnapshot) {
+    if (plan.workers > 1) OpenWorkers(plan);
+    return true;
+  }
+  const bool alone = plan.workers == 1;
+  if (!alone && ShareSnapshot(plan)) return true;
+  leader().Execute("BEGIN TRANSACTION");
+  return alone;
+}
+
+std::unique_ptr<Reader> ReadConnections::OpenReader(int worker) {
+  SqlServerConnection& connection = *connections_.at(worker);
+  // These reads could wait for ever: for rows that this run has changed, or behind an ALTER that waits for the locker.
+  const bool loaded = moment_ == Moment::kNone && IsLoadedByUs(connection);
+  if (loaded || locker_) connection.Execute(kBoundedWait);
+  const std::string hint =
+      std::format("if this run loads a table that it reads, copy by way of a file, or first run {}", kAllowSnapshots);
+  return MakeSqlServerReader(connection, loaded ? hint : "", [this] {
+    const std::scoped_lock lock(locker_mutex_);
+    if (locker_ && locker_->QueryValue("SELECT XACT_STATE()") != "1") {
+      throw Error(ErrorKind::kConnection, "the locks on the tables were lost").WithHint("run this again");
+    }
+  });
+}
+
+std::unique_ptr<SqlServerConnection> ReadConnections::ConnectAgain() {
+  auto connection = std::make_unique<SqlServerConnection>(*settings_, nullptr, *cancel_);
+  if (connection->place().server != leader().place().server) {
+    throw Error(ErrorKind::kConnection, "the address leads to several servers");
+  }
+  return connection;
+}
+
+void ReadConnections::OpenWorkers(SourcePlan& plan) {
+  ConnectWorkers(connections_, plan, [&] { return ConnectAgain(); });
+}
+
+void ReadConnections::LockTables(SqlServerConnection& locker) const {
+  for (const std::string& table : tables_)
+    locker.Query(std::format("SELECT TOP (1) 1 FROM {} WITH (TABLOCK, HOLDLOCK)", table));
+}
+
+void ReadConnections::KeepTablesLocked(const std::string& unlockable, const ReadOptions& options) {
+  if (!unlockable.empty() || IsLoadedByUs(leader())) {
+    throw Error(ErrorKind::kUsage,
+                "lockTables cannot lock " + (unlockable.empty() ? "a database that this run also loads" : unlockable))
+        .WithHint(std::format("take it out of the URL; for one moment, run {}", kAllowSnapshots));
+  }
+  locker_ = ConnectAgain();
+  locker_->Execute(std::format("{}; BEGIN TRANSACTION", kBriefWait));
+  try {
+    LockTables(*locker_);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kBusy) throw;
+    options.notify("waiting for a lock that another SQL Server session holds");
+    locker_->Execute(std::format("{}; IF @@TRANCOUNT > 0 ROLLBACK; BEGIN TRANSACTION", kUsualWait));
+    LockTables(*locker_);
+  }
+  moment_ = Moment::kLocked;
+}
+
+// No write to the tables can commit while they are locked, so snapshots that start meanwhile agree about them.
+bool ReadConnections::ShareSnapshot(SourcePlan& plan) {
+  try {
+    const std::unique_ptr<SqlServerConnection> locker = ConnectAgain();
+    OpenWorkers(plan);
+    locker->Execute(std::format("{}; BEGIN TRANSACTION", kBriefWait));
+    LockTables(*locker);
+    ForEachInParallel(connections_.size(), connections_.size(), [&](size_t worker, size_t) {
+      // A snapshot dates from the first read. An ALTER that waits for the locker could keep that waiting for ever.
+      connections_[worker]->Execute(std::format("{}; {}; BEGIN TRANSACTION", kUseSnapshots, kBriefWait));
+      connections_[worker]->Query("SELECT TOP (1) 1 FROM " + tables_.front());
+      connections_[worker]->Execute(kUsualWait);
+    });
+    // This fails if the connection, and so the locks, were lost on the way.
+    locker->Execute("COMMIT");
+    return true;
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kCancelled) throw;
+    connections_.resize(1);
+    plan.workers = 1;
+    leader().Execute(std::format("{}; IF @@TRANCOUNT > 0 ROLLBACK", kUsualWait));
+    const std::string why =
+        error.kind() == ErrorKind::kBusy
+            ? "another session's work kept the table from being locked for a moment"
+            : std::format("a brief lock, which lets several share one moment, failed ({})", error.what());
+    plan.warnings.push_back(std::format("one connection was used, since {}{}", why, kWayRound));
+    return false;
+  }
+}
+
+std::string ReadConnections::DescribeMoment(int workers) const {
+  if (moment_ == Moment::kUnchanging) return "one moment: the database is read-only";
+  if (moment_ == Moment::kLocked) return "one moment: writers to the tables wait until the end";
+  if (moment_ == Moment::kSnapshot) return "one snapshot";
+  if (workers > 1) return "no shared snapshot: rows that change meanwhile may be missed or repeated";
+  if (moment_ == Moment::kNone)
+    return "committed rows, but no snapshot: rows that change meanwhile may be missed or repeated";
+  return tables_.size() == 1 ? "one snapshot" : "one snapshot for each table, but none between them";
+}
+
+}  // namespace penstock
