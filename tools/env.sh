@@ -142,3 +142,9 @@ offer_mysql() {
   PENSTOCK_MYSQL_ENV=$(ensure_env mysql && echo "$ENV_PREFIX") || true
   export PENSTOCK_MYSQL_ENV
 }
+
+# Exports PENSTOCK_ODBC_ENV for tools/services/odbc.py, in the same way.
+offer_odbc() {
+  PENSTOCK_ODBC_ENV=$(ensure_env odbc && echo "$ENV_PREFIX") || true
+  export PENSTOCK_ODBC_ENV
+}

@@ -38,6 +38,7 @@ run_tests() {
     pytest_args=(-m 'not cluster' --numprocesses 2 "${pytest_args[@]}")
   fi
   offer_mysql
+  offer_odbc
   use_env test
   exec python -m pytest "${pytest_args[@]}"
 }

@@ -16,6 +16,7 @@ constexpr const char* kMainHelp = R"(Places:
   mysql://user@host:3306/db      MySQL or MariaDB (mariadb://); MYSQL_PWD works too
   sqlserver://user@host:1433/db  SQL Server or Azure SQL (mssql://); SQLCMDPASSWORD works too
   sqlite:shop.db                 SQLite
+  odbc:DSN=erp                   any database with an ODBC driver, by its connection string
   lake/orders                    a table directory
   orders.parquet                 one file
 

@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "core/url.h"
 #include "db/mysql/mysql.h"
+#include "db/odbc/odbc.h"
 #include "db/postgres/postgres.h"
 #include "db/sqlite/sqlite.h"
 #include "db/sqlserver/sqlserver.h"
@@ -22,6 +23,8 @@ std::optional<std::string> SqlitePath(const std::string& place) {
   return path;
 }
 
+bool IsOdbc(const std::string& place) { return Lower(place).starts_with("odbc:"); }
+
 bool IsPostgres(const std::string& place) { return UrlScheme(place) == "postgres" || UrlScheme(place) == "postgresql"; }
 
 bool IsMysql(const std::string& place) { return UrlScheme(place) == "mysql" || UrlScheme(place) == "mariadb"; }
@@ -32,6 +35,7 @@ bool IsSqlServer(const std::string& place) { return UrlScheme(place) == "sqlserv
 
 LoadConnector FindLoadable(const std::string& place) {
   if (const std::optional<std::string> path = SqlitePath(place)) return SqliteConnector(*path);
+  if (IsOdbc(place)) return OdbcConnector(place.substr(5));
   if (IsPostgres(place)) return PostgresConnector(ParseUrl(place), AskPassword);
   if (IsMysql(place)) return MysqlConnector(ParseUrl(place), AskPassword);
   if (IsSqlServer(place)) return SqlServerConnector(ParseUrl(place), AskPassword);
@@ -42,6 +46,7 @@ LoadConnector FindLoadable(const std::string& place) {
 SourceOpener FindDatabase(const std::string& place) {
   if (place.empty()) throw Error(ErrorKind::kUsage, "a place is empty").WithHint("is a shell variable not set?");
   if (const std::optional<std::string> path = SqlitePath(place)) return SqliteOpener(*path);
+  if (IsOdbc(place)) return OdbcOpener(place.substr(5));
   const std::string scheme = UrlScheme(place);
   if (IsPostgres(place)) return PostgresOpener(ParseUrl(place), AskPassword);
   if (IsMysql(place)) return MysqlOpener(ParseUrl(place), AskPassword);

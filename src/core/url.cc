@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -73,8 +74,11 @@ Url ParseUrl(std::string_view text) {
 std::string HidePasswords(std::string_view argument) {
   std::string hidden(argument);
   // A password in a parameter may itself hold any separator, so all that follows it goes too.
-  for (const std::string_view key : {"password=", "pwd="}) {
-    if (const size_t start = Lower(hidden).find(key); start != kNone) hidden.replace(start + key.size(), kNone, "***");
+  for (size_t equals = hidden.find('='); equals != kNone; equals = hidden.find('=', equals + 1)) {
+    const std::string key = Lower(Trim(std::string_view(hidden).substr(0, equals)));
+    const auto names = [&](const char* word) { return key.ends_with(word); };
+    if (std::ranges::any_of(std::array{"password", "pwd", "secret", "token"}, names))
+      hidden.replace(equals + 1, kNone, "***");
   }
   const size_t at = hidden.rfind('@');
   const size_t slashes = hidden.find(":/");

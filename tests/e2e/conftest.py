@@ -12,6 +12,7 @@ from sqlite_files import Copier
 
 from tools.services.kerberos import kerberos_realm
 from tools.services.mysql import run_mysql
+from tools.services.odbc import mariadb_odbc, psqlodbc
 from tools.services.pgbouncer import transaction_pooler
 from tools.services.postgres import Gate, hot_standby, postgres
 from tools.services.process import UnavailableError
@@ -24,7 +25,7 @@ from tools.services.tds.server import tds_server
 ROOT = Path(__file__).parents[2]
 
 # Fixtures that need more than the test environment has. A test that uses one belongs to ./dev test --cluster.
-CLUSTER_FIXTURES = {"pgbouncer", "spark"}
+CLUSTER_FIXTURES = {"maria_odbc_driver", "pgbouncer", "spark"}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -237,6 +238,24 @@ def mssql(mssql_master):
     """An empty SQL Server database."""
     with mssql_master.temporary_database() as database:
         yield database
+
+
+@pytest.fixture(scope="session")
+def odbc_driver():
+    with ExitStack() as running:
+        yield start_service(running, psqlodbc())
+
+
+@pytest.fixture(scope="session")
+def maria_odbc_driver():
+    with ExitStack() as running:
+        yield start_service(running, mariadb_odbc())
+
+
+@pytest.fixture
+def odbc(odbc_driver, pg):
+    """`pg` as an ODBC place."""
+    return odbc_driver.place(pg)
 
 
 @pytest.fixture

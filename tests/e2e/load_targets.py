@@ -51,6 +51,16 @@ class PostgresTarget(Target):
         ]
 
 
+class OdbcTarget(PostgresTarget):
+    def __init__(self, request):
+        super().__init__(request)
+        self.url = request.getfixturevalue("odbc")
+
+    def wait_for_load(self, process):
+        inserting = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND query LIKE '%INSERT INTO \"%'"
+        wait_until(lambda: self.query(f"{inserting} AND pid <> pg_backend_pid()"), process)
+
+
 class SqliteTarget(Target):
     decimal_digits = 15
 
@@ -136,6 +146,7 @@ TARGETS = {
     "sqlite": SqliteTarget,
     "mysql": MysqlTarget,
     "mariadb": MysqlTarget,
+    "odbc": OdbcTarget,
     "sqlserver": SqlServerTarget,
 }
 

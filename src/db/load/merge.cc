@@ -46,7 +46,7 @@ MergeCounts MergeByKey(LoadConnection& connection, const HeldTable& held, const 
     }
   }
   const std::string match = Join(matches, " AND ");
-  const std::string joined = std::format("FROM {} AS s LEFT JOIN {} AS t ON {}", scratch, table, match);
+  const std::string joined = std::format("FROM {} s LEFT JOIN {} t ON {}", scratch, table, match);
   const std::string found = "t." + connection.QuoteName(key.front());
   const std::vector<std::string> figures =
       connection.QueryRow(std::format("SELECT count({}), count(*) {}", found, joined));
