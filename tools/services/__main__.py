@@ -5,6 +5,7 @@ import sys
 from contextlib import ExitStack
 from dataclasses import replace
 
+from tools.services.mysql import run_mysql
 from tools.services.pgbouncer import transaction_pooler
 from tools.services.postgres import hot_standby, postgres
 from tools.services.process import ServiceError, scratch_directory, wait_for_interrupt
@@ -19,6 +20,8 @@ def main() -> None:
     parser.add_argument("--tls", action="store_true", help="offer TLS, with a certificate from a new authority")
     parser.add_argument("--standby", action="store_true", help="also run a hot standby")
     parser.add_argument("--pgbouncer", type=int, metavar="POOL_SIZE", help="also run PgBouncer in transaction mode")
+    parser.add_argument("--mysql", action="store_true", help="also run MySQL")
+    parser.add_argument("--mariadb", action="store_true", help="also run the system's MariaDB")
     parser.add_argument("--sqlserver", action="store_true", help="also run the stand-in for SQL Server")
     options = parser.parse_args()
 
@@ -37,6 +40,10 @@ def main() -> None:
             places["Standby"] = running.enter_context(hot_standby(server)).view_of(database).url
         if options.pgbouncer:
             places["PgBouncer"] = running.enter_context(transaction_pooler(database, pool_size=options.pgbouncer)).url
+        if options.mysql:
+            places["MySQL"] = running.enter_context(run_mysql("mysql")).create_database("penstock").url
+        if options.mariadb:
+            places["MariaDB"] = running.enter_context(run_mysql("mariadb")).create_database("penstock").url
         if options.sqlserver:
             script = Script()
             if options.tls:

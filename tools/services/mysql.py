@@ -9,11 +9,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
-from urllib.parse import quote
 
 import pymysql
 from pymysql.constants import CLIENT
 
+from tools.services.database import Login
 from tools.services.process import (
     HOST,
     Command,
@@ -39,20 +39,10 @@ _WAIT_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Database:
-    """One login to one database."""
-
-    server: "Server" = field(repr=False)
-    port: int
-    name: str
-    user: str
-    password: str = field(repr=False)
-    host: str = HOST
-
+class Database(Login["Server"]):
     @property
     def url(self) -> str:
-        login = quote(self.user, safe="") + (f":{quote(self.password, safe='')}" if self.password else "")
-        return f"{self.server.flavour}://{login}@{self.host}:{self.port}/{quote(self.name, safe='')}"
+        return self._url(self.server.flavour)
 
     @property
     def admin(self) -> "Database":
@@ -72,10 +62,10 @@ class Database:
             init_command="SET sql_mode = '', time_zone = '+00:00', sql_select_limit = 18446744073709551615",
         )
 
-    def query(self, statements: str, parameters: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
+    def query(self, statement: str, parameters: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
         """Runs and commits statements on a connection of their own, and returns the rows of the last."""
         with self.connect() as connection, connection.cursor() as cursor:
-            cursor.execute(statements, parameters)
+            cursor.execute(statement, parameters)
             rows = cursor.fetchall()
             while cursor.nextset():
                 rows = cursor.fetchall()
@@ -83,11 +73,6 @@ class Database:
 
     def execute(self, statements: str, parameters: Sequence[object] | None = None) -> None:
         self.query(statements, parameters)
-
-    def value(self, statement: str, parameters: Sequence[object] | None = None) -> Any:
-        """The result of a query that gives one row of one column."""
-        [(value,)] = self.query(statement, parameters)
-        return value
 
     def sessions(self, condition: str = "TRUE") -> list[int]:
         """The IDs of this login's sessions whose row in the process list meets the condition."""

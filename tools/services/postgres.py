@@ -14,6 +14,7 @@ from urllib.parse import quote
 import psycopg
 from psycopg import sql
 
+from tools.services.database import Login
 from tools.services.process import (
     HOST,
     Command,
@@ -40,28 +41,14 @@ _WAIT_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Database:
-    """One login to one database."""
-
-    server: "Server" = field(repr=False)
-    port: int
-    name: str
-    user: str
-    password: str = field(repr=False)
-    host: str = HOST
-
+class Database(Login["Server"]):
     @property
     def url(self) -> str:
-        return f"postgres://{self._login}@{self.host}:{self.port}/{quote(self.name, safe='')}"
+        return self._url("postgres")
 
     @property
     def socket_url(self) -> str:
-        directory = quote(str(self.server.socket_directory), safe="")
-        return f"postgres://{self._login}@{directory}:{self.server.port}/{quote(self.name, safe='')}"
-
-    @property
-    def _login(self) -> str:
-        return f"{quote(self.user, safe='')}:{quote(self.password, safe='')}"
+        return self._url("postgres", f"{quote(str(self.server.socket_directory), safe='')}:{self.server.port}")
 
     @property
     def admin(self) -> "Database":
@@ -80,11 +67,6 @@ class Database:
     def query(self, statement: str, parameters: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
         with self.connect() as connection:
             return connection.execute(statement, parameters).fetchall()
-
-    def value(self, statement: str, parameters: Sequence[object] | None = None) -> Any:
-        """The result of a query that gives one row of one column."""
-        [(value,)] = self.query(statement, parameters)
-        return value
 
     def wait_for(self, statement: str, expected: object = True) -> None:
         """Repeats a query of one value until it gives `expected`."""
