@@ -17,6 +17,7 @@ find_package(OpenSSL REQUIRED)
 find_package(Parquet CONFIG REQUIRED)
 find_package(PostgreSQL REQUIRED)
 find_package(simdutf CONFIG REQUIRED)
+find_package(yaml-cpp CONFIG REQUIRED)
 find_path(MARIADB_INCLUDE_DIR mariadb_version.h PATH_SUFFIXES mariadb REQUIRED)
 find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
 find_path(FREETDS_INCLUDE_DIR sybdb.h REQUIRED)
@@ -60,8 +61,9 @@ penstock_library(format/parquet penstock_core Parquet::parquet_shared PkgConfig:
 penstock_library(store penstock_core)
 penstock_library(lake penstock_store PkgConfig::xxhash)
 penstock_library(engine penstock_core)
-penstock_library(cli penstock_engine penstock_lake penstock_format_parquet penstock_db_postgres penstock_db_sqlite
-                 penstock_db_mysql penstock_db_odbc penstock_db_sqlserver CLI11::CLI11)
+penstock_library(address penstock_db yaml-cpp::yaml-cpp)
+penstock_library(cli penstock_address penstock_engine penstock_lake penstock_format_parquet penstock_db_postgres
+                 penstock_db_sqlite penstock_db_mysql penstock_db_odbc penstock_db_sqlserver CLI11::CLI11)
 
 add_executable(penstock src/cli/main.cc)
 target_link_libraries(penstock PRIVATE penstock_cli)

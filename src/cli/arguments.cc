@@ -17,6 +17,8 @@ constexpr const char* kMainHelp = R"(Places:
   sqlserver://user@host:1433/db  SQL Server or Azure SQL (mssql://); SQLCMDPASSWORD works too
   sqlite:shop.db                 SQLite
   odbc:DSN=erp                   any database with an ODBC driver, by its connection string
+  jdbc:postgresql://host/db      a JDBC URL
+  @shop                          a connection from ~/.config/penstock/config.yaml
   lake/orders                    a table directory
   orders.parquet                 one file
 
@@ -113,7 +115,10 @@ void AddCopyOptions(CLI::App& command, Arguments& arguments) {
   command.add_flag("-q,--quiet", arguments.quiet, "Print only warnings and errors");
 }
 
-void AddJsonFlag(CLI::App& command, Arguments& arguments) {
+void AddCommonOptions(CLI::App& command, Arguments& arguments) {
+  command.option_defaults()->group("Places");
+  AddText(command, "--config", arguments.config, "FILE",
+          "The file that defines @NAME; by default $PENSTOCK_CONFIG or ~/.config/penstock/config.yaml");
   command.add_flag("--json", arguments.json, "Print one JSON object on standard output")->group("Reporting");
 }
 
@@ -164,18 +169,18 @@ Arguments ParseArguments(const std::vector<std::string>& words) {
       ->required();
   AddReadOptions(copy, arguments);
   AddCopyOptions(copy, arguments);
-  AddJsonFlag(copy, arguments);
+  AddCommonOptions(copy, arguments);
   copy.footer(kCopyHelp);
 
   CLI::App& list = *add_command("ls", Command::kList, "List databases, tables, partitions or files");
   list.add_option("PLACE", arguments.source, "A server, a database or a directory")->type_name("")->required();
-  AddJsonFlag(list, arguments);
+  AddCommonOptions(list, arguments);
   list.footer("Examples:\n  penstock ls postgres://me@db\n  penstock ls sqlite:shop.db\n  penstock ls lake/orders");
 
   CLI::App& schema = *add_command("schema", Command::kSchema, "Show a table's columns, and the types that they get");
   schema.add_option("PLACE", arguments.source, "A database, a table directory or a file")->type_name("")->required();
   AddReadOptions(schema, arguments);
-  AddJsonFlag(schema, arguments);
+  AddCommonOptions(schema, arguments);
   schema.footer("Examples:\n  penstock schema postgres://me@db/shop --table orders\n  penstock schema lake/orders");
 
   CLI::App& demo = *add_command("demo", Command::kDemo, "Generate a SQLite shop and copy it into partitioned Parquet");
@@ -197,6 +202,9 @@ Arguments ParseArguments(const std::vector<std::string>& words) {
     throw Error(ErrorKind::kUsage, error.what()).WithHint(std::format("see `penstock {}--help`", command));
   }
   refuse_stray_words();
+  for (const char* option : {"--format", "--compression", "--compat", "--file-size"}) {
+    if (copy.count(option) > 0) arguments.file_options.emplace_back(option);
+  }
   if (arguments.command == Command::kNone) {
     std::print(stderr, "{}\n", app.help());
     throw Error(ErrorKind::kUsage, "a command is needed");

@@ -14,6 +14,7 @@ struct Arguments {
   Command command = Command::kNone;  // kNone: the help or the version was asked for, and has been printed.
   std::string source;
   std::string destination;
+  std::string config;
 
   std::vector<std::string> tables;
   bool all_tables = false;
@@ -33,6 +34,7 @@ struct Arguments {
   std::string compression = "snappy";
   std::string compat;
   std::string file_size = "256MiB";
+  std::vector<std::string> file_options;  // Those of the four above that were given.
   std::vector<std::string> partition_by;
   std::string mode = "create";
   std::string to_table;

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <format>
 
+#include "address/config.h"
 #include "cli/arguments.h"
 #include "cli/demo.h"
 #include "cli/job_options.h"
@@ -41,34 +42,39 @@ void RefuseOtherFormats(const std::string& path) {
   }
 }
 
-SinkOpener ChooseSink(const Arguments& arguments, Store& store, const Format& format,
+SinkOpener ChooseSink(const Arguments& arguments, const Address& destination, Store& store, const Format& format,
                       const std::function<void(const std::string&)>& notify) {
-  if (const LoadConnector database = FindLoadable(arguments.destination)) {
+  if (const LoadConnector database = FindLoadable(destination)) {
+    if (!arguments.file_options.empty()) {
+      throw Error(ErrorKind::kUsage,
+                  arguments.file_options.front() + " is for files, and the destination is a database")
+          .WithHint("leave it out");
+    }
     return std::bind_front(OpenDatabaseSinks, DatabaseDestination{database, arguments.to_table, notify});
   }
   if (!arguments.to_table.empty()) {
     throw Error(ErrorKind::kUsage, "--to-table is for a database")
         .WithHint("files are named by the destination's path");
   }
-  const std::string path = LocalPath(arguments.destination);
+  const std::string& path = std::get<FilesAddress>(destination).path;
   RefuseOtherFormats(path);
   return std::bind_front(OpenFileSinks, FileDestination{&store, &format, path, notify});
 }
 
 // The path of a place that is not a database.
-std::string FilesPath(const std::string& place) {
-  const std::string path = LocalPath(place);
+std::string FilesPath(const Address& address) {
+  const std::string& path = std::get<FilesAddress>(address).path;
   if (std::ranges::any_of(std::array{".db", ".sqlite", ".sqlite3"},
                           [&](const char* end) { return path.ends_with(end); }) &&
       std::filesystem::is_regular_file(path)) {
-    throw Error(ErrorKind::kUsage, place + " looks like a SQLite database").WithHint("write sqlite:" + path);
+    throw Error(ErrorKind::kUsage, path + " looks like a SQLite database").WithHint("write sqlite:" + path);
   }
   return path;
 }
 
 // The job that the arguments describe, with its source and no sink.
-Job JobWithSource(const Arguments& arguments) {
-  const SourceOpener database = FindDatabase(arguments.source);
+Job JobWithSource(const Arguments& arguments, const Address& source, const Address& destination = {}) {
+  const SourceOpener database = FindDatabase(source, destination);
   Job job = JobFromArguments(arguments);
   if (database && (arguments.tables.empty() && !arguments.all_tables) == arguments.query.empty()) {
     throw Error(ErrorKind::kUsage, "a database is read with either --all-tables, --table or --query")
@@ -77,7 +83,7 @@ Job JobWithSource(const Arguments& arguments) {
   job.source = database;
   if (!database) {
     // It may throw, and GCC cleans up a half-built aggregate after its scope has ended.
-    const std::string path = FilesPath(arguments.source);
+    const std::string path = FilesPath(source);
     job.source = FilesOpener({MakeLocalStore(), MakeParquetFormat({}), path, job.write.memory_bytes});
   }
   return job;
@@ -85,31 +91,36 @@ Job JobWithSource(const Arguments& arguments) {
 
 void Copy(const Arguments& arguments, const CancelToken& cancel) {
   const Stopwatch running;
-  Job job = JobWithSource(arguments);
+  Config config(arguments.config);
+  const Address source = ResolveAddress(arguments.source, config);
+  const Address destination = ResolveAddress(arguments.destination, config);
+  Job job = JobWithSource(arguments, source, destination);
   const std::unique_ptr<Store> store = MakeLocalStore();
   const std::unique_ptr<Format> format = ChooseFormat(arguments);
   std::optional<ProgressDisplay> display(std::in_place, arguments.quiet);
   job.read.notify = display->progress().notify;
-  job.sink = ChooseSink(arguments, *store, *format, display->progress().notify);
+  job.sink = ChooseSink(arguments, destination, *store, *format, display->progress().notify);
   const Report report = arguments.dry_run ? PreviewJob(job, cancel) : RunJob(job, display->progress(), cancel);
   display.reset();
   PrintCopyReport(arguments, report, running.seconds());
 }
 
 void List(const Arguments& arguments, const CancelToken& cancel) {
-  const SourceOpener database = FindDatabase(arguments.source);
-  PrintListings(arguments, database
-                               ? database(cancel)->List()
-                               : ListFiles(*MakeLocalStore(), FilesPath(arguments.source), *ChooseFormat(arguments)));
+  Config config(arguments.config);
+  const Address source = ResolveAddress(arguments.source, config);
+  const SourceOpener database = FindDatabase(source);
+  PrintListings(arguments, database ? database(cancel)->List()
+                                    : ListFiles(*MakeLocalStore(), FilesPath(source), *ChooseFormat(arguments)));
 }
 
 void ShowSchema(const Arguments& arguments, const CancelToken& cancel) {
-  Job job = JobWithSource(arguments);
+  Config config(arguments.config);
+  const Address source = ResolveAddress(arguments.source, config);
+  Job job = JobWithSource(arguments, source);
   job.read.workers = 1;
   Report report = PreviewJob(job, cancel);
-  if (!FindDatabase(arguments.source) && arguments.tables.empty() && !report.several)
-    report.partition_by =
-        FindFiles(*MakeLocalStore(), FilesPath(arguments.source), *ChooseFormat(arguments)).PartitionKeys();
+  if (std::holds_alternative<FilesAddress>(source) && arguments.tables.empty() && !report.several)
+    report.partition_by = FindFiles(*MakeLocalStore(), FilesPath(source), *ChooseFormat(arguments)).PartitionKeys();
   PrintSchemas(arguments, report);
 }
 

@@ -1,10 +1,6 @@
 #include "cli/places.h"
 
-#include <format>
-
 #include "cli/terminal.h"
-#include "core/text.h"
-#include "core/url.h"
 #include "db/mysql/mysql.h"
 #include "db/odbc/odbc.h"
 #include "db/postgres/postgres.h"
@@ -12,62 +8,34 @@
 #include "db/sqlserver/sqlserver.h"
 
 namespace penstock {
-
 namespace {
 
-std::optional<std::string> SqlitePath(const std::string& place) {
-  if (!Lower(place).starts_with("sqlite:")) return std::nullopt;
-  std::string path = place.substr(7);
-  if (path.starts_with("//")) path.erase(0, 2);
-  if (path.empty()) throw Error(ErrorKind::kUsage, "sqlite: needs a path").WithHint("write sqlite:shop.db");
-  return path;
+const Url* ServerAt(const Address& address, std::string_view scheme) {
+  const Url* const url = std::get_if<Url>(&address);
+  return url != nullptr && url->scheme == scheme ? url : nullptr;
 }
-
-bool IsOdbc(const std::string& place) { return Lower(place).starts_with("odbc:"); }
-
-bool IsPostgres(const std::string& place) { return UrlScheme(place) == "postgres" || UrlScheme(place) == "postgresql"; }
-
-bool IsMysql(const std::string& place) { return UrlScheme(place) == "mysql" || UrlScheme(place) == "mariadb"; }
-
-bool IsSqlServer(const std::string& place) { return UrlScheme(place) == "sqlserver" || UrlScheme(place) == "mssql"; }
 
 }  // namespace
 
-LoadConnector FindLoadable(const std::string& place) {
-  if (const std::optional<std::string> path = SqlitePath(place)) return SqliteConnector(*path);
-  if (IsOdbc(place)) return OdbcConnector(place.substr(5));
-  if (IsPostgres(place)) return PostgresConnector(ParseUrl(place), AskPassword);
-  if (IsMysql(place)) return MysqlConnector(ParseUrl(place), AskPassword);
-  if (IsSqlServer(place)) return SqlServerConnector(ParseUrl(place), AskPassword);
-  FindDatabase(place);  // Throws if it is not a path either.
+SourceOpener FindDatabase(const Address& address, const Address& destination) {
+  if (const auto* sqlite = std::get_if<SqliteAddress>(&address)) return SqliteOpener(sqlite->path);
+  if (const auto* odbc = std::get_if<OdbcAddress>(&address)) return OdbcOpener(odbc->connection_string);
+  if (const Url* url = ServerAt(address, "postgres")) {
+    const bool into_postgres = ServerAt(destination, "postgres") != nullptr;
+    return PostgresOpener(*url, AskPassword, into_postgres ? Infinities::kKept : Infinities::kUnfit);
+  }
+  if (const Url* url = ServerAt(address, "mysql")) return MysqlOpener(*url, AskPassword);
+  if (const Url* url = ServerAt(address, "sqlserver")) return SqlServerOpener(*url, AskPassword);
   return {};
 }
 
-SourceOpener FindDatabase(const std::string& place) {
-  if (place.empty()) throw Error(ErrorKind::kUsage, "a place is empty").WithHint("is a shell variable not set?");
-  if (const std::optional<std::string> path = SqlitePath(place)) return SqliteOpener(*path);
-  if (IsOdbc(place)) return OdbcOpener(place.substr(5));
-  const std::string scheme = UrlScheme(place);
-  if (IsPostgres(place)) return PostgresOpener(ParseUrl(place), AskPassword);
-  if (IsMysql(place)) return MysqlOpener(ParseUrl(place), AskPassword);
-  if (IsSqlServer(place)) return SqlServerOpener(ParseUrl(place), AskPassword);
-  // A mistyped URL must not become a directory, least of all one with a password in its name.
-  const bool path = scheme.empty() && place != "-" && !place.contains("://") && !place.contains(":/") &&
-                    HidePasswords(place) == place;
-  if (path || scheme == "file" || place.starts_with('/') || place.starts_with("./")) return {};
-  const std::string hint =
-      DidYouMean(scheme + "://", {"postgres://", "mysql://", "mariadb://", "sqlserver://", "sqlite://"});
-  throw Error(ErrorKind::kUsage, std::format("penstock does not know places like {}",
-                                             Excerpt(scheme.empty() ? HidePasswords(place) : scheme + "://...")))
-      .WithHint(hint.empty() || scheme.empty() ? "a place is postgres://..., mysql://..., sqlite:PATH or a path"
-                                               : hint);
-}
-
-std::string LocalPath(const std::string& place) {
-  if (UrlScheme(place) != "file") return place;
-  const std::string path = place.substr(7);
-  if (!path.starts_with('/')) throw Error(ErrorKind::kUsage, "a file URL starts with file:///");
-  return PercentDecode(path);
+LoadConnector FindLoadable(const Address& address) {
+  if (const auto* sqlite = std::get_if<SqliteAddress>(&address)) return SqliteConnector(sqlite->path);
+  if (const auto* odbc = std::get_if<OdbcAddress>(&address)) return OdbcConnector(odbc->connection_string);
+  if (const Url* url = ServerAt(address, "postgres")) return PostgresConnector(*url, AskPassword);
+  if (const Url* url = ServerAt(address, "mysql")) return MysqlConnector(*url, AskPassword);
+  if (const Url* url = ServerAt(address, "sqlserver")) return SqlServerConnector(*url, AskPassword);
+  return {};
 }
 
 }  // namespace penstock

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/calendar.h"
+#include "core/infinity.h"
 #include "core/number.h"
 #include "core/text.h"
 
@@ -54,6 +55,11 @@ std::string Vector::Format(size_t row) const {
     if (storage_ == Storage::kInt32) return values<int32_t>()[row];
     return storage_ == Storage::kInt64 ? values<int64_t>()[row] : values<Int128>()[row];
   };
+  if (type_.is_temporal() && storage_ != Storage::kInt128) {
+    const std::string_view infinity =
+        storage_ == Storage::kInt32 ? SpellInfinity(values<int32_t>()[row]) : SpellInfinity(values<int64_t>()[row]);
+    if (!infinity.empty()) return std::string(infinity);
+  }
   switch (type_.id) {
     case TypeId::kBoolean:
       return values<uint8_t>()[row] != 0 ? "true" : "false";

@@ -196,7 +196,8 @@ Converted Converter::ToTemporal(const Value& value, TypeId id) const {
   }
   if (id != TypeId::kDate) return Within(*micros, time->finer_than_micros(), kFinite, limits);
   const bool rounded = *micros % kMicrosPerDay != 0 || time->finer_than_micros();
-  return Within(FloorDivide(*micros, kMicrosPerDay), rounded, kRangeOf<int32_t>, limits);
+  return Within(FloorDivide(*micros, kMicrosPerDay), rounded, {1 - kRangeOf<int32_t>.max, kRangeOf<int32_t>.max - 1},
+                limits);
 }
 
 }  // namespace penstock

@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
-#include <array>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -30,6 +29,31 @@ bool HasNumericPorts(std::string_view hosts) {
     const size_t colon = host.find(':', host.starts_with('[') ? host.find(']') : 0);
     return colon == kNone || std::ranges::all_of(host.substr(colon + 1), IsDigit);
   });
+}
+
+// Where the value of the first key such as password, PWD or accessToken starts.
+size_t FindKeyedSecret(std::string_view lower) {
+  for (size_t equals = lower.find('='); equals != kNone; equals = lower.find('=', equals + 1)) {
+    const std::string_view before = Trim(lower.substr(0, equals));
+    for (const std::string_view key : {"password", "passwd", "pwd", "secret", "token", "apikey"}) {
+      if (before.ends_with(key)) return equals + 1;
+    }
+  }
+  return kNone;
+}
+
+// Where the password would start in user:password@ or user/password@.
+size_t FindLoginSecret(std::string_view lower) {
+  if (lower.starts_with("file:///") || lower.starts_with("sqlite:")) return kNone;
+  const size_t slashes = lower.find("://");
+  const std::string_view scheme = lower.substr(0, slashes);
+  size_t separator = lower.find(':');
+  if (lower.starts_with("jdbc:oracle:thin:")) {
+    separator = lower.find_first_of(":/", std::string_view("jdbc:oracle:thin:").size());
+  } else if (slashes != kNone && IsWord(scheme, scheme.starts_with("jdbc:") ? ":" : "")) {
+    separator = lower.find_first_of(":/", slashes + 3);
+  }
+  return separator == kNone ? kNone : separator + 1;
 }
 
 }  // namespace
@@ -72,19 +96,15 @@ Url ParseUrl(std::string_view text) {
 }
 
 std::string HidePasswords(std::string_view argument) {
-  std::string hidden(argument);
+  const std::string lower = Lower(argument);
   // A password in a parameter may itself hold any separator, so all that follows it goes too.
-  for (size_t equals = hidden.find('='); equals != kNone; equals = hidden.find('=', equals + 1)) {
-    const std::string key = Lower(Trim(std::string_view(hidden).substr(0, equals)));
-    const auto names = [&](const char* word) { return key.ends_with(word); };
-    if (std::ranges::any_of(std::array{"password", "pwd", "secret", "token"}, names))
-      hidden.replace(equals + 1, kNone, "***");
-  }
-  const size_t at = hidden.rfind('@');
-  const size_t slashes = hidden.find(":/");
-  const size_t colon = hidden.find(':', slashes == kNone ? 0 : slashes + 1);
-  if (at != kNone && colon < at) hidden.replace(colon + 1, at - colon - 1, "***");
-  return hidden;
+  const size_t keyed = FindKeyedSecret(lower);
+  const size_t login = FindLoginSecret(lower);
+  const size_t at = lower.rfind('@');
+  const std::string tail = keyed == kNone ? "" : "***";
+  if (at == kNone || login > at || login >= keyed) return std::string(argument.substr(0, keyed)) + tail;
+  const std::string head = std::string(argument.substr(0, login)) + "***";
+  return at >= keyed ? head : head + std::string(argument.substr(at, keyed - at)) + tail;
 }
 
 bool IsLoopback(std::string_view host) {

@@ -202,7 +202,7 @@ class Run {
     try {
       const std::unique_ptr<Reader> reader = source->OpenReader(0, *cancel_);
       for (const Split& split : splits) reader->Read(split, builder);
-    } catch (const SurveyOver&) {  // NOLINT(bugprone-empty-catch): it is how a reader is stopped.
+    } catch (const SurveyOver&) {  // It is how a reader is stopped.
     }
     std::vector<Evidence> evidence;
     for (const ColumnBuilder& column : builder.columns()) evidence.push_back(column.evidence());

@@ -89,7 +89,7 @@ class TableSink final : public Sink {
   }
 
  private:
-  const TableShape& shape() const { return shape_.value(); }  // NOLINT(bugprone-unchecked-optional-access)
+  const TableShape& shape() const { return shape_.value(); }
 
   bool HasRunId() const { return state_ && std::ranges::contains(state_->run_ids, options_.run_id); }
 

@@ -110,7 +110,7 @@ void Workspace::Release() {
 Workspace::~Workspace() {
   try {
     Release();
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next writer clears what is left.
+  } catch (const std::exception&) {  // The next writer clears what is left.
   }
 }
 

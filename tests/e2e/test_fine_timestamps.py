@@ -114,7 +114,8 @@ def target(request):
 
 def test_a_new_database_table_holds_them_even_as_its_key(copy, penstock, out, target):
     copy.ok("v datetime PRIMARY KEY, n integer", [(value, 0) for value in EDGES])
-    penstock.ok("copy", out, target.url, "--to-table", "t")
+    warnings = penstock.json("copy", out, target.url, "--to-table", "t")["warnings"]
+    assert any("made as text" in warning for warning in warnings) != target.url.startswith("sqlite")
     copy.ok("v datetime PRIMARY KEY, n integer", [(FINE, 1), (FINE + "1", 2)], to="more")
     penstock.ok("copy", "more", target.url, "--to-table", "t", "--mode", "upsert")
     expected = dict.fromkeys(EDGES, 0) | {FINE: 1, FINE + "1": 2}

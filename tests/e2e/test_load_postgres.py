@@ -199,3 +199,18 @@ def test_commit_whose_answer_is_lost_is_looked_up(penstock, pg):
         Copier(penstock).ok("v integer", [(1,)], "--mode", "append", to=url)
     assert lost.is_set()
     assert pg.query("TABLE t") == [(1,)]
+
+
+@pytest.mark.parametrize("extra", ["1", "point(1, 2)"], ids=["binary", "text"])
+def test_infinities_go_from_postgres_to_postgres(penstock, pg, extra):
+    pg.execute(
+        f"""CREATE TABLE t AS
+        SELECT v::date d, v::timestamp(3) s, v::timestamptz z, ARRAY[v::date] a, {extra} e
+        FROM unnest(ARRAY['infinity', '-infinity', '2020-01-02', NULL]) v;
+        CREATE TABLE other AS SELECT d::timestamp, s, z, a, e FROM t WITH NO DATA"""
+    )
+    for table, days in (("new", "d"), ("other", "d::date")):
+        penstock.ok("copy", pg.url, pg.url, "--table", "t", "--to-table", table)
+        spelled = "SELECT ({}, s, z, a)::text FROM {} ORDER BY 1"
+        assert pg.query(spelled.format(days, table)) == pg.query(spelled.format("d", "t"))
+    assert "infinity" in penstock.fails("copy", pg.url, "sqlite:t.db", "--table", "t", "--columns", "s").stderr

@@ -75,3 +75,12 @@ def test_failed_write_is_rolled_back_at_once(penstock, tmp_path):
     source = make_database(penstock.home / "s.db", "CREATE TABLE t(a)")
     penstock.fails("copy", source, target, *options, wrapper=["prlimit", "--fsize=1000000"])
     assert snapshot(tmp_path) == before
+
+
+def test_zero_keeps_its_sign_or_is_refused(penstock, tmp_path):
+    copier = Copier(penstock)
+    assert "would lose its sign" in copier.fails("v", [(-0.0,)], to="sqlite:new.db")
+    copier.ok("v", [(-0.0,)], "--cast", "v=double", to="sqlite:new.db")
+    untyped = make_database(tmp_path / "t.db", "CREATE TABLE t(v)")
+    copier.ok("v", [(-0.0,)], to=untyped)
+    assert repr(select(untyped, "SELECT v FROM t")) == "[(-0.0,)]"

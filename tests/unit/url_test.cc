@@ -35,6 +35,9 @@ TEST(Url, PasswordThatBreaksTheUrlIsNeverQuoted) {
 TEST(Url, HidesPasswordsWhereverTheyAre) {
   EXPECT_EQ(HidePasswords("postgres://me:a@b/c@host:5432/db"), "postgres://me:***@host:5432/db");
   EXPECT_EQ(HidePasswords("postgres://host/db?PASSWORD=a&b"), "postgres://host/db?PASSWORD=***");
+  EXPECT_EQ(HidePasswords("postgres://me:my-pwd=1@host"), "postgres://me:***");
+  EXPECT_EQ(HidePasswords("jdbc:oracle:thin:me/a://b@tcps://host"), "jdbc:oracle:thin:me/***@tcps://host");
+  EXPECT_EQ(HidePasswords("jdbc:sqlserver://host;Password = {a;b};user=me"), "jdbc:sqlserver://host;Password =***");
   EXPECT_EQ(HidePasswords("me:secret@host"), "me:***@host");
   EXPECT_EQ(HidePasswords("postgres://me@host:5432/db"), "postgres://me@host:5432/db");
 }

@@ -44,6 +44,7 @@ ColumnMatch::ColumnMatch(const Schema& source, const TargetTable& table, WriteMo
     } else if (matched[*index] = true; !table.columns[*index].generated) {
       positions.push_back(position);
       targets.push_back(table.columns[*index]);
+      targets.back().limits.drops_sign_of_zero &= !column.cast;
       const Column& target = targets.back().column;
       fixed_types[position] = FixedType(column, target);
       if (targets.back().reads_loosely && column.source_type != target.source_type && !column.cast) {

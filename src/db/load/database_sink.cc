@@ -12,6 +12,19 @@
 namespace penstock {
 namespace {
 
+// A new table's column of text, where its reader expects times, deserves a word.
+std::vector<std::string> NoteTimesAsText(const Schema& schema, const ColumnMatch& match) {
+  std::vector<std::string> notes;
+  for (size_t i = 0; i < match.targets.size(); ++i) {
+    const Column& column = schema.columns[match.positions[i]];
+    if (column.type.id != TypeId::kTimestampNanos || match.targets[i].column.type.id != TypeId::kString) continue;
+    notes.push_back(std::format(
+        "column {0} is made as text, since this database's timestamps lack its digits; --cast {0}=timestamp cuts them",
+        column.name));
+  }
+  return notes;
+}
+
 class DatabaseSink final : public Sink {
  public:
   DatabaseSink(std::shared_ptr<LoadTransaction> transaction, size_t number)
@@ -67,6 +80,7 @@ class DatabaseSink final : public Sink {
     std::string table = existing ? held().table : Create(schema, lanes);
     LoadConnection& loading = stager_ != nullptr ? *stager_ : *connection_;
     const ColumnMatch match = Match(schema, existing ? *existing : loading.Describe(held(), table));
+    if (!existing) notes_ = NoteTimesAsText(schema, match);
     if (existing && merges()) {
       if (scratch_.empty()) {
         scratch_ = connection_->CreateScratch(held(), std::format("_penstock_rows_{}", number_),
@@ -83,7 +97,7 @@ class DatabaseSink final : public Sink {
   }
 
   Published Commit(Receipt receipt) override {
-    Published published{.files = {}, .warnings = {}, .table = held().display, .loaded_bytes = receipt.loaded_bytes};
+    Published published{.files = {}, .warnings = notes_, .table = held().display, .loaded_bytes = receipt.loaded_bytes};
     if (stager_ != nullptr) connection_->PromoteStaging(held(), NameList(*connection_, key_));
     if (!scratch_.empty()) {
       const MergeCounts counts = MergeByKey(*connection_, held(), scratch_, LoadedNames(), key_, options_.mode);
@@ -184,6 +198,7 @@ class DatabaseSink final : public Sink {
   std::vector<TargetColumn> loaded_;
 
   bool may_widen_ = false;
+  std::vector<std::string> notes_;
   std::string scratch_;
   std::string undo_;
 };

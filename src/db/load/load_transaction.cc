@@ -147,7 +147,7 @@ void LoadTransaction::DropStaging() noexcept {
       const std::unique_ptr<LoadConnection> cleaner = destination_.connect(uncancelled);
       cleaner->ClearStaging(cleaner->Hold(
           name.quoted(), [](const std::string&) { throw Error(ErrorKind::kBusy, "another run has begun"); }));
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next run clears it.
+    } catch (const std::exception&) {  // The next run clears it.
     }
   }
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <format>
 
+#include "core/infinity.h"
 #include "core/number.h"
 #include "core/text.h"
 
@@ -39,13 +40,17 @@ std::string_view WhyNotText(std::string_view text, TypeId type, const ValueLimit
 
 std::string_view WhyNotNumber(const Vector& values, size_t row, const ValueLimits& limits) {
   const TypeId type = values.type().id;
-  if (limits.refuses_nan && ((type == TypeId::kDouble && std::isnan(values.values<double>()[row])) ||
-                             (type == TypeId::kFloat && std::isnan(values.values<float>()[row])))) {
-    return "has no place in";
+  if (type == TypeId::kDouble || type == TypeId::kFloat) {
+    const double real = type == TypeId::kDouble ? values.values<double>()[row] : values.values<float>()[row];
+    if (limits.refuses_nan && std::isnan(real)) return "has no place in";
+    if (limits.drops_sign_of_zero && real == 0 && std::signbit(real)) {
+      return "would lose its sign (a --cast of the column to double allows that) in";
+    }
   }
   if (limits.fraction_digits && (type == TypeId::kTimestamp || type == TypeId::kTimestampTz)) {
     const auto unit = static_cast<int64_t>(kPowersOfTen[6 - std::min(*limits.fraction_digits, 6)]);
-    return values.values<int64_t>()[row] % unit != 0 ? "would be rounded by" : "";
+    const int64_t micros = values.values<int64_t>()[row];
+    return micros % unit != 0 && SpellInfinity(micros).empty() ? "would be rounded by" : "";
   }
   if (limits.fraction_digits && type == TypeId::kTimestampNanos) {
     const Int128 unit = kPowersOfTen[9 - std::min(*limits.fraction_digits, 9)];

@@ -22,6 +22,7 @@ struct ValueLimits {
   std::optional<int> significant_digits{};  // Of a decimal.
   bool refuses_nul = false;                 // The character.
   bool refuses_nan = false;
+  bool drops_sign_of_zero = false;     // -0.0 would be stored as 0.0.
   std::string_view only_characters{};  // If text with any other would have a part ignored.
   bool converts_numeric_text = false;  // Text that looks like a number would be stored as one.
 };

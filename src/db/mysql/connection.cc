@@ -147,7 +147,7 @@ void MysqlConnection::KillOnServer() const {
       mysql_query(killer.get(), std::format("KILL {}", id).c_str());
     };
     RunAbandonably(std::move(kill), give_up);
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): closing the socket is all that is left.
+  } catch (const Error&) {  // Closing the socket is all that is left.
   }
 }
 
@@ -206,6 +206,9 @@ std::vector<MysqlField> MysqlConnection::PreparedFields() const {
     fields.push_back({field.name, field.type, field.flags, field.length, field.decimals,
                       field.charsetnr == kBinaryCharset,
                       type_name.length > 0 ? std::string(type_name.str, type_name.length) : ""});
+    const bool date =
+        field.type == MYSQL_TYPE_DATE || field.type == MYSQL_TYPE_DATETIME || field.type == MYSQL_TYPE_TIMESTAMP;
+    fields.back().zero_is_null = date && settings_.zero_dates_are_null && !settings_.loads;
   }
   return fields;
 }

@@ -22,6 +22,8 @@ struct MysqlField {
   bool binary;            // Its character set is.
   std::string type_name;  // Of a type that MariaDB sends as a string, such as uuid. Otherwise empty.
 
+  bool zero_is_null = false;  // It is a date, and the user wants 0000-00-00 as NULL.
+
   bool is_unsigned() const { return (flags & UNSIGNED_FLAG) != 0; }
 };
 

@@ -80,8 +80,9 @@ void SetOptions(MYSQL* mysql, const MysqlSettings& settings) {
   mysql_optionsv(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
   mysql_optionsv(mysql, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "penstock");
   std::string methods = "mysql_native_password,caching_sha2_password,sha256_password,client_ed25519,parsec";
-  // These send the password as it is, so only a server that we know may ask for them.
-  if (settings.verifies() || settings.local()) methods += ",mysql_clear_password,dialog";
+  // These send the password as it is, or a Kerberos ticket for whichever service the server names, so only a server
+  // that we know may ask for them.
+  if (settings.verifies() || settings.local()) methods += ",mysql_clear_password,dialog,auth_gssapi_client";
   mysql_optionsv(mysql, MARIADB_OPT_RESTRICTED_AUTH, methods.c_str());
   SetTlsOptions(mysql, settings);
 }
@@ -117,7 +118,7 @@ std::string Hint(unsigned code, std::string_view message, const MysqlSettings& s
     case kSecureTransportRequired:
       return "take ssl-mode=DISABLED out of the URL";
     case CR_PLUGIN_NOT_ALLOWED:
-      return "a method that sends the password as it is needs ?ssl-mode=VERIFY_IDENTITY or VERIFY_CA";
+      return "Kerberos, or a method that sends the password as it is, needs ?ssl-mode=VERIFY_IDENTITY or VERIFY_CA";
     case CR_CONNECTION_ERROR:
     case CR_CONN_HOST_ERROR:
     case CR_UNKNOWN_HOST:

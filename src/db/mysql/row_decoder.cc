@@ -102,6 +102,7 @@ std::string SpellFraction(uint32_t micros, const MysqlField& field) {
 using DateParts = std::array<uint8_t, 11>;
 
 [[gnu::noinline]] void ConvertDate(const DateParts& parts, const Slot& slot) {
+  if (slot.field->zero_is_null && parts == DateParts{}) return slot.column->Append({});
   std::string text = std::format("{:04}-{:02}-{:02}", Load<uint16_t>(parts.data()), parts[2], parts[3]);
   if (slot.field->type != MYSQL_TYPE_DATE) {
     text += std::format(" {:02}:{:02}:{:02}{}", parts[4], parts[5], parts[6],

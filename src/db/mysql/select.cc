@@ -97,7 +97,7 @@ MysqlSelect DescribeMysqlSelection(MysqlConnection& connection, const std::strin
     if (select.table) {
       const MysqlColumn& declared = select.table->columns[position];
       column.source_type = declared.type;
-      column.not_null = declared.not_null;
+      column.not_null = declared.not_null && !field.zero_is_null;
       charset = declared.charset;
     }
     items.push_back(SelectExactly(QuoteMysqlName(field.name), field, charset));

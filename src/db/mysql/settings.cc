@@ -62,12 +62,14 @@ MysqlSettings ResolveMysqlSettings(const Url& url) {
   SetAddress(url.hosts, settings);
   std::string mode;
   std::string password;
+  std::string zero_dates = "unfit";
   const std::map<std::string, std::string*> known = {{"ssl-mode", &mode},
                                                      {"ssl-ca", &settings.ca_file},
                                                      {"ssl-capath", &settings.ca_directory},
                                                      {"ssl-cert", &settings.certificate_file},
                                                      {"ssl-key", &settings.key_file},
                                                      {"socket", &settings.socket},
+                                                     {"zero-dates", &zero_dates},
                                                      {"user", &settings.user},
                                                      {"password", &password}};
   const auto names = known | std::views::keys | std::ranges::to<std::vector>();
@@ -82,6 +84,10 @@ MysqlSettings ResolveMysqlSettings(const Url& url) {
   }
   if (!password.empty()) settings.password = password;
   if (!settings.password) settings.password = Environment("MYSQL_PWD");
+
+  if (zero_dates != "unfit" && zero_dates != "null")
+    throw Error(ErrorKind::kUsage, "the URL's zero-dates is unfit or null");
+  settings.zero_dates_are_null = zero_dates == "null";
 
   const bool own_roots = !settings.ca_file.empty() || !settings.ca_directory.empty();
   if (!mode.empty()) {

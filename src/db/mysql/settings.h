@@ -29,6 +29,7 @@ struct MysqlSettings {
   std::string ca_directory{};
   std::string certificate_file{};
   std::string key_file{};
+  bool zero_dates_are_null = false;
   bool loads = false;  // The session may write, and offers LOAD DATA LOCAL.
 
   bool local() const { return !socket.empty() || IsLoopback(host); }

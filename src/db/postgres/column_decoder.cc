@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/calendar.h"
+#include "core/infinity.h"
 #include "core/number.h"
 #include "db/postgres/types.h"
 
@@ -101,6 +102,14 @@ void DecodeDecimals(const char* bytes, std::span<const Cell> cells, Vector& vect
   DecodeFixed<T>(bytes, cells, vector, parse, fall_back);
 }
 
+void AppendInfinity(std::string_view text, ColumnBuilder& column, Infinities infinities) {
+  Vector* const vector = column.direct();
+  const bool kept = infinities == Infinities::kKept && vector != nullptr && vector->type().is_temporal();
+  if (kept && vector->storage() == Storage::kInt32) return vector->Append(InfiniteTime<int32_t>(text.starts_with('-')));
+  if (kept && vector->storage() == Storage::kInt64) return vector->Append(InfiniteTime<int64_t>(text.starts_with('-')));
+  column.Append(Value::Text(text));
+}
+
 }  // namespace
 
 bool PrefersBinary(ColumnBuilder& column) {
@@ -109,9 +118,9 @@ bool PrefersBinary(ColumnBuilder& column) {
   return !text && !type.is_list() && column.direct() != nullptr && column.direct()->type() == type;
 }
 
-void DecodeBinary(const char* bytes, std::span<const Cell> cells, ColumnBuilder& column) {
+void DecodeBinary(const char* bytes, std::span<const Cell> cells, ColumnBuilder& column, Infinities infinities) {
   Vector& vector = *column.direct();
-  const auto odd_date = [&](int32_t day) { column.Append(Value::Text(day < 0 ? "-infinity" : "infinity")); };
+  const auto odd_date = [&](int32_t day) { AppendInfinity(day < 0 ? "-infinity" : "infinity", column, infinities); };
   const auto odd_time = [&](int64_t micros) {
     if (micros < 0 || micros == std::numeric_limits<int64_t>::max()) return odd_date(micros < 0 ? -1 : 1);
     const char* zone = vector.type().id == TypeId::kTimestampTz ? "Z" : "";
@@ -138,9 +147,13 @@ void DecodeBinary(const char* bytes, std::span<const Cell> cells, ColumnBuilder&
   }
 }
 
-void DecodeText(const char* bytes, std::span<const Cell> cells, ColumnBuilder& column, PgTextReader& reader) {
+void DecodeText(const char* bytes, std::span<const Cell> cells, ColumnBuilder& column, PgTextReader& reader,
+                Infinities infinities) {
   const Type& type = column.source().type;
-  const auto convert = [&](std::string_view text) { column.Append(reader.Read(text, type)); };
+  const auto convert = [&](std::string_view text) {
+    if (type.is_temporal() && text.ends_with("infinity")) return AppendInfinity(text, column, infinities);
+    column.Append(reader.Read(text, type));
+  };
   if (Vector* vector = column.direct()) {
     const TypeId target = vector->type().id;
     if (target == TypeId::kString && type.id != TypeId::kBoolean && type.id != TypeId::kBinary) {

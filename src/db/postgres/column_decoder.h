@@ -4,6 +4,7 @@
 
 #include "core/column_builder.h"
 #include "db/postgres/messages.h"
+#include "db/postgres/settings.h"
 #include "db/postgres/text_reader.h"
 
 namespace penstock {
@@ -13,7 +14,9 @@ namespace penstock {
 bool PrefersBinary(ColumnBuilder& column);
 
 // Appends the cells to the column. `bytes` lies in a Buffer.
-void DecodeBinary(const char* bytes, std::span<const Cell> cells, ColumnBuilder& column);
-void DecodeText(const char* bytes, std::span<const Cell> cells, ColumnBuilder& column, PgTextReader& reader);
+void DecodeBinary(const char* bytes, std::span<const Cell> cells, ColumnBuilder& column,
+                  Infinities infinities = Infinities::kUnfit);
+void DecodeText(const char* bytes, std::span<const Cell> cells, ColumnBuilder& column, PgTextReader& reader,
+                Infinities infinities = Infinities::kUnfit);
 
 }  // namespace penstock

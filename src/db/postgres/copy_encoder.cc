@@ -6,6 +6,7 @@
 
 #include "core/calendar.h"
 #include "core/error.h"
+#include "core/infinity.h"
 #include "core/number.h"
 #include "core/text.h"
 #include "db/postgres/types.h"
@@ -26,7 +27,14 @@ char* PutBigEndian(char* out, T value) {
 template <class T, class Wire, Wire kShift = 0>
 char* WriteFixed(const Vector& values, size_t row, char* out) {
   auto wire = static_cast<Wire>(values.values<T>()[row]);
-  if constexpr (kShift != 0) wire = std::max(wire, std::numeric_limits<Wire>::min() + kShift + 1) - kShift;
+  if constexpr (kShift != 0) {
+    constexpr Wire kLeast = std::numeric_limits<Wire>::min();  // The server's -infinity.
+    if (wire == InfiniteTime<Wire>(/*negative=*/true)) {
+      wire = kLeast;
+    } else if (wire != InfiniteTime<Wire>(/*negative=*/false)) {
+      wire = std::max(wire, kLeast + kShift + 1) - kShift;
+    }
+  }
   return PutBigEndian(PutBigEndian<int32_t>(out, sizeof(Wire)), wire);
 }
 
@@ -70,6 +78,7 @@ char* WriteNumeric(const Vector& values, size_t row, char* out) {
 // PostgreSQL has no year 0, and writes those before it as BC.
 std::string SpellTemporal(const Vector& values, size_t row) {
   const std::string text = values.Format(row);
+  if (text.ends_with("infinity")) return text;
   const size_t year_end = text.find('-', 1);
   const int64_t year = std::stoll(text.substr(0, year_end));
   return year > 0 ? text : std::format("{:04}{} BC", 1 - year, text.substr(year_end));

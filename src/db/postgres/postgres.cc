@@ -40,8 +40,9 @@ std::string Today(PgConnection& connection) { return connection.Query("SELECT cu
 
 class PostgresSource final : public Source {
  public:
-  PostgresSource(std::shared_ptr<PostgresSettings> settings, PasswordPrompt prompt, const CancelToken& cancel)
-      : settings_(std::move(settings)), prompt_(std::move(prompt)), cancel_(&cancel) {}
+  PostgresSource(std::shared_ptr<PostgresSettings> settings, PasswordPrompt prompt, Infinities infinities,
+                 const CancelToken& cancel)
+      : settings_(std::move(settings)), prompt_(std::move(prompt)), infinities_(infinities), cancel_(&cancel) {}
 
   std::vector<Listing> List() override {
     if (!settings_->names_database) settings_->keywords["dbname"] = "postgres";
@@ -79,7 +80,7 @@ class PostgresSource final : public Source {
   }
 
   std::unique_ptr<Reader> OpenReader(int worker, const CancelToken& cancel) override {
-    if (worker == 0) return MakePostgresReader(leader_);
+    if (worker == 0) return MakePostgresReader(leader_, infinities_);
     PostgresSettings settings = worker_settings_;
     auto connection = std::make_shared<PgConnection>(settings, nullptr, cancel);
     // An ALTER that is waiting for the leader's lock would make this wait in turn, for ever.
@@ -89,7 +90,7 @@ class PostgresSource final : public Source {
     connection->Execute("SET LOCAL lock_timeout TO DEFAULT");
     // Or current_date in --where would mean another day to this connection.
     if (Today(*connection) != today_) throw Error(ErrorKind::kSource, "midnight passed while they were being opened");
-    return MakePostgresReader(std::move(connection));
+    return MakePostgresReader(std::move(connection), infinities_);
   }
 
  private:
@@ -111,6 +112,7 @@ class PostgresSource final : public Source {
 
   std::shared_ptr<PostgresSettings> settings_;
   PasswordPrompt prompt_;
+  Infinities infinities_;
   const CancelToken* cancel_;
   std::shared_ptr<PgConnection> leader_;
   std::vector<std::string> lock_all_;
@@ -122,10 +124,12 @@ class PostgresSource final : public Source {
 
 }  // namespace
 
-SourceOpener PostgresOpener(const Url& url, PasswordPrompt prompt) {
+SourceOpener PostgresOpener(const Url& url, PasswordPrompt prompt, Infinities infinities) {
   // The settings are shared, so that a password is asked for only once.
-  return [settings = std::make_shared<PostgresSettings>(ResolvePostgresSettings(url)), prompt = std::move(prompt)](
-             const CancelToken& cancel) { return std::make_unique<PostgresSource>(settings, prompt, cancel); };
+  return [settings = std::make_shared<PostgresSettings>(ResolvePostgresSettings(url)), prompt = std::move(prompt),
+          infinities](const CancelToken& cancel) {
+    return std::make_unique<PostgresSource>(settings, prompt, infinities, cancel);
+  };
 }
 
 }  // namespace penstock

@@ -12,7 +12,8 @@ namespace {
 
 class PostgresReader final : public Reader {
  public:
-  explicit PostgresReader(std::shared_ptr<PgConnection> connection) : connection_(std::move(connection)) {}
+  PostgresReader(std::shared_ptr<PgConnection> connection, Infinities infinities)
+      : connection_(std::move(connection)), infinities_(infinities) {}
 
   void Read(const Split& split, BatchBuilder& out) override {
     const bool borrow = PgChannel::CanBorrow(*connection_);
@@ -86,9 +87,9 @@ class PostgresReader final : public Reader {
     if (cells.rows() == 0) return;
     for (size_t i = 0; i < cells.columns(); ++i) {
       if (binary_[i]) {
-        DecodeBinary(received_.data(), cells.column(i), out.columns()[i]);
+        DecodeBinary(received_.data(), cells.column(i), out.columns()[i], infinities_);
       } else {
-        DecodeText(received_.data(), cells.column(i), out.columns()[i], text_reader_);
+        DecodeText(received_.data(), cells.column(i), out.columns()[i], text_reader_, infinities_);
       }
     }
     const size_t rows = cells.rows();
@@ -97,6 +98,7 @@ class PostgresReader final : public Reader {
   }
 
   std::shared_ptr<PgConnection> connection_;
+  Infinities infinities_;
   std::vector<bool> binary_;
   Buffer received_;
   PgTextReader text_reader_;
@@ -104,8 +106,8 @@ class PostgresReader final : public Reader {
 
 }  // namespace
 
-std::unique_ptr<Reader> MakePostgresReader(std::shared_ptr<PgConnection> connection) {
-  return std::make_unique<PostgresReader>(std::move(connection));
+std::unique_ptr<Reader> MakePostgresReader(std::shared_ptr<PgConnection> connection, Infinities infinities) {
+  return std::make_unique<PostgresReader>(std::move(connection), infinities);
 }
 
 }  // namespace penstock

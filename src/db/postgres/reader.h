@@ -8,6 +8,6 @@
 namespace penstock {
 
 // Runs splits on a connection whose transaction has begun.
-std::unique_ptr<Reader> MakePostgresReader(std::shared_ptr<PgConnection> connection);
+std::unique_ptr<Reader> MakePostgresReader(std::shared_ptr<PgConnection> connection, Infinities infinities);
 
 }  // namespace penstock

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 
 #include "core/url.h"
 
 namespace penstock {
+
+// What becomes of infinite dates and timestamps. They are kept only for a destination that has them too.
+enum class Infinities : uint8_t { kUnfit, kKept };
 
 struct PostgresSettings {
   std::map<std::string, std::string> keywords;  // libpq's. It fills in the rest from its environment.

@@ -38,7 +38,7 @@ class FileGuard {
       }
       const bool alone = made_ && directory_ && flock(dirfd(directory_.get()), LOCK_EX | LOCK_NB) == 0;
       if (alone && std::filesystem::is_empty(path_)) std::filesystem::remove(path_);
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next writer rolls back, and empty is valid.
+    } catch (const std::exception&) {  // The next writer rolls back, and empty is valid.
     }
   }
 

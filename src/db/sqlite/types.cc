@@ -48,6 +48,7 @@ TargetColumn MapSqliteTarget(std::string name, const std::string& declared) {
     target.column.typing = Typing::kUnknown;  // It stores whatever it is given.
   } else {
     target.limits.significant_digits = kSqliteExactDigits;
+    target.limits.drops_sign_of_zero = true;  // It stores a whole real as an integer.
     // Text for a time comes only from another SQLite column, whose numbers are meant to be numbers again.
     target.limits.converts_numeric_text = !target.column.type.is_temporal();
   }

@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "core/calendar.h"
+#include "core/infinity.h"
 #include "core/number.h"
 #include "core/text.h"
 #include "format/parquet/spelling.h"
@@ -168,13 +169,6 @@ auto Within(Number least, Number most) {
     slot = static_cast<std::remove_reference_t<decltype(slot)>>(raw);
     return (raw >= least) & (raw <= most);
   };
-}
-
-// DuckDB writes the infinities as the largest number and its negative.
-template <class Number>
-std::string_view SpellInfinity(Number raw) {
-  constexpr Number kMost = std::numeric_limits<Number>::max();
-  return raw == kMost ? "infinity" : (raw == -kMost ? "-infinity" : "");
 }
 
 int64_t NanosPer(LogicalType::TimeUnit::unit unit) {

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "core/url.h"
+
+// What the user's spelling of a place stands for. Nothing here connects to anything.
+namespace penstock {
+
+class Config;
+
+struct FilesAddress {
+  std::string path;
+};
+
+struct SqliteAddress {
+  std::string path;
+};
+
+struct OdbcAddress {
+  std::string connection_string;
+};
+
+// A Url is a server's, and its scheme is postgres, mysql or sqlserver. It and OdbcAddress may hold a password.
+using Address = std::variant<FilesAddress, SqliteAddress, Url, OdbcAddress>;
+
+// Takes a path, a URL, a JDBC URL or @name. It reads the password of a saved connection, whose file may be a pipe, so
+// call it once for each place. Throws a usage error, which quotes no secret.
+Address ResolveAddress(const std::string& place, Config& config);
+
+}  // namespace penstock
