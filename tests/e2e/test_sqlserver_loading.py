@@ -227,3 +227,42 @@ def test_database_is_copied_with_its_schemas_and_in_the_order_of_its_foreign_key
         for mode in ("create", "replace"):
             penstock.ok("copy", mssql.url, other.url, "--all-tables", "--mode", mode)
             assert other.query("SELECT * FROM a CROSS JOIN z CROSS JOIN s.z AS sz") == [(1, 1, Decimal("2.5"))]
+
+
+@pytest.mark.parametrize("key", ["a ", "A"])
+def test_key_that_only_looks_like_the_tables_is_refused(load, mssql, key):
+    mssql.execute("CREATE TABLE t(k varchar(9) PRIMARY KEY, v int); INSERT INTO t VALUES ('a', 1)")
+    assert f"k = '{key}'" in load.fails("--mode", "upsert", k=[key], v=[2])
+    assert rows(mssql) == [("a", 1)]
+
+
+def test_trigger_for_another_event_changes_no_count(load, mssql):
+    mssql.execute(
+        "CREATE TABLE t(id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 1)",
+        "CREATE TRIGGER kept ON t INSTEAD OF DELETE AS SET NOCOUNT ON",
+    )
+    report = load.ok("--mode", "upsert", id=[1, 2], v=[2, 2])
+    assert (report["inserted"], report["updated"]) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("source", "target"), [("Latin1_General_BIN2", ""), ("", "Cyrillic_General_CI_AS")], ids=["case", "code page"]
+)
+def test_table_keeps_what_it_had_of_its_databases_collation(penstock, mssql_master, source, target):
+    keys = ["é", "É" if source else "f"]
+    with mssql_master.temporary_database(source) as old, mssql_master.temporary_database(target) as new:
+        old.execute(f"CREATE TABLE t(k varchar(9) PRIMARY KEY); INSERT INTO t VALUES ('{keys[0]}'), ('{keys[1]}')")
+        penstock.ok("copy", old.url, new.url, "--table", "t")
+        assert sorted(key for (key,) in rows(new)) == sorted(keys)
+
+
+def test_xml_may_declare_its_encoding(load, mssql):
+    mssql.execute("CREATE TABLE t(v xml)")
+    load.ok(v=['<?xml version="1.0" encoding="UTF-8"?><a>é</a>'])
+    assert mssql.query("SELECT v FROM t") == [("<a>é</a>",)]
+
+
+def test_key_whose_default_may_be_a_sequence_gets_a_warning(load, mssql, tds):
+    mssql.execute("CREATE TABLE t(id int PRIMARY KEY DEFAULT 1, v int DEFAULT 2)")
+    [warning] = load.ok(id=[5], v=[6])["warnings"]
+    assert "column id is a sequence" in warning

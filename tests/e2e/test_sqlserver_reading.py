@@ -254,3 +254,24 @@ def test_read_whose_lock_was_lost_publishes_nothing(penstock, mssql, tds, out):
     tds.script.faults.append(Fault("XACT_STATE", "drop"))
     assert "lost" in penstock.fails("copy", locking(mssql), "out", "--table", "t").stderr
     assert not out.exists()
+
+
+def test_masked_column_is_refused_and_a_row_filter_is_announced(penstock, mssql, tds, request):
+    # The test server uses its databases again.
+    request.addfinalizer(lambda: mssql.execute("DELETE FROM sys.masked_columns; DELETE FROM sys.security_policies"))
+    mssql.execute(
+        "CREATE TABLE t(id int, card varchar(19)); INSERT INTO sys.masked_columns VALUES (OBJECT_ID('t'), 'card', 1)",
+        "INSERT INTO sys.security_policies VALUES (1, 1)",
+        "INSERT INTO sys.security_predicates VALUES (1, OBJECT_ID('t'), 0)",
+    )
+    assert "column card is masked" in penstock.fails("copy", mssql.url, "a", "--table", "t").stderr
+    assert "UNMASK" in penstock.json("copy", mssql.url, "b", "--query", "SELECT * FROM t")["warnings"][0]
+    assert "row-level" in penstock.json("copy", mssql.url, "c", "--table", "t", "--columns", "id")["warnings"][0]
+    assert "row-level" in penstock.fails("copy", "c", mssql.url, "--to-table", "t", "--mode", "replace").stderr
+
+
+def test_nolock_is_not_called_a_snapshot_and_never_sees_the_runs_own_load(penstock, mssql):
+    mssql.execute("CREATE TABLE t(a int); INSERT INTO t VALUES (1)", "CREATE VIEW v AS SELECT a FROM t WITH (NOLOCK)")
+    assert "NOLOCK" in penstock.json("copy", mssql.url, "out", "--table", "v")["moment"]
+    penstock.fails("copy", mssql.url, mssql.url, "--table", "v", "--to-table", "t", "--mode", "replace", code=2)
+    assert mssql.query("SELECT a FROM t") == [(1,)]

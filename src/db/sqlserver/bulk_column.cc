@@ -44,6 +44,9 @@ size_t BulkColumn::longest() const {
 }
 
 std::string_view BulkColumn::AddText(std::string_view text, bool ascii) {
+  // The server would drop the declaration anyway, but first refuses one that names another encoding than UTF-16.
+  if (text.starts_with("<?xml ") && column_.type.name == "xml" && text.contains("?>"))
+    text.remove_prefix(text.find("?>") + 2);
   if (text.ends_with(' ')) {
     if (!column_.keeps_padding) return kLosesPadding;
     if (padded_) text = text.substr(0, text.find_last_not_of(' ') + 1);

@@ -22,8 +22,7 @@ std::string SqlServerTable::sql() const { return QuoteTsqlName(name.schema) + '.
 
 std::vector<Listing> SqlServerCatalog::ListDatabases() {
   std::vector<Listing> databases;
-  for (const auto& row :
-       connection_->Query("SELECT name FROM sys.databases WHERE HAS_DBACCESS(name) = 1 ORDER BY name").rows) {
+  for (const auto& row : connection_->Query("SELECT name FROM sys.databases ORDER BY name").rows) {
     databases.push_back({row.at(0), "database"});
   }
   return databases;
@@ -107,12 +106,54 @@ SqlServerTable SqlServerCatalog::Require(const std::string& typed) {
 void SqlServerCatalog::SetCollation(SqlServerColumn& column, const std::string& collation) {
   if (column.type.wire != TdsType::kText || column.type.name == "xml" || column.type.name == "sql_variant") return;
   column.collation = collation.empty() ? connection_->place().collation : collation;
-  if (!column.type.has_code_page()) return;
-  if (!code_pages_.contains(column.collation)) {
-    code_pages_[column.collation] = Figure(connection_->QueryValue(
-        std::format("SELECT CAST(COLLATIONPROPERTY({}, 'CodePage') AS int)", QuoteTsqlText(column.collation))));
+  if (column.type.has_code_page()) column.code_page = CodePageOf(column.collation);
+}
+
+int SqlServerCatalog::CodePageOf(const std::string& collation) {
+  if (!code_pages_.contains(collation)) {
+    code_pages_[collation] = Figure(connection_->QueryValue(
+        std::format("SELECT CAST(COLLATIONPROPERTY({}, 'CodePage') AS int)", QuoteTsqlText(collation))));
   }
-  column.code_page = code_pages_.at(column.collation);
+  return code_pages_.at(collation);
+}
+
+SqlServerTableTraits SqlServerCatalog::TraitsOf(const SqlServerTable& table) {
+  const TdsResult result = connection_->Query(
+      std::format("SELECT OBJECTPROPERTY({0}, 'TableIsMemoryOptimized'), OBJECTPROPERTY({0}, 'TableTemporalType'), "
+                  "OBJECTPROPERTY({0}, 'TableHasForeignRef')",
+                  table.id));
+  const std::vector<std::string>& row = result.rows.at(0);
+  return {row.at(0) == "1", row.at(1) == "1", row.at(2) == "1"};
+}
+
+TdsResult SqlServerCatalog::QueryIfKnown(const std::string& view, const std::string& statement) {
+  if (connection_->QueryValue(std::format("SELECT OBJECT_ID({})", QuoteTsqlText(view))).empty()) return {};
+  return connection_->Query(statement);
+}
+
+const std::multimap<std::string, std::string>& SqlServerCatalog::MaskedColumns() {
+  if (masked_) return *masked_;
+  // Before SQL Server 2022, UNMASK is granted only for a whole database, and the second question has no answer.
+  const TdsResult result =
+      QueryIfKnown("sys.masked_columns",
+                   "SELECT object_id, name FROM sys.masked_columns WITH (NOLOCK) WHERE is_masked = 1 "
+                   "AND ISNULL(HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'UNMASK'), 0) = 0 "
+                   "AND ISNULL(HAS_PERMS_BY_NAME(QUOTENAME(OBJECT_SCHEMA_NAME(object_id)) + '.' + "
+                   "QUOTENAME(OBJECT_NAME(object_id)), "
+                   "'OBJECT', 'UNMASK', QUOTENAME(name), 'COLUMN'), 0) = 0");
+  masked_.emplace();
+  for (const auto& row : result.rows) masked_->emplace(row.at(0), row.at(1));
+  return *masked_;
+}
+
+bool SqlServerCatalog::HasRowFilter(const SqlServerTable& table) {
+  if (!filtered_) {
+    filtered_ = QueryIfKnown(
+        "sys.security_predicates",
+        "SELECT p.target_object_id FROM sys.security_predicates AS p WITH (NOLOCK) JOIN sys.security_policies AS s "
+        "WITH (NOLOCK) ON s.object_id = p.object_id WHERE s.is_enabled = 1 AND p.predicate_type = 0");
+  }
+  return std::ranges::contains(filtered_->rows, std::vector{table.id});
 }
 
 std::vector<SqlServerColumn> SqlServerCatalog::ColumnsOf(const std::string& table) {
@@ -121,12 +162,19 @@ std::vector<SqlServerColumn> SqlServerCatalog::ColumnsOf(const std::string& tabl
       "SELECT name, TYPE_NAME(system_type_id), TYPE_NAME(user_type_id), max_length, precision, scale, collation_name, "
       "is_nullable, is_identity, is_computed, default_object_id, rule_object_id, "
       "COLUMNPROPERTY(object_id, name, 'UsesAnsiTrim'), is_column_set, "
-      "COLUMNPROPERTY(object_id, name, 'GeneratedAlwaysType') FROM sys.columns WHERE object_id = OBJECT_ID({}) "
+      "COLUMNPROPERTY(object_id, name, 'GeneratedAlwaysType'), COLUMNPROPERTY(object_id, name, 'IsHidden'), "
+      "is_ansi_padded FROM "
+      "sys.columns WHERE object_id = OBJECT_ID({}) "
       "ORDER BY column_id",
       QuoteTsqlText(table)));
   if (result.rows.empty()) throw Error(ErrorKind::kSource, "the catalog does not list the columns of " + table);
+  bool has_internal = false;
   std::vector<SqlServerColumn> columns;
   for (const auto& row : result.rows) {
+    const bool period = Figure(row.at(14)) != 0;
+    // A graph table has such columns, which cannot be selected.
+    has_internal |= row.at(15) == "1" && !period;
+    if (row[15] == "1" && !period) continue;
     // The catalog calls a vector an alias of varbinary, but it is sent as text.
     const bool vector = row.at(1) == "varbinary" && row.at(2) == "vector";
     SqlServerColumn column{.name = row[0],
@@ -135,16 +183,17 @@ std::vector<SqlServerColumn> SqlServerCatalog::ColumnsOf(const std::string& tabl
                                                                  Figure(row.at(4)), Figure(row.at(5))),
                            .nullable = row.at(7) == "1",
                            .identity = row.at(8) == "1",
-                           .has_default = Figure(row.at(10)) != 0};
+                           .has_default = Figure(row.at(10)) != 0,
+                           .default_id = row[10]};
     SetCollation(column, row[6]);
-    const bool period = Figure(row.at(14)) != 0;
     const bool column_set = row[13] == "1";
     column.generated = row[9] == "1" || column.type.name == "rowversion" || period || column_set;
     // Only these two ever lose anything by it.
-    column.keeps_padding = row[12] != "0" || column.type.length == TsqlType::kMax ||
-                           (column.type.name != "varchar" && column.type.name != "varbinary");
+    column.keeps_padding =
+        column.type.length == TsqlType::kMax ||
+        (column.type.name == "varbinary" ? row.at(16) != "0" : column.type.name != "varchar" || row[12] != "0");
     // Bulk copy ignores rules, and db-lib knows only computed columns and rowversions as the server's own.
-    column.suits_bulk_copy = column.type.is_plain() && Figure(row[11]) == 0 && !period && !column_set;
+    column.suits_bulk_copy = column.type.is_plain() && Figure(row[11]) == 0 && !period && !column_set && !has_internal;
     columns.push_back(std::move(column));
   }
   return columns;

@@ -29,6 +29,12 @@ struct SqlServerKeys {
   std::vector<std::string> clustered;  // The order in which the rows are stored, if they have one.
 };
 
+struct SqlServerTableTraits {
+  bool memory_optimized = false;
+  bool history = false;      // Of a temporal table.
+  bool referred_to = false;  // By a foreign key, even one that the login may not see.
+};
+
 // What one connection's database holds. It must not outlive the connection.
 class SqlServerCatalog {
  public:
@@ -54,13 +60,25 @@ class SqlServerCatalog {
   SqlServerKeys KeysOf(const SqlServerTable& table);
   std::optional<int64_t> EstimateRows(const SqlServerTable& table);
 
+  SqlServerTableTraits TraitsOf(const SqlServerTable& table);
+  int CodePageOf(const std::string& collation);
+
+  // For each table's ID, the columns whose values the server would replace with masks for this login.
+  const std::multimap<std::string, std::string>& MaskedColumns();
+  // Whether row-level security hides rows of the table, as far as the login may know.
+  bool HasRowFilter(const SqlServerTable& table);
+
  private:
+  // Nothing, if the server is too old to have that view.
+  TdsResult QueryIfKnown(const std::string& view, const std::string& statement);
   void SetCollation(SqlServerColumn& column, const std::string& collation);
   std::map<std::string, int64_t> CountRows(const std::string& condition);
 
   SqlServerConnection* connection_;
   std::optional<std::vector<SqlServerTable>> tables_;
   std::map<std::string, int> code_pages_;
+  std::optional<std::multimap<std::string, std::string>> masked_;
+  std::optional<TdsResult> filtered_;
 };
 
 }  // namespace penstock

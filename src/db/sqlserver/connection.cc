@@ -77,6 +77,9 @@ Error ServerError(const TdsError& error) {
     case 9002:
     case 40544:
       return Error(ErrorKind::kSource, message).WithHint("make room on the server, and run it again");
+    case 41368:
+      return Error(ErrorKind::kSource, message)
+          .WithHint("run ALTER DATABASE CURRENT SET MEMORY_OPTIMIZED_ELEVATE_TO_SNAPSHOT ON");
     case 3952:
     case 41332:
       return Error(ErrorKind::kSource, message).WithHint("--no-snapshot reads it all the same");
@@ -98,6 +101,8 @@ SqlServerConnection::SqlServerConnection(SqlServerSettings& settings, const Pass
       watcher_(ShutDownOnCancel(dbiordesc(session_->handle), cancel)) {
   ProbeWhenIdle(dbiordesc(session_->handle));
   Execute(kSessionSettings);
+  // Otherwise the application, having written less, would lose every deadlock with a load.
+  Execute("SET DEADLOCK_PRIORITY LOW");
   const std::vector<std::string> row = Query(
                                            "SELECT DB_NAME(), SCHEMA_NAME(), CAST(DATABASEPROPERTYEX(DB_NAME(), "
                                            "'Collation') AS nvarchar(128)), @@SERVERNAME")

@@ -36,6 +36,9 @@ class SqlServerLoadConnection final : public LoadConnection {
   SqlServerLoadConnection(SqlServerSettings& settings, const PasswordPrompt& prompt, const CancelToken& cancel)
       : connection_(settings, prompt, cancel), catalog_(connection_) {
     MarkAsLoaded(connection_);
+    // One that only stages rows may wait for our own transaction, through a DDL trigger, and the server cannot see
+    // that.
+    connection_.Execute("SET LOCK_TIMEOUT 60000");
   }
 
   LoadTraits traits() const override {
@@ -46,8 +49,8 @@ class SqlServerLoadConnection final : public LoadConnection {
   }
 
   HeldTable Hold(const std::string& typed, const std::function<void(const std::string&)>& notify) override {
-    holds_ = true;
-    SqlServerTable table = catalog_.Resolve(typed);
+    if (!std::exchange(holds_, true)) connection_.Execute("SET LOCK_TIMEOUT -1");
+    SqlServerTable table = Resolve(typed);
     const std::string staging = StagingName(table);
     if (!TryLockName(connection_, staging, std::chrono::seconds(2))) {
       notify("waiting for another penstock run that is loading " + table.display());
@@ -55,7 +58,7 @@ class SqlServerLoadConnection final : public LoadConnection {
       }
     }
     catalog_.Forget();  // That run may have made it.
-    table = catalog_.Resolve(typed);
+    table = Resolve(typed);
     if (table.view)
       throw Error(ErrorKind::kDestination, table.display() + " is a view").WithHint("name a table with --to-table");
     const std::vector<std::string> schemas = catalog_.Schemas();
@@ -129,10 +132,10 @@ class SqlServerLoadConnection final : public LoadConnection {
   }
 
   std::string SqlTypeFor(const Column& column, const std::string& dialect) override {
-    return TsqlTypeFor(column, dialect, TsqlColumnUse::kValue);
+    return Declare(column, dialect, TsqlColumnUse::kValue);
   }
   std::string SqlKeyTypeFor(const Column& column, const std::string& dialect) override {
-    return TsqlTypeFor(column, dialect, TsqlColumnUse::kKey);
+    return Declare(column, dialect, TsqlColumnUse::kKey);
   }
 
   std::unique_ptr<RowLoader> StartLoad(const std::string& table, const std::vector<TargetColumn>& targets,
@@ -170,6 +173,7 @@ class SqlServerLoadConnection final : public LoadConnection {
                      const std::string& match) override {
     const SqlServerTarget& target = known_.at(table);
     const std::string joined = std::format("{} AS t JOIN {} AS s ON {}", table, scratch, match);
+    RefuseLookalikeKeys(joined, assignments);
     std::vector<std::string> possible = assignments;
     // An identity column cannot be set, even to the value that it has.
     const std::string identity = target.identity() == nullptr ? "" : QuoteName(target.identity()->name);
@@ -184,7 +188,7 @@ class SqlServerLoadConnection final : public LoadConnection {
     if (possible.empty()) return 0;
     const int64_t updated = Execute(std::format("UPDATE t SET {} FROM {}", Join(possible, ", "), joined));
     // The server counts the rows that it gave to such a trigger. With none counted, the caller compares them all.
-    return target.has_instead_of_trigger ? 0 : updated;
+    return target.instead_of_update ? 0 : updated;
   }
 
   int64_t InsertFrom(const HeldTable& held, const std::string& columns_sql, const std::string& query) override {
@@ -194,6 +198,35 @@ class SqlServerLoadConnection final : public LoadConnection {
   }
 
   std::vector<Referrer> Referrers(const HeldTable& held) override { return known_.at(held.table).referrers; }
+
+  void DeleteAll(const HeldTable& held) override {
+    if (const std::string& why = known_.at(held.table).why_not_emptied; !why.empty()) {
+      throw Error(ErrorKind::kDestination, why).WithHint("use --mode upsert, or empty it first and use --mode append");
+    }
+    Execute("DELETE FROM " + held.table);
+  }
+
+  // An identity moves by itself. A sequence may serve other tables too, so it is left alone.
+  std::vector<std::string> AdvanceCounters(const HeldTable& held, const std::vector<TargetColumn>& loaded) override {
+    std::vector<std::string> warnings;
+    const std::vector<std::string> key = held.existing.value_or(TargetTable()).key;
+    for (const SqlServerColumn& column : known_.at(held.table).columns) {
+      const bool given =
+          std::ranges::contains(loaded, column.name, [](const TargetColumn& one) { return one.column.name; });
+      if (!given || !column.has_default || column.type.wire == TdsType::kBit || column.type.wire > TdsType::kDecimal)
+        continue;
+      // The login may not be allowed to see it.
+      const std::string definition =
+          connection_.QueryValue(std::format("SELECT OBJECT_DEFINITION({})", column.default_id));
+      if (definition.empty() ? !std::ranges::contains(key, column.name) : !Lower(definition).contains("next value for"))
+        continue;
+      warnings.push_back(
+          std::format("if the default of column {} is a sequence, that was not moved past the loaded values; ALTER "
+                      "SEQUENCE ... RESTART does so",
+                      column.name));
+    }
+    return warnings;
+  }
 
   void Commit() override {
     if (!began_) return;
@@ -216,8 +249,43 @@ class SqlServerLoadConnection final : public LoadConnection {
     return connection_;
   }
 
+  // Where letter case counts, a name that differs in it is another table's.
+  SqlServerTable Resolve(const std::string& typed) {
+    SqlServerTable table = catalog_.Resolve(typed);
+    SqlServerTable as_typed{{table.name.schema, SplitTsqlName(typed).back(), table.name.default_schema}};
+    if (as_typed.name == table.name) return table;
+    return connection_.QueryValue(std::format("SELECT OBJECT_ID({})", QuoteTsqlText(as_typed.sql()))).empty() ? as_typed
+                                                                                                              : table;
+  }
+
+  // A varchar whose collation goes unsaid came from the Western code page.
+  std::string Declare(const Column& column, const std::string& dialect, TsqlColumnUse use) {
+    const std::string type = TsqlTypeFor(column, dialect, use);
+    const bool needs_page = TsqlType::Parse(type).value_or(TsqlType()).has_code_page() &&
+                            catalog_.CodePageOf(connection_.place().collation) != kWesternCodePage;
+    return needs_page ? type + " COLLATE SQL_Latin1_General_CP1_CI_AS" : type;
+  }
+
+  // The server matches text that differs in blanks at its end, and mostly in case too. The row would keep its key.
+  void RefuseLookalikeKeys(const std::string& joined, const std::vector<std::string>& assignments) {
+    for (const SqlServerColumn& column : merged_columns_) {
+      const std::string name = QuoteName(column.name);
+      if (column.type.wire != TdsType::kText || std::ranges::contains(assignments, std::format("{0} = s.{0}", name)))
+        continue;
+      const std::vector<std::string> pair = QueryRow(std::format("SELECT TOP (1) s.{0}, t.{0} FROM {1} WHERE {2}", name,
+                                                                 joined, Differ("t." + name, "s." + name)));
+      if (pair.empty()) continue;
+      throw Error(ErrorKind::kData, std::format("the source has {} = {}, which the server takes for the table's {}",
+                                                column.name, Excerpt(pair[0]), Excerpt(pair[1])))
+          .WithHint("if they are one row, spell its key alike on both sides");
+    }
+  }
+
   SqlServerTarget Find(const std::string& table) {
-    return known_.contains(table) ? known_.at(table) : SqlServerTarget{table, catalog_.ColumnsOf(table)};
+    if (known_.contains(table)) return known_.at(table);
+    SqlServerTarget made{table, catalog_.ColumnsOf(table)};
+    for (SqlServerColumn& column : made.columns) column.keeps_padding = true;  // Under our own settings.
+    return made;
   }
 
   SqlServerConnection connection_;

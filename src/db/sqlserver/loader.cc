@@ -23,7 +23,7 @@ class SqlServerLoader final : public RowLoader {
         target_(std::move(target)),
         in_transaction_(IsInTransaction()),
         // A trigger should fire once, and a row may refer to a later one.
-        all_at_once_(target_.has_triggers || target_.refers_to_itself),
+        all_at_once_(target_.has_insert_trigger || target_.refers_to_itself),
         always_by_heap_(all_at_once_) {
     for (const SqlServerColumn& column : target_.columns) {
       const auto found =

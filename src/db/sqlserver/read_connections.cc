@@ -1,7 +1,9 @@
 #include "db/sqlserver/read_connections.h"
 
 #include <format>
+#include <limits>
 
+#include "core/stopwatch.h"
 #include "db/sqlserver/locks.h"
 #include "db/sqlserver/reader.h"
 #include "db/workers.h"
@@ -13,6 +15,8 @@ constexpr const char* kWayRound = "; --no-snapshot reads in parallel all the sam
 constexpr const char* kAllowSnapshots = "ALTER DATABASE CURRENT SET ALLOW_SNAPSHOT_ISOLATION ON";
 constexpr const char* kUseSnapshots = "SET TRANSACTION ISOLATION LEVEL SNAPSHOT";
 constexpr const char* kBriefWait = "SET LOCK_TIMEOUT 2000";
+constexpr double kBriefSeconds = 4;
+constexpr double kNoLimit = std::numeric_limits<double>::infinity();
 constexpr const char* kBoundedWait = "SET LOCK_TIMEOUT 10000";
 constexpr const char* kUsualWait = "SET LOCK_TIMEOUT -1";
 
@@ -23,9 +27,13 @@ ReadConnections::ReadConnections(SqlServerSettings& settings, const PasswordProm
   connections_.push_back(std::make_unique<SqlServerConnection>(settings, prompt, cancel));
 }
 
-std::string ReadConnections::ChooseMoment(std::vector<std::string> tables, const std::string& unlockable,
-                                          const ReadOptions& options) {
-  tables_ = std::move(tables);
+std::string ReadConnections::ChooseMoment(ReadNeeds needs, const ReadOptions& options) {
+  needs_ = std::move(needs);
+  if (needs_.dirty && IsLoadedByUs(leader())) {
+    throw Error(ErrorKind::kUsage,
+                "with NOLOCK or READPAST, the read could see this run's own unfinished load of the database")
+        .WithHint("take the hint out, or copy by way of a file");
+  }
   const TdsResult database = leader().Query(
       "SELECT snapshot_isolation_state, is_read_committed_snapshot_on, is_read_only, "
       "CAST(DATABASEPROPERTYEX(DB_NAME(), 'Updateability') AS nvarchar(128)) FROM sys.databases WHERE name = "
@@ -41,15 +49,18 @@ std::string ReadConnections::ChooseMoment(std::vector<std::string> tables, const
   const bool replica = says(3, "READ_ONLY");
   if (says(1, "1") || replica) moment_ = Moment::kStatement;
   if (!options.snapshot) return "";
+  if (needs_.memory_optimized)
+    return std::format("connections cannot share one moment of a memory-optimized table{}", kWayRound);
   if (says(0, "1")) {
     moment_ = Moment::kSnapshot;
     leader().Execute(kUseSnapshots);
   } else if (settings_->lock_tables && !replica) {
-    KeepTablesLocked(unlockable, options);
+    KeepTablesLocked(options);
     return "";
   }
-  if (replica || !unlockable.empty()) {
-    return std::format("connections cannot share one moment of {}{}", replica ? "a replica" : unlockable, kWayRound);
+  if (replica || !needs_.unlockable.empty()) {
+    return std::format("connections cannot share one moment of {}{}", replica ? "a replica" : needs_.unlockable,
+                       kWayRound);
   }
   if (moment_ == Moment::kSnapshot) return "";
   return std::format("connections share one moment only after {}, or with ?lockTables=true{}", kAllowSnapshots,
@@ -95,26 +106,32 @@ void ReadConnections::OpenWorkers(SourcePlan& plan) {
   ConnectWorkers(connections_, plan, [&] { return ConnectAgain(); });
 }
 
-void ReadConnections::LockTables(SqlServerConnection& locker) const {
-  for (const std::string& table : tables_)
+void ReadConnections::LockTables(SqlServerConnection& locker, double most_seconds) const {
+  const Stopwatch held;
+  for (const std::string& table : needs_.tables) {
+    // Meanwhile, writers to the earlier tables wait.
+    if (held.seconds() > most_seconds) throw Error(ErrorKind::kBusy, "locking the tables took too long");
+
     locker.Query(std::format("SELECT TOP (1) 1 FROM {} WITH (TABLOCK, HOLDLOCK)", table));
+  }
 }
 
-void ReadConnections::KeepTablesLocked(const std::string& unlockable, const ReadOptions& options) {
-  if (!unlockable.empty() || IsLoadedByUs(leader())) {
+void ReadConnections::KeepTablesLocked(const ReadOptions& options) {
+  if (!needs_.unlockable.empty() || IsLoadedByUs(leader())) {
     throw Error(ErrorKind::kUsage,
-                "lockTables cannot lock " + (unlockable.empty() ? "a database that this run also loads" : unlockable))
+                "lockTables cannot lock " +
+                    (needs_.unlockable.empty() ? "a database that this run also loads" : needs_.unlockable))
         .WithHint(std::format("take it out of the URL; for one moment, run {}", kAllowSnapshots));
   }
   locker_ = ConnectAgain();
   locker_->Execute(std::format("{}; BEGIN TRANSACTION", kBriefWait));
   try {
-    LockTables(*locker_);
+    LockTables(*locker_, kNoLimit);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kBusy) throw;
     options.notify("waiting for a lock that another SQL Server session holds");
     locker_->Execute(std::format("{}; IF @@TRANCOUNT > 0 ROLLBACK; BEGIN TRANSACTION", kUsualWait));
-    LockTables(*locker_);
+    LockTables(*locker_, kNoLimit);
   }
   moment_ = Moment::kLocked;
 }
@@ -125,11 +142,11 @@ bool ReadConnections::ShareSnapshot(SourcePlan& plan) {
     const std::unique_ptr<SqlServerConnection> locker = ConnectAgain();
     OpenWorkers(plan);
     locker->Execute(std::format("{}; BEGIN TRANSACTION", kBriefWait));
-    LockTables(*locker);
+    LockTables(*locker, kBriefSeconds);
     ForEachInParallel(connections_.size(), connections_.size(), [&](size_t worker, size_t) {
       // A snapshot dates from the first read. An ALTER that waits for the locker could keep that waiting for ever.
       connections_[worker]->Execute(std::format("{}; {}; BEGIN TRANSACTION", kUseSnapshots, kBriefWait));
-      connections_[worker]->Query("SELECT TOP (1) 1 FROM " + tables_.front());
+      connections_[worker]->Query("SELECT TOP (1) 1 FROM " + needs_.tables.front());
       connections_[worker]->Execute(kUsualWait);
     });
     // This fails if the connection, and so the locks, were lost on the way.
@@ -151,12 +168,13 @@ bool ReadConnections::ShareSnapshot(SourcePlan& plan) {
 
 std::string ReadConnections::DescribeMoment(int workers) const {
   if (moment_ == Moment::kUnchanging) return "one moment: the database is read-only";
+  if (needs_.dirty) return "no snapshot: NOLOCK or READPAST may miss or repeat rows, or give uncommitted ones";
   if (moment_ == Moment::kLocked) return "one moment: writers to the tables wait until the end";
   if (moment_ == Moment::kSnapshot) return "one snapshot";
   if (workers > 1) return "no shared snapshot: rows that change meanwhile may be missed or repeated";
   if (moment_ == Moment::kNone)
     return "committed rows, but no snapshot: rows that change meanwhile may be missed or repeated";
-  return tables_.size() == 1 ? "one snapshot" : "one snapshot for each table, but none between them";
+  return needs_.tables.size() == 1 ? "one snapshot" : "one snapshot for each table, but none between them";
 }
 
 }  // namespace penstock

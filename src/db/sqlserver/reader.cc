@@ -146,6 +146,7 @@ class SqlServerReader final : public Reader {
       }
       slots_.clear();
       for (TdsField& field : fields) slots_.push_back({std::move(field), &out.columns()[slots_.size()]});
+      RefuseCiphertext();
       ChooseCodecs(slots_);
       for (int64_t row = 1; NextRow(row); ++row) {
         if (out.EndRows(1, Decode())) ChooseCodecs(slots_);
@@ -159,6 +160,17 @@ class SqlServerReader final : public Reader {
   void Finish() override { finish_(); }
 
  private:
+  void RefuseCiphertext() const {
+    for (const Slot& slot : slots_) {
+      const Column& column = slot.column->source();
+      if (slot.field.type != TdsType::kBinary || column.type.id == TypeId::kBinary || column.cast) continue;
+      throw Error(ErrorKind::kSource,
+                  std::format("column {} is {}, but arrives as bytes, as it does under Always Encrypted", column.name,
+                              column.source_type))
+          .WithHint("leave it out with --columns, or decrypt it with odbc: and Microsoft's driver");
+    }
+  }
+
   // Returns the bytes of the row's strings.
   size_t Decode() {
     size_t bytes = 0;
@@ -182,7 +194,9 @@ class SqlServerReader final : public Reader {
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kData) throw;
       throw Error(ErrorKind::kData, std::format("in row {}, {}{}", FormatCount(row), error.what(), Suspects()))
-          .WithHint("mend the value, or read its bytes with a --query that has CAST(column AS varbinary(max))");
+          .WithHint(
+              "in a --query, CAST(column AS nvarchar(max)) has the server convert a varchar, and CAST(column AS "
+              "varbinary(max)) gives the bytes");
     }
   }
 

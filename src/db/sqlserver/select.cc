@@ -1,5 +1,6 @@
 #include "db/sqlserver/select.h"
 
+#include <algorithm>
 #include <format>
 #include <limits>
 
@@ -49,6 +50,21 @@ void DescribeQuery(SqlServerCatalog& catalog, const Selection& selection, SqlSer
   }
 }
 
+// The server hides values and rows without a word.
+void NoteWhatIsHidden(SqlServerCatalog& catalog, SqlServerSelect& select) {
+  if (!select.is_stored()) {
+    if (catalog.MaskedColumns().empty()) return;
+    select.masked = NamesOf(select.columns);
+    select.warnings.emplace_back("the login lacks UNMASK, so whatever this takes from masked columns is their masks");
+    return;
+  }
+  for (const auto& [table, column] : catalog.MaskedColumns()) {
+    if (table == select.table->id) select.masked.push_back(column);
+  }
+  if (catalog.HasRowFilter(*select.table))
+    select.warnings.emplace_back("row-level security may hide rows of the table from this login");
+}
+
 }  // namespace
 
 const SqlServerColumn& SqlServerSelect::Find(std::string_view name) const {
@@ -84,6 +100,8 @@ SqlServerSelect DescribeSqlServerSelection(SqlServerCatalog& catalog, const SqlS
         select.Complete(std::format("SELECT 1 AS one FROM {}{}", select.from, WhereClause("", select.where))));
   }
 
+  NoteWhatIsHidden(catalog, select);
+
   bool plain = selection.columns.empty() && selection.expressions.empty() && select.where.empty() && !selection.limit;
   std::vector<std::string> items;
   const auto add = [&](const std::string& sql, const SqlServerColumn& column) {
@@ -95,7 +113,13 @@ SqlServerSelect DescribeSqlServerSelection(SqlServerCatalog& catalog, const SqlS
         std::format("column {} is a sql_variant, and is read as text without each value's own type", column.name));
   };
   for (const size_t position : ChooseColumns(NamesOf(select.columns), selection.columns)) {
-    add(QuoteTsqlName(select.columns[position].name), select.columns[position]);
+    const SqlServerColumn& column = select.columns[position];
+    if (select.is_stored() && std::ranges::contains(select.masked, column.name)) {
+      throw Error(ErrorKind::kSource,
+                  std::format("column {} is masked, so this login would get other values than it holds", column.name))
+          .WithHint("have UNMASK granted, or leave it out with --columns; a --query reads the masks");
+    }
+    add(QuoteTsqlName(column.name), column);
   }
   SetKey(select.schema, std::move(keys.primary));
   select.clustered_key = std::move(keys.clustered);

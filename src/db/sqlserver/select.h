@@ -16,6 +16,7 @@ struct SqlServerSelect {
   std::vector<SqlServerColumn> columns{};  // All of the table's or query's.
   Schema schema{};
   std::vector<std::string> warnings{};
+  std::vector<std::string> masked{};  // The columns that may hold masks in the place of their values.
 
   std::string with{};  // These two go before and after any statement that has `from`.
   std::string option{};

@@ -40,17 +40,14 @@ class SqlServerSource final : public Source {
 
   SourcePlan Plan(const std::vector<Selection>& selections, const ReadOptions& options) override {
     SourcePlan plan;
-    std::vector<std::string> tables;
-    std::string unlockable;
+    ReadNeeds needs;
     PlanEach(selections, plan, [&](const Selection& selection) {
       ReadPlan table = Describe(selection);
-      tables.push_back(selects_.back().from);
-      if (UserWords(selection).contains("select")) unlockable = "a subquery";
-      if (!selects_.back().is_stored()) unlockable = "a view or query";
+      AddNeeds(selects_.back(), selection, needs);
       return table;
     });
     // Sampling a key is work, so first comes the question whether the splits could be used.
-    const std::string why_one = connections_.ChooseMoment(std::move(tables), unlockable, options);
+    const std::string why_one = connections_.ChooseMoment(std::move(needs), options);
     plan.workers = options.Workers(UsualConnections(settings_->local()));
     for (size_t i = 0; plan.workers > 1 && i < selections.size(); ++i) {
       PlanSplits(selects_[i], selections[i], plan.workers, why_one, plan.tables[i]);
@@ -89,12 +86,28 @@ class SqlServerSource final : public Source {
     return plan;
   }
 
+  // Empty unless it is a view whose definition the login may see.
+  std::string DefinitionOf(const SqlServerSelect& select) {
+    if (!select.table || !select.table->view) return "";
+    return leader().QueryValue(std::format("SELECT OBJECT_DEFINITION({})", select.table->id));
+  }
+
+  void AddNeeds(const SqlServerSelect& select, const Selection& selection, ReadNeeds& needs) {
+    needs.tables.push_back(select.from);
+    std::set<std::string> words = UserWords(selection);
+    if (words.contains("select")) needs.unlockable = "a subquery";
+    if (!select.is_stored()) needs.unlockable = "a view or query";
+    words.merge(WordsOf(DefinitionOf(select)));
+    needs.dirty |= words.contains("nolock") || words.contains("readuncommitted") || words.contains("readpast");
+    needs.memory_optimized |= select.is_stored() && catalog_.TraitsOf(*select.table).memory_optimized;
+  }
+
   // Why the selection may not be run once for each split; or an empty string.
   std::string WhyNotSplittable(const SqlServerSelect& select, const Selection& selection) {
     if (std::string why = WhyOneStatement(selection); !why.empty()) return why;
     std::set<std::string> words = UserWords(selection);
     if (select.table && select.table->view && !selection.split_by.empty()) {
-      const std::string definition = leader().QueryValue(std::format("SELECT OBJECT_DEFINITION({})", select.table->id));
+      const std::string definition = DefinitionOf(select);
       if (definition.empty())
         return "the login may not see whether the view gives the same rows each time (VIEW DEFINITION)";
       words.merge(WordsOf(definition));
@@ -122,6 +135,10 @@ class SqlServerSource final : public Source {
     }
     if (parts == 1) return;
     std::string why = key.empty() ? "it has no clustered key to go by" : WhyNotSplittable(select, selection);
+    const auto masked = [&](const SqlServerColumn& column) {
+      return std::ranges::contains(select.masked, column.name);
+    };
+    if (why.empty() && std::ranges::any_of(key, masked)) why = "its key may be masked";
     if (why.empty()) why = why_one;
     if (!why.empty()) return ReadInOnePiece(why, selection, plan);
     CutSqlServerSelect(leader(), select, key, parts, plan);

@@ -8,21 +8,42 @@ namespace penstock {
 SqlServerTarget SqlServerTarget::OfExisting(SqlServerConnection& connection, SqlServerCatalog& catalog,
                                             const SqlServerTable& table) {
   SqlServerTarget target{.table = table.sql(), .columns = catalog.ColumnsOf(table.sql()), .existed = true};
-  const TdsResult triggers = connection.Query(std::format(
-      "SELECT is_instead_of_trigger FROM sys.triggers WITH (NOLOCK) WHERE parent_id = {} AND is_disabled = 0",
-      table.id));
-  target.has_triggers = !triggers.rows.empty();
-  target.has_instead_of_trigger = std::ranges::contains(triggers.rows, std::vector<std::string>{"1"});
-  const TdsResult keys =
-      connection.Query(std::format("SELECT parent_object_id, delete_referential_action FROM sys.foreign_keys WITH "
-                                   "(NOLOCK) WHERE referenced_object_id = {} AND is_disabled = 0",
-                                   table.id));
-  for (const auto& key : keys.rows) {
-    const auto other = std::ranges::find(catalog.Tables(), key.at(0), &SqlServerTable::id);
-    target.refers_to_itself |= key[0] == table.id;
-    if (key[0] != table.id && other != catalog.Tables().end())
-      target.referrers.push_back({other->sql(), key.at(1) != "0"});
+  const SqlServerTableTraits traits = catalog.TraitsOf(table);
+  if (traits.history) {
+    throw Error(ErrorKind::kDestination,
+                table.display() + " is the history of a temporal table, which only the server may write")
+        .WithHint("leave it out with --exclude");
   }
+  const TdsResult triggers =
+      connection.Query(std::format("SELECT is_instead_of_trigger, OBJECTPROPERTY(object_id, 'ExecIsInsertTrigger'), "
+                                   "OBJECTPROPERTY(object_id, 'ExecIsUpdateTrigger') FROM sys.triggers WITH (NOLOCK) "
+                                   "WHERE parent_id = {} AND is_disabled = 0",
+                                   table.id));
+  for (const auto& trigger : triggers.rows) {
+    target.has_insert_trigger |= trigger.at(1) != "0";
+    target.instead_of_insert |= trigger[0] == "1" && trigger[1] != "0";
+    target.instead_of_update |= trigger[0] == "1" && trigger.at(2) != "0";
+  }
+  const TdsResult keys =
+      connection.Query(std::format("SELECT parent_object_id, delete_referential_action, is_disabled FROM "
+                                   "sys.foreign_keys WITH (NOLOCK) WHERE referenced_object_id = {}",
+                                   table.id));
+  // A login sees only the keys of tables that it has rights on, but a cascade needs none.
+  bool unseen_referrer = traits.referred_to && keys.rows.empty();
+  for (const auto& key : keys.rows) {
+    if (key.at(2) == "1") continue;
+    const auto other = std::ranges::find(catalog.Tables(), key[0], &SqlServerTable::id);
+    if (key[0] == table.id) {
+      target.refers_to_itself = true;
+    } else if (other != catalog.Tables().end()) {
+      target.referrers.push_back({other->sql(), key[1] != "0"});
+    } else {
+      unseen_referrer |= key[1] != "0";
+    }
+  }
+  if (unseen_referrer)
+    target.why_not_emptied = "a table that this login may not see has a foreign key to it, which might cascade";
+  if (catalog.HasRowFilter(table)) target.why_not_emptied = "row-level security may hide some of its rows";
   return target;
 }
 
@@ -51,11 +72,11 @@ int64_t SqlServerTarget::Insert(SqlServerConnection& connection, const std::stri
     return std::stoll(
         connection.QueryValue(std::format("SELECT COUNT_BIG(*) FROM {} WITH (TABLOCK, HOLDLOCK)", table)));
   };
-  const int64_t before = has_instead_of_trigger ? count() : 0;
+  const int64_t before = instead_of_insert ? count() : 0;
   if (keep_identity) connection.Execute(std::format("SET IDENTITY_INSERT {} ON", table));
   const int64_t inserted = connection.Execute(std::format("INSERT INTO {} ({}) {}", table, columns_sql, query));
   if (keep_identity) connection.Execute(std::format("SET IDENTITY_INSERT {} OFF", table));
-  return has_instead_of_trigger ? count() - before : inserted;
+  return instead_of_insert ? count() - before : inserted;
 }
 
 }  // namespace penstock

@@ -15,10 +15,12 @@ struct SqlServerTarget {
   std::vector<SqlServerColumn> columns;
   // The rest is false or empty for a table that this run has made.
   bool existed = false;
-  bool has_triggers = false;
-  bool has_instead_of_trigger = false;
+  bool has_insert_trigger = false;
+  bool instead_of_insert = false;  // It has an INSTEAD OF trigger for that.
+  bool instead_of_update = false;
   bool refers_to_itself = false;
   std::vector<Referrer> referrers{};
+  std::string why_not_emptied{};  // Why a DELETE might do more or less than empty it.
 
   static SqlServerTarget OfExisting(SqlServerConnection& connection, SqlServerCatalog& catalog,
                                     const SqlServerTable& table);

@@ -182,6 +182,7 @@ Column MapSqlServerColumn(const SqlServerColumn& column, std::string_view databa
   // It is the default, and its seventh digit is most often zero.
   if (column.type.wire == TdsType::kDatetime2 && column.type.scale == kTdsSecondDigits) mapped.typing = Typing::kHinted;
   const bool unusual = !EqualsIgnoringCase(column.collation, database_collation) ||
+                       !Lower(column.collation).ends_with("_ci_as") ||
                        (column.type.has_code_page() && column.code_page != kWesternCodePage);
   if (!column.collation.empty() && unusual) mapped.source_type += std::format("{}{}", kCollate, column.collation);
   return mapped;
@@ -189,8 +190,10 @@ Column MapSqlServerColumn(const SqlServerColumn& column, std::string_view databa
 
 std::string SelectExactly(const std::string& sql, const SqlServerColumn& column) {
   if (column.type.name == "sql_variant") return SpellVariant(sql);
-  // For Hebrew and Vietnamese, FreeTDS's converter would join each letter and its marks into another character.
-  if (column.code_page == 1255 || column.code_page == 1258) return std::format("CAST({} AS nvarchar(max))", sql);
+  // FreeTDS does not know every Turkish collation, and in Hebrew and Vietnamese it joins a letter and its marks.
+  if (column.code_page == 1254 || column.code_page == 1255 || column.code_page == 1258) {
+    return std::format("CAST({} AS nvarchar(max))", sql);
+  }
   return sql;
 }
 

@@ -46,11 +46,12 @@ struct SqlServerColumn {
   bool identity = false;
   bool generated = false;  // Computed, a rowversion, or the end of a period.
   bool has_default = false;
+  std::string default_id{};
   bool keeps_padding = true;    // Without ANSI_PADDING the server drops blanks and zeros at the end.
   bool suits_bulk_copy = true;  // A table with any column that does not is loaded by INSERT.
 };
 
-// `database_collation` need not be named in the column's `source_type`.
+// The `source_type` names the collation, unless it is the database's, ignores case only, and has the Western code page.
 Column MapSqlServerColumn(const SqlServerColumn& column, std::string_view database_collation);
 
 // SQL for the column's values, which are `sql`, in a form that db-lib hands over unchanged.

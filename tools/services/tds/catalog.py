@@ -19,7 +19,7 @@ from tools.services.tds.syntax import Parts
 class Table:
     """Or a view, or a trigger."""
 
-    id: int  # 0 for those of the system.
+    id: int  # 0 for those of the system, or -1 if tests may change them.
     name: str
     sql: str
     columns: Sequence[Column] = ()
@@ -40,7 +40,8 @@ def system_objects() -> dict[Parts, Table]:
         match parse_batch(batch).statements[0]:
             case t.CreateTable(name, elements):
                 columns = [Column(each.name, each.type, sql=f'"{each.name}"') for each in elements.columns if each.type]
-                found[name] = Table(0, name[1], f"meta.{name[1]}", columns)
+                writable = name[1].startswith(("masked_", "security_"))
+                found[name] = Table(-1 if writable else 0, name[1], f"meta.{name[1]}", columns)
             case t.CreateModule(name) as view:
                 found[name] = Table(0, name[1], "", module=view)
     return found

@@ -38,9 +38,14 @@ MACROS = {
     ("object_name", 1): _OBJECT.format("name"),
     ("object_schema_name", 1): _OBJECT.format("SCHEMA_NAME(schema_id)"),
     ("object_definition", 1): _OBJECT.format("definition"),
-    ("object_id", 1): "(SELECT object_id FROM meta.objects WHERE name = PARSENAME(@1, 1) AND schema_id = "
-    "IIF(PARSENAME(@1, 3) = 'tempdb', -@@spid, SCHEMA_ID(ISNULL(PARSENAME(@1, 2), 'dbo'))))",
+    ("object_id", 1): "IIF(@1 IN ('sys.masked_columns', 'sys.security_predicates'), -1, "
+    "(SELECT object_id FROM meta.objects WHERE name = PARSENAME(@1, 1) AND schema_id = "
+    "IIF(PARSENAME(@1, 3) = 'tempdb', -@@spid, SCHEMA_ID(ISNULL(PARSENAME(@1, 2), 'dbo')))))",
     ("object_id", 2): "(SELECT object_id FROM meta.objects WHERE object_id = OBJECT_ID(@1) AND type = @2)",
+    ("objectproperty", 2): "CASE WHEN @2 LIKE 'ExecIs%' THEN "
+    "IIF(OBJECT_DEFINITION(@1) LIKE '% ' + SUBSTRING(@2, 7, 6) + '% AS %', 1, 0) ELSE 0 END",
+    ("has_perms_by_name", 3): "0",
+    ("has_perms_by_name", 5): "0",
     ("columnproperty", 3): "CASE @3 WHEN 'GeneratedAlwaysType' THEN 0 WHEN 'UsesAnsiTrim' THEN 1 END",
     ("databasepropertyex", 2): "(SELECT CAST(CASE @2 WHEN 'Collation' THEN collation_name "
     "WHEN 'Updateability' THEN 'READ_WRITE' END AS sql_variant) FROM sys.databases WHERE name = @1)",

@@ -165,6 +165,8 @@ class _BatchParser(DefinitionParser):
             return t.SetOption(["ISOLATION"], self.need(*_LEVELS))
         if name := self.take("TEXTSIZE", "LOCK_TIMEOUT"):
             return t.SetOption([name], str(self.integer()))
+        if name := self.take("DEADLOCK_PRIORITY"):
+            return t.SetOption([name], self.need("LOW", "NORMAL", "HIGH"))
         if name := self.take("IDENTITY_INSERT"):
             table = self.dotted_name()
             return t.SetOption([name], self.need("ON", "OFF"), table)

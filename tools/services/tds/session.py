@@ -61,6 +61,8 @@ class Session:
                 self.text_size = {0: _DEFAULT_TEXT_SIZE, -1: _NO_LIMIT}.get(size := int(statement.value), size)
             elif name == "LOCK_TIMEOUT":
                 self.backend.lock_timeout = int(statement.value)
+            elif name == "DEADLOCK_PRIORITY":
+                pass  # PostgreSQL chooses the victim.
             elif name == "ISOLATION":
                 self.backend.snapshot = statement.value == "SNAPSHOT"
             elif name == "IDENTITY_INSERT":

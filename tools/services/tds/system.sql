@@ -17,6 +17,13 @@ CREATE TABLE meta.index_columns (key_id int, key_ordinal tinyint, column_id int,
 GO
 CREATE TABLE sys.types (name sysname, system_type_id tinyint, user_type_id int, declaration sysname)
 GO
+-- These three have no effect. A test fills them to see what the client does.
+CREATE TABLE sys.masked_columns (object_id int, name sysname, is_masked bit)
+GO
+CREATE TABLE sys.security_policies (object_id int, is_enabled bit)
+GO
+CREATE TABLE sys.security_predicates (object_id int, target_object_id int, predicate_type int)
+GO
 CREATE VIEW sys.schemas AS SELECT name, schema_id FROM meta.schemas
 GO
 CREATE VIEW sys.objects AS
