@@ -42,7 +42,7 @@ namespace penstock {
   F(TablesW)
 
 struct OdbcApi {
-#define PENSTOCK_ODBC_MEMBER(name) decltype(&SQL##name) name;  // NOLINT(bugprone-macro-parentheses)
+#define PENSTOCK_ODBC_MEMBER(name) decltype(&SQL##name) name;
   PENSTOCK_ODBC_FUNCTIONS(PENSTOCK_ODBC_MEMBER)
 #undef PENSTOCK_ODBC_MEMBER
 };
@@ -52,7 +52,7 @@ const OdbcApi& Odbc();
 
 // An attribute's integer value, which ODBC passes as a pointer.
 inline SQLPOINTER OdbcValue(SQLULEN value) {
-  return reinterpret_cast<SQLPOINTER>(value);  // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<SQLPOINTER>(value);
 }
 
 // Throws a usage error, which quotes nothing, if the text is not UTF-8.

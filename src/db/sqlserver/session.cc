@@ -30,7 +30,6 @@ void Record(DBPROCESS* handle, TdsError error) {
 }
 
 // Any other answer than INT_CANCEL may make db-lib end the process.
-// NOLINTNEXTLINE(readability-non-const-parameter): db-lib fixes the signature.
 int OnLibraryError(DBPROCESS* handle, int severity, int number, int os_error, char* text, char*) noexcept {
   if (number == SYBESMSG) return INT_CANCEL;  // It only says that the server has sent one.
   const bool os_knows = os_error > 0 && (number == SYBECONN || number == SYBEREAD || number == SYBEWRIT);
@@ -38,7 +37,6 @@ int OnLibraryError(DBPROCESS* handle, int severity, int number, int os_error, ch
   return INT_CANCEL;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter)
 int OnServerMessage(DBPROCESS* handle, DBINT number, int, int severity, char* text, char*, char*, int) noexcept {
   if (severity > kWorstNotice) Record(handle, {number, severity, true, text == nullptr ? "" : text});
   return 0;

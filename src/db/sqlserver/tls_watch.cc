@@ -21,14 +21,14 @@ bool IsAddress(const std::string& host) {
 }  // namespace
 
 struct TlsWatch::Hooks {
-  static void Created(void* context, void*, CRYPTO_EX_DATA*, int, long, void*) {  // NOLINT(google-runtime-int)
+  static void Created(void* context, void*, CRYPTO_EX_DATA*, int, long, void*) {
     if (watching == nullptr) return;
     watching->outcome_ = {.started = true, .active = true};
     SSL_CTX_set_cert_verify_callback(static_cast<SSL_CTX*>(context), Verify, nullptr);
     SSL_CTX_set_info_callback(static_cast<SSL_CTX*>(context), Progressed);
   }
 
-  static void Freed(void*, void*, CRYPTO_EX_DATA*, int, long, void*) {  // NOLINT(google-runtime-int)
+  static void Freed(void*, void*, CRYPTO_EX_DATA*, int, long, void*) {
     if (watching != nullptr) watching->outcome_.active = false;
   }
 
