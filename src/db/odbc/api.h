@@ -51,9 +51,7 @@ struct OdbcApi {
 const OdbcApi& Odbc();
 
 // An attribute's integer value, which ODBC passes as a pointer.
-inline SQLPOINTER OdbcValue(SQLULEN value) {
-  return reinterpret_cast<SQLPOINTER>(value);
-}
+inline SQLPOINTER OdbcValue(SQLULEN value) { return reinterpret_cast<SQLPOINTER>(value); }
 
 // Throws a usage error, which quotes nothing, if the text is not UTF-8.
 std::u16string ToUtf16(std::string_view utf8);
