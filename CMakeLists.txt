@@ -57,13 +57,15 @@ penstock_library(db/postgres penstock_db penstock_db_load  PostgreSQL::PostgreSQ
 penstock_library(db/sqlite penstock_db penstock_db_load  PkgConfig::sqlite3)
 penstock_library(db/sqlserver penstock_db penstock_db_load ${FREETDS_LIBRARY} Iconv::Iconv OpenSSL::SSL)
 target_include_directories(penstock_db_sqlserver SYSTEM PRIVATE ${FREETDS_INCLUDE_DIR})
+penstock_library(format/ddl penstock_core)
 penstock_library(format/parquet penstock_core Parquet::parquet_shared PkgConfig::xxhash)
 penstock_library(store penstock_core)
 penstock_library(lake penstock_store PkgConfig::xxhash)
 penstock_library(engine penstock_core)
 penstock_library(address penstock_db yaml-cpp::yaml-cpp)
 penstock_library(cli penstock_address penstock_engine penstock_lake penstock_format_parquet penstock_db_postgres
-                 penstock_db_sqlite penstock_db_mysql penstock_db_odbc penstock_db_sqlserver CLI11::CLI11)
+                 penstock_db_sqlite penstock_db_mysql penstock_db_odbc penstock_db_sqlserver penstock_format_ddl
+                 CLI11::CLI11)
 
 add_executable(penstock src/cli/main.cc)
 target_link_libraries(penstock PRIVATE penstock_cli)

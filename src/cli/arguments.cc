@@ -122,6 +122,17 @@ void AddCommonOptions(CLI::App& command, Arguments& arguments) {
   command.add_flag("--json", arguments.json, "Print one JSON object on standard output")->group("Reporting");
 }
 
+void AddStatementOptions(CLI::App& command, Arguments& arguments) {
+  command.option_defaults()->group("Statements");
+  AddText(command, "--from-dialect", arguments.from_dialect, "DIALECT",
+          "PLACE is a script in this dialect; by default it is recognised");
+  AddText(command, "--as", arguments.as_dialect, "DIALECT",
+          "Print CREATE TABLE for hive, postgres, mysql, sqlserver or sqlite");
+  AddText(command, "--to-table", arguments.to_table, "[SCHEMA.]NAME", "The table's name there; by default its own");
+  AddList(command, "--partition-by", arguments.partition_by, "A,B",
+          "Hive's partition columns; by default the table's own");
+}
+
 // CLI11 would echo a stray word whole, password and all, and suggests nothing.
 void RefuseStrayWords(const CLI::App& command) {
   for (const std::string& word : command.remaining()) {
@@ -177,11 +188,17 @@ Arguments ParseArguments(const std::vector<std::string>& words) {
   AddCommonOptions(list, arguments);
   list.footer("Examples:\n  penstock ls postgres://me@db\n  penstock ls sqlite:shop.db\n  penstock ls lake/orders");
 
-  CLI::App& schema = *add_command("schema", Command::kSchema, "Show a table's columns, and the types that they get");
-  schema.add_option("PLACE", arguments.source, "A database, a table directory or a file")->type_name("")->required();
+  CLI::App& schema =
+      *add_command("schema", Command::kSchema, "Show a table's columns and types, or print its CREATE TABLE");
+  schema.add_option("PLACE", arguments.source, "A database, a table directory, a file, or a script of SQL")
+      ->type_name("")
+      ->required();
   AddReadOptions(schema, arguments);
+  AddStatementOptions(schema, arguments);
   AddCommonOptions(schema, arguments);
-  schema.footer("Examples:\n  penstock schema postgres://me@db/shop --table orders\n  penstock schema lake/orders");
+  schema.footer(
+      "Examples:\n  penstock schema postgres://me@db/shop --table orders\n  penstock schema lake/orders\n"
+      "  penstock schema orders.sql --as hive");
 
   CLI::App& demo = *add_command("demo", Command::kDemo, "Generate a SQLite shop and copy it into partitioned Parquet");
   demo.add_option("DIR", arguments.destination, "Where to leave the files; by default none are left")->type_name("");

@@ -20,6 +20,9 @@ struct Arguments {
   bool all_tables = false;
   std::vector<std::string> excluded;
 
+  std::string from_dialect;
+  std::string as_dialect;
+
   std::string query;
   std::vector<std::string> columns;
   std::vector<std::string> renames;

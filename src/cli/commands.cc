@@ -11,13 +11,13 @@
 #include "cli/job_options.h"
 #include "cli/output.h"
 #include "cli/places.h"
+#include "cli/schema_command.h"
 #include "cli/terminal.h"
 #include "core/text.h"
 #include "db/load/database_sink.h"
 #include "engine/engine.h"
 #include "format/parquet/parquet.h"
 #include "lake/describe.h"
-#include "lake/file_search.h"
 #include "lake/file_source.h"
 #include "lake/sinks.h"
 #include "store/local_store.h"
@@ -116,12 +116,11 @@ void List(const Arguments& arguments, const CancelToken& cancel) {
 void ShowSchema(const Arguments& arguments, const CancelToken& cancel) {
   Config config(arguments.config);
   const Address source = ResolveAddress(arguments.source, config);
-  Job job = JobWithSource(arguments, source);
-  job.read.workers = 1;
-  Report report = PreviewJob(job, cancel);
-  if (std::holds_alternative<FilesAddress>(source) && arguments.tables.empty() && !report.several)
-    report.partition_by = FindFiles(*MakeLocalStore(), FilesPath(source), *ChooseFormat(arguments)).PartitionKeys();
-  PrintSchemas(arguments, report);
+  if (!std::holds_alternative<FilesAddress>(source))
+    return ShowDatabaseSchema(arguments, JobWithSource(arguments, source), cancel);
+  const std::string path = FilesPath(source);
+  if (IsScript(arguments, path)) return ShowScriptSchema(arguments, path, cancel);
+  ShowFilesSchema(arguments, JobWithSource(arguments, source), *MakeLocalStore(), *ChooseFormat(arguments), cancel);
 }
 
 }  // namespace

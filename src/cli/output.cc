@@ -185,11 +185,27 @@ void PrintSchemas(const Arguments& arguments, const Report& report) {
   for (const TableReport& table : report.tables) {
     const Schema& schema = table.plan.schema;
     if (!arguments.json && report.several) std::println("{}{}", tables.empty() ? "" : "\n", Printable(table.plan.name));
-    if (!arguments.json) PrintColumns(schema, report.partition_by);
-    tables.push_back({{"columns", ColumnsJson(schema)}, {"key", schema.key}, {"partition_by", report.partition_by}});
+    if (!arguments.json) PrintColumns(schema, table.partition_by);
+    tables.push_back({{"columns", ColumnsJson(schema)},
+                      {"key", schema.key},
+                      {"partition_by", table.partition_by},
+                      {"dialect", schema.dialect}});
     if (report.several) tables.back()["source"] = table.plan.name;
   }
   if (arguments.json) PrintJson(report.several ? Json{{"tables", tables}} : tables.front());
+}
+
+void PrintStatements(const Arguments& arguments, const std::vector<std::string>& statements) {
+  if (arguments.json) return PrintJson({{"statements", statements}});
+  std::println("{};", Join(statements, ";\n\n"));
+}
+
+void PrintTableWarnings(const Report& report) {
+  for (const TableReport& table : report.tables) {
+    for (const std::string& warning : table.warnings)
+      std::println(stderr, "penstock: warning: {}",
+                   Printable((report.several ? table.plan.name + ": " : "") + warning));
+  }
 }
 
 void PrintListings(const Arguments& arguments, const std::vector<Listing>& listings) {

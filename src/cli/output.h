@@ -11,6 +11,8 @@ namespace penstock {
 
 void PrintCopyReport(const Arguments& arguments, const Report& report, double seconds);
 void PrintSchemas(const Arguments& arguments, const Report& report);
+void PrintStatements(const Arguments& arguments, const std::vector<std::string>& statements);
+void PrintTableWarnings(const Report& report);
 void PrintListings(const Arguments& arguments, const std::vector<Listing>& listings);
 void PrintError(const Error& error);
 

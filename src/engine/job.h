@@ -69,6 +69,9 @@ struct TableReport {
   std::optional<Merged> merged{};
   Changes changes{};
   std::vector<std::string> warnings{};
+  // Only `penstock schema` finds these out.
+  std::vector<std::string> partition_by{};
+  std::string directory{};  // Where the table lies as it is described, if it is a directory.
 };
 
 struct Report {

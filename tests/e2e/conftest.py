@@ -25,7 +25,7 @@ from tools.services.tds.server import tds_server
 ROOT = Path(__file__).parents[2]
 
 # Fixtures that need more than the test environment has. A test that uses one belongs to ./dev test --cluster.
-CLUSTER_FIXTURES = {"maria_odbc_driver", "pgbouncer", "spark"}
+CLUSTER_FIXTURES = {"hive_spark", "maria_odbc_driver", "pgbouncer", "spark"}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -302,3 +302,10 @@ def spark():
     """A local Spark session, as an independent reader."""
     with ExitStack() as running:
         yield start_service(running, local_spark())
+
+
+@pytest.fixture(scope="module")
+def hive_spark():
+    """A Spark session whose tables are in a Hive metastore."""
+    with ExitStack() as running:
+        yield start_service(running, local_spark("hive"))

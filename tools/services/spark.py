@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from tools.services.process import HOST, ServiceError, UnavailableError, signal_when_orphaned, stop
 
@@ -69,14 +69,15 @@ class Spark:
 
 
 @contextmanager
-def local_spark() -> Iterator[Spark]:
+def local_spark(catalog: Literal["in-memory", "hive"] = "in-memory") -> Iterator[Spark]:
+    """Hive's metastore is embedded, and listens nowhere."""
     python, environment = spark_python()
     ours, theirs = Pipe()
     with tempfile.TemporaryDirectory(prefix="penstock-spark-") as scratch:
         log = Path(scratch, "log")
         with theirs, log.open("wb") as output:
             process = subprocess.Popen(
-                [python, "-m", "tools.services.spark_session", str(theirs.fileno())],
+                [python, "-m", "tools.services.spark_session", str(theirs.fileno()), catalog],
                 cwd=scratch,
                 env=environment,
                 stdin=subprocess.DEVNULL,

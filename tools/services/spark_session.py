@@ -34,7 +34,8 @@ def answer_statements(session: SparkSession, channel: Connection) -> None:
 
 
 def main() -> None:
-    session = start_session({"spark.master": "local[2]", "spark.sql.shuffle.partitions": "2"})
+    local = {"spark.master": "local[2]", "spark.sql.shuffle.partitions": "2"}
+    session = start_session(local | {"spark.sql.catalogImplementation": sys.argv[2]})
     jvm = session.sparkContext._gateway.proc
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:

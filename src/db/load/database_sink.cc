@@ -8,6 +8,7 @@
 #include "db/load/load_transaction.h"
 #include "db/load/load_writer.h"
 #include "db/load/merge.h"
+#include "db/load/new_table.h"
 
 namespace penstock {
 namespace {
@@ -25,6 +26,10 @@ std::vector<std::string> NoteTimesAsText(const Schema& schema, const ColumnMatch
   return notes;
 }
 
+Schemas SchemasOf(const LoadConnection& connection) {
+  return connection.traits().schemas ? Schemas::kKept : Schemas::kNone;
+}
+
 class DatabaseSink final : public Sink {
  public:
   DatabaseSink(std::shared_ptr<LoadTransaction> transaction, size_t number)
@@ -40,7 +45,7 @@ class DatabaseSink final : public Sink {
     if (table_ != nullptr) return;
     if (name.name.empty())
       throw Error(ErrorKind::kUsage, "the new table needs a name").WithHint("give one with --to-table");
-    Hold(TableName{connection_->traits().schemas ? name.kept_schema() : "", name.name}.quoted());
+    Hold(NameAlone(name, SchemasOf(*connection_)).quoted());
   }
 
   bool already_done() const override { return table_ != nullptr && table_->already_done; }
@@ -137,15 +142,12 @@ class DatabaseSink final : public Sink {
   }
 
   std::string Definition(const Schema& schema) const {
-    std::vector<std::string> columns;
+    std::vector<std::string> types;
     for (const Column& column : schema.columns) {
-      const bool in_key = std::ranges::contains(key_, column.name);
-      const std::string type =
-          in_key ? connection_->SqlKeyTypeFor(column, schema.dialect) : connection_->SqlTypeFor(column, schema.dialect);
-      columns.push_back(std::format("{} {}{}", connection_->QuoteName(column.name), type,
-                                    column.not_null || in_key ? " NOT NULL" : ""));
+      types.push_back(std::ranges::contains(key_, column.name) ? connection_->SqlKeyTypeFor(column, schema.dialect)
+                                                               : connection_->SqlTypeFor(column, schema.dialect));
     }
-    return Join(columns, ", ");
+    return Join(DefineColumns(schema, key_, types, std::bind_front(&LoadConnection::QuoteName, connection_)), ", ");
   }
 
   // For a merge, also gives the key the table's spelling. NULL would match nothing, so it may not be in the key.
@@ -203,12 +205,6 @@ class DatabaseSink final : public Sink {
   std::string undo_;
 };
 
-// Where the destination has no schemas, tables of one name in two of the source's stay apart as SCHEMA_NAME.
-std::string NameAmongSeveral(const TableName& table, const LoadTraits& traits) {
-  if (traits.schemas || table.default_schema) return TableName{table.kept_schema(), table.name}.quoted();
-  return TableName{.name = table.schema + '_' + table.name}.quoted();
-}
-
 }  // namespace
 
 Sinks OpenDatabaseSinks(const DatabaseDestination& destination, const std::vector<TableName>& tables,
@@ -222,7 +218,7 @@ Sinks OpenDatabaseSinks(const DatabaseDestination& destination, const std::vecto
   for (size_t i = 0; i < std::max<size_t>(tables.size(), 1); ++i) {
     auto sink = std::make_unique<DatabaseSink>(transaction, i);
     if (!tables.empty()) {
-      sink->Hold(NameAmongSeveral(tables[i], transaction->connection().traits()));
+      sink->Hold(NameAmongSeveral(tables[i], SchemasOf(transaction->connection())).quoted());
     } else if (!destination.table.empty()) {
       sink->Hold(destination.table);
       if (!sink->held().has_schema) {

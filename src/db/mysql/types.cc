@@ -75,6 +75,11 @@ Column MapMysqlField(const MysqlField& field) {
   return column;
 }
 
+std::optional<enum_field_types> MysqlWireOf(std::string_view name) {
+  const auto* const mapping = std::ranges::find(kMysqlMappings, name, &MysqlMapping::name);
+  return mapping == kMysqlMappings.end() ? std::nullopt : std::optional(mapping->wire);
+}
+
 std::string SelectExactly(const std::string& sql, const MysqlField& field, std::string_view charset) {
   // Bits come as bytes from a column but as digits from some expressions, and the field does not say which.
   if (field.type == MYSQL_TYPE_BIT) return std::format("CAST({} AS UNSIGNED)", sql);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "core/schema.h"
@@ -9,6 +10,9 @@ namespace penstock {
 
 // The column that holds every value of the field. Its `source_type` is as near as the field tells.
 Column MapMysqlField(const MysqlField& field);
+
+// Of the types whose name alone decides how they are mapped.
+std::optional<enum_field_types> MysqlWireOf(std::string_view name);
 
 // What to select so that the values of `sql` arrive unchanged. `charset` is theirs, or empty if it is not known.
 std::string SelectExactly(const std::string& sql, const MysqlField& field, std::string_view charset);

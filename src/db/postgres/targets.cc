@@ -97,13 +97,13 @@ bool IsPlainTypeName(std::string_view name) {
 
 // Whether the column's values are still those of its source type, and this server has that type. The name may come from
 // a file, so it reaches a statement only if it is plainly no more than a name.
-bool CanRestore(PgConnection& connection, const Column& column) {
+bool CanRestore(const Column& column, const PgTypeFinder& find_type) {
   const std::string& name = column.source_type;
   // An array of a domain over an array has no equal without that domain.
   if (column.cast || !IsPlainTypeName(name) || name.ends_with("[][]")) return false;
-  if (connection.Query("SELECT to_regtype($1)", {name}).IsNull(0, 0)) return false;
-  const Column own =
-      MapPostgresColumns(connection, connection.Describe(std::format("SELECT NULL::{}", name))).front().column;
+  const std::optional<Column> found = find_type(name);
+  if (!found) return false;
+  const Column& own = *found;
   // Text is the server's own spelling of whatever type it was.
   if (column.type.id == TypeId::kString) return own.type.id != TypeId::kBinary;
   if (own.type.is_list() != column.type.is_list()) return false;
@@ -146,12 +146,19 @@ SELECT oid FROM pg_catalog.pg_type WHERE typtype IN ('c', 'r', 'm') AND oid = AN
 }
 
 std::string PgTypeFor(PgConnection& connection, const Column& column, const std::string& dialect) {
+  return PgTypeFor(column, dialect, [&](const std::string& name) -> std::optional<Column> {
+    if (connection.Query("SELECT to_regtype($1)", {name}).IsNull(0, 0)) return std::nullopt;
+    return MapPostgresColumns(connection, connection.Describe(std::format("SELECT NULL::{}", name))).front().column;
+  });
+}
+
+std::string PgTypeFor(const Column& column, const std::string& dialect, const PgTypeFinder& find_type) {
   if (column.name.size() > kPgMaxNameBytes) {
     throw Error(ErrorKind::kDestination,
                 std::format("PostgreSQL would cut the name {} to 63 bytes", Excerpt(column.name)))
         .WithHint("shorten it with --rename");
   }
-  if (dialect == "postgres" && CanRestore(connection, column)) return column.source_type;
+  if (dialect == "postgres" && CanRestore(column, find_type)) return column.source_type;
   return PlainPgType(column) + (column.type.is_list() ? "[]" : "");
 }
 

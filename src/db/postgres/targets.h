@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 
 #include "db/load/target.h"
@@ -12,5 +14,9 @@ TargetTable DescribePgTarget(PgConnection& connection, const std::string& table)
 
 // As LoadConnection::SqlTypeFor().
 std::string PgTypeFor(PgConnection& connection, const Column& column, const std::string& dialect);
+
+// A column of the type with that name, if the destination has one.
+using PgTypeFinder = std::function<std::optional<Column>(const std::string& name)>;
+std::string PgTypeFor(const Column& column, const std::string& dialect, const PgTypeFinder& find_type);
 
 }  // namespace penstock

@@ -74,6 +74,27 @@ int PgNumericDigits(int modifier) {
   return scale < 0 ? precision - scale : std::max(precision, scale);
 }
 
+int PgNumericModifier(int precision, int scale) { return ((precision << 16) | (scale & 0x7ff)) + 4; }
+
+PgColumn MapPgType(int64_t oid, int modifier, std::string spelling, PgShape shape) {
+  PgColumn mapped{{.name = "", .type = {}, .source_type = std::move(spelling)}, "", oid, modifier};
+  Column& column = mapped.column;
+  const auto* const mapping = std::ranges::find(kPgMappings, oid, &PgMapping::oid);
+  if (mapping != kPgMappings.end()) {
+    column.type = {mapping->type};
+    mapped.cast = mapping->cast;
+    if (mapping->type == TypeId::kDecimal) MapNumeric(oid == kPgNumeric ? modifier : -1, column);
+  }
+  if (shape == PgShape::kArray) {
+    // The server enforces neither the number of dimensions nor where they start.
+    column.type = Type::List(column.type);
+    column.source_type += "[]";
+    if (column.typing == Typing::kFirm) column.typing = Typing::kHinted;
+    if (!mapped.cast.empty()) mapped.cast += "[]";
+  }
+  return mapped;
+}
+
 std::vector<PgColumn> MapPostgresColumns(PgConnection& connection, const PgResult& description) {
   std::vector<std::string> oids;
   std::vector<std::string> modifiers;
@@ -86,25 +107,9 @@ std::vector<PgColumn> MapPostgresColumns(PgConnection& connection, const PgResul
 
   std::vector<PgColumn> columns;
   for (int i = 0; i < types.rows(); ++i) {
-    PgColumn mapped{{.name = PQfname(description.get(), i), .type = {}, .source_type = types.Text(i, 3)},
-                    "",
-                    types.Integer(i, 0),
-                    static_cast<int>(types.Integer(i, 1))};
-    Column& column = mapped.column;
-    const auto* const mapping = std::ranges::find(kPgMappings, mapped.oid, &PgMapping::oid);
-    if (mapping != kPgMappings.end()) {
-      column.type = {mapping->type};
-      mapped.cast = mapping->cast;
-      if (mapping->type == TypeId::kDecimal) MapNumeric(mapping->oid == kPgNumeric ? mapped.modifier : -1, column);
-    }
-    if (types.Boolean(i, 2)) {
-      // The server enforces neither the number of dimensions nor where they start.
-      column.type = Type::List(column.type);
-      column.source_type += "[]";
-      if (column.typing == Typing::kFirm) column.typing = Typing::kHinted;
-      if (!mapped.cast.empty()) mapped.cast += "[]";
-    }
-    columns.push_back(std::move(mapped));
+    const PgShape shape = types.Boolean(i, 2) ? PgShape::kArray : PgShape::kScalar;
+    columns.push_back(MapPgType(types.Integer(i, 0), static_cast<int>(types.Integer(i, 1)), types.Text(i, 3), shape));
+    columns.back().column.name = PQfname(description.get(), i);
   }
   return columns;
 }

@@ -43,6 +43,7 @@ inline constexpr size_t kPgMaxNameBytes = 63;
 // Of a numeric's modifier. The scale may be negative, or greater than the precision; the digits allow for both.
 int PgNumericScale(int modifier);
 int PgNumericDigits(int modifier);
+int PgNumericModifier(int precision, int scale);
 
 struct PgColumn {
   Column column;
@@ -50,6 +51,11 @@ struct PgColumn {
   int64_t oid = 0;   // Of the type inside any domain or array.
   int modifier = -1;
 };
+
+enum class PgShape : uint8_t { kScalar, kArray };
+
+// A column, with no name, of that type or of an array of it. `spelling` is the server's, without the array's brackets.
+PgColumn MapPgType(int64_t oid, int modifier, std::string spelling, PgShape shape);
 
 // Maps the columns of a described statement to our types.
 std::vector<PgColumn> MapPostgresColumns(PgConnection& connection, const PgResult& description);

@@ -39,6 +39,14 @@ Column MapSqliteColumn(std::string name, const std::string& declared) {
           .source_type = IsUtf8(declared) ? declared : ""};
 }
 
+Column MapSqliteDeclaration(std::string declared) {
+  // SQLite keeps a type's spelling, but for those of strict tables.
+  for (const char* const standard : {"ANY", "BLOB", "INT", "INTEGER", "REAL", "TEXT"}) {
+    if (EqualsIgnoringCase(declared, standard)) declared = standard;
+  }
+  return MapSqliteColumn("", declared);
+}
+
 TargetColumn MapSqliteTarget(std::string name, const std::string& declared) {
   TargetColumn target{.column = MapSqliteColumn(std::move(name), declared), .limits = {.refuses_nan = true}};
   const bool typed = target.column.typing != Typing::kUnknown;

@@ -10,6 +10,9 @@ namespace penstock {
 // SQLite enforces no type, so none is firm. `declared` is empty for an expression.
 Column MapSqliteColumn(std::string name, const std::string& declared);
 
+// The same, with no name, for a type as CREATE TABLE gave it.
+Column MapSqliteDeclaration(std::string declared);
+
 // A decimal of so many digits comes back the same from a REAL.
 inline constexpr int kSqliteExactDigits = 15;
 // The TargetColumn::code of a column that stores numbers as text.

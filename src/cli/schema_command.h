@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "cli/arguments.h"
+#include "engine/job.h"
+#include "format/format.h"
+#include "store/store.h"
+
+// `penstock schema`, for each kind of place. The job has the command's options.
+namespace penstock {
+
+// Whether the file at `path` is to be read as SQL.
+bool IsScript(const Arguments& arguments, const std::string& path);
+
+void ShowScriptSchema(const Arguments& arguments, const std::string& path, const CancelToken& cancel);
+void ShowDatabaseSchema(const Arguments& arguments, Job job, const CancelToken& cancel);
+void ShowFilesSchema(const Arguments& arguments, Job job, Store& store, const Format& format,
+                     const CancelToken& cancel);
+
+}  // namespace penstock

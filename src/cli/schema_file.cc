@@ -1,0 +1,126 @@
+#include "cli/schema_file.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <format>
+
+#include "cli/dialects.h"
+#include "core/column_choice.h"
+#include "core/table_choice.h"
+#include "core/text.h"
+#include "store/local_store.h"
+
+namespace penstock {
+namespace {
+
+std::optional<Column> MapDeclaration(std::string_view name, const Declaration& declaration, bool user_type) {
+  const Dialect& dialect = FindDialect(name);
+  if (!user_type) return dialect.map(declaration);
+  return dialect.map_user_type == nullptr ? std::nullopt : std::optional(dialect.map_user_type(declaration));
+}
+
+class NoRows final : public Reader {
+ public:
+  void Read(const Split& /*split*/, BatchBuilder& /*out*/) override {}
+};
+
+class ScriptSource final : public Source {
+ public:
+  explicit ScriptSource(std::shared_ptr<const std::vector<ScriptTable>> tables) : tables_(std::move(tables)) {}
+
+  std::vector<Listing> List() override {
+    std::vector<Listing> listings;
+    for (const ScriptTable& table : *tables_) {
+      listings.push_back({.name = table.name.display(),
+                          .kind = table.is_partition ? "partition" : "table",
+                          .table = table.name,
+                          .base_table = !table.is_partition});
+    }
+    return listings;
+  }
+
+  SourcePlan Plan(const std::vector<Selection>& selections, const ReadOptions& /*options*/) override {
+    SourcePlan plan;
+    for (const Selection& selection : selections) {
+      const ScriptTable& table = Find(selection.table);
+      if (table.error) throw Error(*table.error);
+      Schema schema{.columns = {}, .dialect = table.schema.dialect};
+      for (const size_t position : ChooseColumns(table.schema.names(), selection.columns))
+        schema.columns.push_back(table.schema.columns[position]);
+      SetKey(schema, table.schema.key);
+      plan.tables.push_back({.name = table.name.display(),
+                             .schema = std::move(schema),
+                             .splits = {{""}},
+                             .warnings = table.warnings,
+                             .table = table.name});
+    }
+    return plan;
+  }
+
+  std::unique_ptr<Reader> OpenReader(int /*worker*/, const CancelToken& /*cancel*/) override {
+    return std::make_unique<NoRows>();
+  }
+
+ private:
+  const ScriptTable& Find(const std::string& typed) {
+    const std::vector<ScriptTable>& tables = *tables_;
+    if (typed.empty()) {
+      if (std::ranges::count(tables, false, &ScriptTable::is_partition) > 1) {
+        throw Error(ErrorKind::kUsage, "the script makes " + FormatCount(std::ssize(tables), "table"))
+            .WithHint("choose one with --table; `penstock schema` shows them all");
+      }
+      return *std::ranges::min_element(tables, {}, &ScriptTable::is_partition);
+    }
+    // A script has no search path, so a name alone may be in any schema, if it is in only one.
+    const auto named = [&](const ScriptTable& table) { return EqualsIgnoringCase(table.name.name, typed); };
+    if (std::ranges::count_if(tables, named) == 1) return *std::ranges::find_if(tables, named);
+    const auto quoted = std::ranges::find_if(tables, [&](const ScriptTable& table) {
+      return typed.contains(table.name.name) && table.name.quoted() == typed;
+    });
+    if (quoted != tables.end()) return *quoted;
+    const std::vector<TableName> chosen = ChooseTables(List(), {.names = {typed}});
+    if (chosen.size() > 1) throw Error(ErrorKind::kUsage, Excerpt(typed) + " matches several tables of the script");
+    return *std::ranges::find(tables, chosen.front(), &ScriptTable::name);
+  }
+
+  std::shared_ptr<const std::vector<ScriptTable>> tables_;
+};
+
+}  // namespace
+
+Schema ReadSchemaFile(const std::string& path, const std::string& dialect, const std::string& table) {
+  const CancelToken never;
+  return ScriptOpener(ReadScriptFile(path, dialect, never))(never)->Plan({{.table = table}}, {}).tables.front().schema;
+}
+
+std::vector<ScriptTable> ReadScriptFile(const std::string& path, const std::string& dialect,
+                                        const CancelToken& cancel) {
+  std::error_code ignored;
+  if (std::filesystem::exists(path, ignored) && !std::filesystem::is_regular_file(path, ignored)) {
+    throw Error(ErrorKind::kUsage, path + " is not a plain file").WithHint("save the script in one");
+  }
+  return ReadScriptFile(*MakeLocalStore()->Open(path), path, dialect, cancel);
+}
+
+std::vector<ScriptTable> ReadScriptFile(InputFile& file, const std::string& name, const std::string& dialect,
+                                        const CancelToken& cancel) {
+  const std::string own_name(dialect.empty() ? "" : FindDialect(dialect).name);
+  try {
+    std::vector<ScriptTable> tables = ReadScript(file, own_name, MapDeclaration, cancel);
+    for (ScriptTable& table : tables) {
+      if (table.error) table.error->AddContext(name);
+    }
+    return tables;
+  } catch (Error& error) {
+    error.AddContext(name);
+    throw;
+  }
+}
+
+SourceOpener ScriptOpener(std::vector<ScriptTable> tables) {
+  return [shared = std::make_shared<const std::vector<ScriptTable>>(std::move(tables))](const CancelToken&) {
+    return std::make_unique<ScriptSource>(shared);
+  };
+}
+
+}  // namespace penstock
