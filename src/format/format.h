@@ -98,8 +98,8 @@ class FileDecoder {
 
   virtual const FileSummary& summary() const = 0;
 
-  // Goes to the first row of a block.
-  virtual void Start(size_t block, std::span<const Route> routes) = 0;
+  // Goes to a row of a block. Any but the first may take some reading.
+  virtual void Start(size_t block, int64_t first_row, std::span<const Route> routes) = 0;
   // Appends the next rows to each route: at least one, and otherwise about as many as `most` allows. The block must
   // have `most.rows` left.
   virtual Step Decode(Step most) = 0;

@@ -62,7 +62,7 @@ class FileReader final : public Reader {
     size_t constant_bytes = 0;
     for (const ConstantColumn& constant : constants_) constant_bytes += constant.bytes();
     const size_t row_bytes = out.columns().size() * kSlotBytes + constant_bytes;
-    NamingFile(open_->path, [&] { decoder_->Start(block, routes_); });
+    NamingFile(open_->path, [&] { decoder_->Start(block, 0, routes_); });
     while (rows > 0) {
       cancel_->ThrowIfCancelled();
       const size_t most = std::min<size_t>(rows, std::clamp<size_t>(out.max_bytes() / row_bytes, 32, 2048));

@@ -1,8 +1,10 @@
 """What is particular to loading PostgreSQL: its types, its rights, and its connections."""
 
+import random
 import signal
 import socket
 import threading
+from decimal import Decimal
 from select import select
 
 import pyarrow as pa
@@ -136,6 +138,37 @@ def test_parent_of_other_tables_is_not_replaced(penstock, pg):
     pg.execute("CREATE TABLE t(v int); CREATE TABLE heir() INHERITS (t); INSERT INTO heir VALUES (1)")
     assert "inherit" in penstock.fails("copy", pg.url, pg.url, "--table", "t", "--mode", "replace").stderr
     assert pg.query("TABLE t") == [(1,)]
+
+
+@pytest.mark.parametrize("server", ["pg", "tls_pg"])
+def test_random_decimals_of_every_scale_among_strings_and_nulls(penstock, request, tmp_path, server):
+    pg, rng = request.getfixturevalue(server), random.Random(server)
+    shapes = [(digits, scale) for digits in (9, 18, 38) for scale in (0, 1, 2, 3, 4, 5, digits - 1, digits)]
+
+    def decimal(digits, scale):
+        most = 10 ** rng.randint(0, digits)
+        return Decimal(f"{rng.choice([-1, 1]) * rng.choice([most - 1, most // 10, rng.randrange(most)])}e-{scale}")
+
+    def row():
+        values = [*(decimal(*shape) for shape in shapes), "é" * rng.randrange(1 << rng.randrange(12))]
+        return tuple(None if rng.random() < 0.2 else value for value in values)
+
+    rows = [(number, *row()) for number in range(1000)]
+    types = [pa.int32(), *(pa.decimal128(*shape) for shape in shapes), pa.string()]
+    columns = {f"c{i}": pa.array(values, types[i]) for i, values in enumerate(zip(*rows, strict=True))}
+    pq.write_table(pa.table(columns), tmp_path / "t.parquet")
+    penstock.ok("copy", "t.parquet", pg.url + ("?sslmode=require" if server == "tls_pg" else ""))
+    assert pg.query("SELECT * FROM t ORDER BY 1") == rows
+
+
+def test_a_trigger_that_talks_more_than_the_socket_holds(penstock, pg, tmp_path):
+    pg.execute("""CREATE TABLE t(v text);
+                  CREATE FUNCTION talk() RETURNS trigger LANGUAGE plpgsql
+                  AS $$ BEGIN RAISE INFO '%', repeat('x', 30000000); RETURN NEW; END $$;
+                  CREATE TRIGGER talk BEFORE INSERT ON t FOR EACH ROW WHEN (NEW.v = 'talk') EXECUTE FUNCTION talk()""")
+    pq.write_table(pa.table({"v": ["talk", "x" * 30_000_000]}), tmp_path / "t.parquet")
+    penstock.ok("copy", "t.parquet", pg.url, "--mode", "append")
+    assert pg.query("SELECT length(v) FROM t ORDER BY 1") == [(4,), (30_000_000,)]
 
 
 def test_early_error_ends_an_endless_load(penstock, pg, many):

@@ -66,6 +66,30 @@ std::string_view WhyNotNumber(const Vector& values, size_t row, const ValueLimit
   return {};
 }
 
+// Drops the limits that one look at the whole column shows to be kept, which spares a look at each value. Returns
+// whether any is left.
+bool NarrowLimits(const Vector& values, ValueLimits& limits) {
+  const TypeId type = values.type().id;
+  if (values.storage() == Storage::kBytes) {
+    uint32_t longest = 0;
+    const uint32_t* const offsets = values.offsets();
+    for (size_t row = 0; row < values.size(); ++row) longest = std::max(longest, offsets[row + 1] - offsets[row]);
+    limits.refuses_nul = limits.refuses_nul && values.bytes().view().contains('\0');
+    return longest > std::min(limits.bytes.value_or(longest), limits.characters.value_or(longest)) ||
+           limits.refuses_nul || !limits.only_characters.empty() || limits.converts_numeric_text ||
+           limits.fraction_digits;
+  }
+  if (type == TypeId::kTimestamp || type == TypeId::kTimestampTz) return limits.fraction_digits.value_or(6) < 6;
+  if (type == TypeId::kDouble && limits.refuses_nan) {
+    limits.refuses_nan = std::ranges::any_of(std::span(values.values<double>(), values.size()),
+                                             [](double real) { return std::isnan(real); });
+  }
+  const bool may_be_nan = limits.refuses_nan && (type == TypeId::kDouble || type == TypeId::kFloat);
+  const bool may_be_long =
+      limits.significant_digits && type == TypeId::kDecimal && values.type().precision > *limits.significant_digits;
+  return may_be_nan || may_be_long || limits.fraction_digits;
+}
+
 std::optional<Violation> CheckLimits(const Vector& values, const TargetColumn& target) {
   if (values.type().is_list()) {
     std::optional<Violation> violation = CheckLimits(values.child(), target);
@@ -74,10 +98,8 @@ std::optional<Violation> CheckLimits(const Vector& values, const TargetColumn& t
     return violation;
   }
   ValueLimits limits = target.limits;
+  if (!NarrowLimits(values, limits)) return std::nullopt;
   const bool text = values.storage() == Storage::kBytes;
-  // One look at the whole column spares one at each value.
-  limits.refuses_nul = limits.refuses_nul && values.bytes().view().contains('\0');
-  if (!text && !limits.refuses_nan && !limits.fraction_digits && !limits.significant_digits) return std::nullopt;
   for (size_t row = 0; row < values.size(); ++row) {
     if (values.valid()[row] == 0) continue;
     const std::string_view why =

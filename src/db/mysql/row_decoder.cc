@@ -83,8 +83,7 @@ const char* ConvertBytes(const char* at, const char* end, const Slot& slot) {
 
 // Dates and times leave out the parts at their end that are zero.
 template <size_t kSize>
-std::array<uint8_t, kSize> TakeParts(const char*& at, const char* end) {
-  const std::string_view bytes = TakeCounted(at, end);
+std::array<uint8_t, kSize> AllParts(std::string_view bytes) {
   if (bytes.size() > kSize) ThrowMalformed();
   std::array<uint8_t, kSize> parts{};
   Copy(reinterpret_cast<char*>(parts.data()), bytes.data(), bytes.size());
@@ -99,10 +98,9 @@ std::string SpellFraction(uint32_t micros, const MysqlField& field) {
 }
 
 // The year in two bytes, the month, day, hour, minute and second in one each, and the microseconds in four.
-using DateParts = std::array<uint8_t, 11>;
-
-[[gnu::noinline]] void ConvertDate(const DateParts& parts, const Slot& slot) {
-  if (slot.field->zero_is_null && parts == DateParts{}) return slot.column->Append({});
+[[gnu::noinline]] void ConvertDate(std::string_view bytes, const Slot& slot) {
+  const auto parts = AllParts<11>(bytes);
+  if (slot.field->zero_is_null && parts == decltype(parts){}) return slot.column->Append({});
   std::string text = std::format("{:04}-{:02}-{:02}", Load<uint16_t>(parts.data()), parts[2], parts[3]);
   if (slot.field->type != MYSQL_TYPE_DATE) {
     text += std::format(" {:02}:{:02}:{:02}{}", parts[4], parts[5], parts[6],
@@ -113,26 +111,32 @@ using DateParts = std::array<uint8_t, 11>;
 }
 
 template <class Stored>
+bool StoreDate(std::string_view bytes, Vector& vector) {
+  if (bytes.size() != 4 && bytes.size() != 7 && bytes.size() != 11) return false;
+  const auto* const parts = reinterpret_cast<const uint8_t*>(bytes.data());
+  const auto year = Load<uint16_t>(parts);
+  const auto date = std::chrono::year(year) / parts[2] / parts[3];
+  if (year > 9999 || !date.ok()) return false;
+  const int64_t day = std::chrono::sys_days(date).time_since_epoch().count();
+  const int64_t seconds = bytes.size() > 4 ? (parts[4] * 60 + parts[5]) * 60 + parts[6] : 0;
+  const int64_t micros = seconds * kMicrosPerSecond + (bytes.size() > 7 ? Load<uint32_t>(parts + 7) : 0);
+  vector.Append(static_cast<Stored>(std::is_same_v<Stored, int32_t> ? day : day * kMicrosPerDay + micros));
+  return true;
+}
+
+template <class Stored>
 const char* DecodeDate(const char* at, const char* end, const Slot& slot) {
-  const DateParts parts = TakeParts<sizeof(DateParts)>(at, end);
+  const std::string_view bytes = TakeCounted(at, end);
   if constexpr (!std::is_same_v<Stored, Convert>) {
-    if (const std::optional<int64_t> day = DayOf(Load<uint16_t>(parts.data()), parts[2], parts[3])) {
-      const int64_t seconds = (parts[4] * 60 + parts[5]) * 60 + parts[6];
-      if constexpr (std::is_same_v<Stored, int32_t>) {
-        slot.vector->Append(static_cast<int32_t>(*day));
-      } else {
-        slot.vector->Append<int64_t>(*day * kMicrosPerDay + seconds * kMicrosPerSecond + Load<uint32_t>(&parts[7]));
-      }
-      return at;
-    }
+    if (StoreDate<Stored>(bytes, *slot.vector)) return at;
   }
-  ConvertDate(parts, slot);
+  ConvertDate(bytes, slot);
   return at;
 }
 
 // The sign in one byte, the days in four, the hour, minute and second in one each, and the microseconds in four.
 const char* DecodeTime(const char* at, const char* end, const Slot& slot) {
-  const auto parts = TakeParts<12>(at, end);
+  const auto parts = AllParts<12>(TakeCounted(at, end));
   const uint64_t hours = uint64_t{Load<uint32_t>(&parts[1])} * 24 + parts[5];
   slot.column->Append(Value::Text(std::format("{}{:02}:{:02}:{:02}{}", parts[0] != 0 ? "-" : "", hours, parts[6],
                                               parts[7], SpellFraction(Load<uint32_t>(&parts[8]), *slot.field))));

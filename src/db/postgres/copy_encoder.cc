@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <format>
+#include <utility>
 
 #include "core/calendar.h"
 #include "core/error.h"
@@ -16,6 +17,8 @@ namespace {
 
 // With its length. The longest that is not a string is a numeric: a header of 8 bytes and 11 digits of 2.
 constexpr size_t kMaxFixedFieldBytes = 4 + 8 + 22;
+// Rows that are written side by side. They stay in the processor's nearest cache.
+constexpr size_t kTileRows = 64;
 
 template <class T>
 char* PutBigEndian(char* out, T value) {
@@ -23,56 +26,85 @@ char* PutBigEndian(char* out, T value) {
   return out + sizeof value;
 }
 
-// A date or time that the shift takes below the server's range stays there, rather than wrapping round into it.
-template <class T, class Wire, Wire kShift = 0>
-char* WriteFixed(const Vector& values, size_t row, char* out) {
-  auto wire = static_cast<Wire>(values.values<T>()[row]);
-  if constexpr (kShift != 0) {
-    constexpr Wire kLeast = std::numeric_limits<Wire>::min();  // The server's -infinity.
-    if (wire == InfiniteTime<Wire>(/*negative=*/true)) {
-      wire = kLeast;
-    } else if (wire != InfiniteTime<Wire>(/*negative=*/false)) {
-      wire = std::max(wire, kLeast + kShift + 1) - kShift;
-    }
-  }
-  return PutBigEndian(PutBigEndian<int32_t>(out, sizeof(Wire)), wire);
+// NULLs are unpredictable, so this does not branch on them: the value may be written after the length all the same.
+// Returns the end of the field.
+char* PutLength(char* out, uint8_t valid, uint32_t length) {
+  const uint32_t keep = 0U - valid;
+  return PutBigEndian(out, length | ~keep) + (length & keep);
 }
 
-template <class Real, class Wire>
-char* WriteReal(const Vector& values, size_t row, char* out) {
-  return PutBigEndian(PutBigEndian<int32_t>(out, sizeof(Wire)), std::bit_cast<Wire>(values.values<Real>()[row]));
+// A date or time that the shift takes below the server's range stays there, rather than wrapping round into it.
+template <class Wire, Wire kShift>
+Wire ToServerEpoch(Wire time) {
+  constexpr Wire kLeast = std::numeric_limits<Wire>::min();  // The server's -infinity.
+  if (time == InfiniteTime<Wire>(/*negative=*/true)) return kLeast;
+  return time == InfiniteTime<Wire>(/*negative=*/false) ? time : std::max(time, kLeast + kShift + 1) - kShift;
+}
+
+template <class T, class Wire, Wire kShift = 0>
+void WriteFixed(const Vector& values, size_t first, std::span<char*> ends) {
+  const char* slot = values.values<char>() + first * sizeof(T);
+  const uint8_t* valid = values.valid() + first;
+  for (char*& end : ends) {
+    auto wire = static_cast<Wire>(Load<T>(std::exchange(slot, slot + sizeof(T))));
+    if constexpr (kShift != 0) wire = ToServerEpoch<Wire, kShift>(wire);
+    char* const out = end;
+    end = PutLength(out, *valid++, sizeof wire);
+    PutBigEndian(out + 4, wire);
+  }
 }
 
 template <bool kVersioned>
-char* WriteString(const Vector& values, size_t row, char* out) {
-  const std::string_view text = values.StringAt(row);
-  out = PutBigEndian(out, static_cast<int32_t>(text.size() + (kVersioned ? 1 : 0)));
-  if (kVersioned) *out++ = 1;
-  CopyPadded(out, text.data(), text.size());
-  return out + text.size();
+void WriteString(const Vector& values, size_t first, std::span<char*> ends) {
+  const char* const bytes = values.bytes().data();
+  const uint32_t* offset = values.offsets() + first;
+  const uint8_t* valid = values.valid() + first;
+  for (char*& end : ends) {
+    const uint32_t start = *offset++;
+    const uint32_t size = *offset - start;
+    char* const out = end;
+    end = PutLength(out, *valid++, size + (kVersioned ? 1 : 0));
+    if (kVersioned) out[4] = 1;
+    CopyPadded(out + (kVersioned ? 5 : 4), bytes + start, size);
+  }
 }
 
-// A numeric is a list of digits in base 10,000, with the weight of the first.
-template <class T>
-char* WriteNumeric(const Vector& values, size_t row, char* out) {
+// A numeric is a list of digits in base 10,000, with the weight of the first. The last holds kSpare decimal places, or
+// four.
+template <class T, int kSpare>
+void WriteNumeric(const Vector& values, size_t first, std::span<char*> ends) {
   using Magnitude = std::conditional_t<sizeof(T) == 16, UInt128, uint64_t>;
-  const T value = values.values<T>()[row];
-  Magnitude rest = value < 0 ? -static_cast<Magnitude>(value) : static_cast<Magnitude>(value);
+  constexpr auto kUnit = static_cast<uint32_t>(kPowersOfTen[kSpare > 0 ? kSpare : 4]);
   const int scale = values.type().scale;
-  std::array<uint16_t, 11> digits{};
-  int count = 0;
-  if (const int spare = scale % 4; spare > 0) {
-    const auto unit = static_cast<uint32_t>(kPowersOfTen[spare]);
-    digits[count++] = static_cast<uint16_t>(rest % unit * (10'000 / unit));
-    rest /= unit;
+  const T* slot = values.values<T>() + first;
+  const uint8_t* valid = values.valid() + first;
+  for (char*& end : ends) {
+    const T value = *slot++;
+    const Magnitude magnitude = value < 0 ? -static_cast<Magnitude>(value) : static_cast<Magnitude>(value);
+    const Magnitude upper = magnitude / kUnit;
+    char* const out = end;
+    uint32_t count = 1;
+    if (upper < 100'000'000) [[likely]] {
+      const auto both = static_cast<uint32_t>(upper);
+      count += (both > 0 ? 1 : 0) + (both >= 10'000 ? 1 : 0);
+      // Leading zeros fall on the header, which is written after.
+      PutBigEndian(out + 6 + 2 * count, both / 10'000 << 16 | both % 10'000);
+    } else {
+      for (Magnitude rest = upper; rest > 0; rest /= 10'000) ++count;
+      char* digit = out + 10 + 2 * count;
+      for (Magnitude rest = upper; rest > 0; rest /= 10'000)
+        PutBigEndian(digit -= 2, static_cast<uint16_t>(rest % 10'000));
+    }
+    PutBigEndian(out + 10 + 2 * count, static_cast<uint16_t>(magnitude % kUnit * (10'000 / kUnit)));
+    const auto weight = static_cast<uint16_t>(count - (scale + 3) / 4 - 1);
+    PutBigEndian(out + 4, uint64_t{count} << 48 | uint64_t{weight} << 32 | (value < 0 ? 0x4000 << 16 : 0) | scale);
+    end = PutLength(out, *valid++, 8 + 2 * count);
   }
-  for (; rest > 0; rest /= 10'000) digits[count++] = static_cast<uint16_t>(rest % 10'000);
-  out = PutBigEndian<int32_t>(out, 8 + 2 * count);
-  for (const int word : {count, count - (scale + 3) / 4 - 1, value < 0 ? 0x4000 : 0, scale}) {
-    out = PutBigEndian(out, static_cast<int16_t>(word));
-  }
-  while (count > 0) out = PutBigEndian(out, digits[--count]);
-  return out;
+}
+
+template <class T>
+auto NumericWriter(int scale) {
+  return std::array{WriteNumeric<T, 0>, WriteNumeric<T, 1>, WriteNumeric<T, 2>, WriteNumeric<T, 3>}[scale % 4];
 }
 
 // PostgreSQL has no year 0, and writes those before it as BC.
@@ -135,8 +167,8 @@ void EncodeText(const Batch& batch, Buffer& out) {
 
 CopyEncoder::Field CopyEncoder::FindField(int64_t oid, const Type& type) {
   if (oid == kPgNumeric && (type.id == TypeId::kDecimal || type.is_integer())) {
-    if (type.storage() == Storage::kInt32) return WriteNumeric<int32_t>;
-    return type.storage() == Storage::kInt64 ? WriteNumeric<int64_t> : WriteNumeric<Int128>;
+    if (type.storage() == Storage::kInt32) return NumericWriter<int32_t>(type.scale);
+    return type.storage() == Storage::kInt64 ? NumericWriter<int64_t>(type.scale) : NumericWriter<Int128>(type.scale);
   }
   struct Codec {
     int64_t oid;
@@ -149,8 +181,8 @@ CopyEncoder::Field CopyEncoder::FindField(int64_t oid, const Type& type) {
       {kPgInt2, TypeId::kInt16, WriteFixed<int32_t, int16_t>},
       {kPgInt4, TypeId::kInt32, WriteFixed<int32_t, int32_t>},
       {kPgInt8, TypeId::kInt64, WriteFixed<int64_t, int64_t>},
-      {kPgFloat4, TypeId::kFloat, WriteReal<float, int32_t>},
-      {kPgFloat8, TypeId::kDouble, WriteReal<double, int64_t>},
+      {kPgFloat4, TypeId::kFloat, WriteFixed<int32_t, int32_t>},
+      {kPgFloat8, TypeId::kDouble, WriteFixed<int64_t, int64_t>},
       {kPgDate, TypeId::kDate, WriteFixed<int32_t, int32_t, kPgEpochDay>},
       {kPgTimestamp, TypeId::kTimestamp, WriteFixed<int64_t, int64_t, kPgEpochMicros>},
       {kPgTimestampTz, TypeId::kTimestampTz, WriteFixed<int64_t, int64_t, kPgEpochMicros>},
@@ -182,16 +214,29 @@ void CopyEncoder::End(Buffer& out) const {
 
 void CopyEncoder::Encode(const Batch& batch, Buffer& out) const {
   if (!binary_) return EncodeText(batch, out);
-  size_t bound = batch.rows() * (2 + fields_.size() * kMaxFixedFieldBytes);
-  for (const Vector* values : batch.columns) bound += values->bytes().size();
-  char* at = out.Room(bound);
-  for (size_t row = 0, rows = batch.rows(); row < rows; ++row) {
-    at = PutBigEndian(at, static_cast<int16_t>(fields_.size()));
-    for (size_t i = 0; i < fields_.size(); ++i) {
-      const Vector& values = *batch.columns[i];
-      at = values.valid()[row] != 0 ? fields_[i](values, row, at) : PutBigEndian<int32_t>(at, -1);
-    }
+  for (size_t first = 0; first < batch.rows(); first += kTileRows) {
+    EncodeTile(batch, first, std::min(kTileRows, batch.rows() - first), out);
   }
+}
+
+// Each row gets more room than it can need, each column is written by one loop, and then the gaps are closed.
+void CopyEncoder::EncodeTile(const Batch& batch, size_t first, size_t rows, Buffer& out) const {
+  // An odd number of cache lines keeps the rows out of each other's sets.
+  const size_t room = (2 + fields_.size() * kMaxFixedFieldBytes + 2 * Buffer::kPadding) / 128 * 128 + 64;
+  std::array<size_t, kTileRows + 1> starts{};
+  for (size_t row = 0; row <= rows; ++row) starts[row] = row * room;
+  for (const Vector* values : batch.columns) {
+    if (!values->has_offsets()) continue;
+    const uint32_t* const offsets = values->offsets() + first;
+    for (size_t row = 0; row <= rows; ++row) starts[row] += offsets[row] - offsets[0];
+  }
+  char* const tile = out.Room(starts[rows]);
+  std::array<char*, kTileRows> ends{};
+  for (size_t row = 0; row < rows; ++row)
+    ends[row] = PutBigEndian(tile + starts[row], static_cast<int16_t>(fields_.size()));
+  for (size_t i = 0; i < fields_.size(); ++i) fields_[i](*batch.columns[i], first, std::span(ends).first(rows));
+  char* at = ends[0];
+  for (size_t row = 1; row < rows; ++row) at = std::copy(tile + starts[row], ends[row], at);
   out.EndAt(at);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "core/batch.h"
@@ -19,9 +20,10 @@ class CopyEncoder {
   void End(Buffer& out) const;
 
  private:
-  // Writes one value with its length, and returns its end.
-  using Field = char* (*)(const Vector& values, size_t row, char* out);
+  // Adds a value with its length to each of the rows from `first` on, and moves their ends.
+  using Field = void (*)(const Vector& values, size_t first, std::span<char*> ends);
   static Field FindField(int64_t oid, const Type& type);
+  void EncodeTile(const Batch& batch, size_t first, size_t rows, Buffer& out) const;
 
   std::vector<Field> fields_;
   bool binary_ = true;

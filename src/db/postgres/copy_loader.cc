@@ -1,7 +1,10 @@
 #include "db/postgres/copy_loader.h"
 
 #include <poll.h>
+#include <sys/socket.h>
 
+#include <array>
+#include <cerrno>
 #include <format>
 
 #include "core/text.h"
@@ -75,20 +78,47 @@ class CopyLoader final : public RowLoader {
     for (size_t start = 0; start < buffer_.size(); start += kPieceBytes) {
       const std::string_view piece = buffer_.view().substr(start, kPieceBytes);
       server_spoke_ |= connection_->Poll(POLLIN, 0us);
-      server_spoke_ |= PQputCopyData(libpq(), piece.data(), static_cast<int>(piece.size())) != 1;
-      Flush();
+      if (encrypted_) {
+        server_spoke_ |= PQputCopyData(libpq(), piece.data(), static_cast<int>(piece.size())) != 1;
+        Flush();
+      } else {
+        // libpq would copy the piece before it sent this same CopyData message.
+        std::array<char, 5> head = {'d'};
+        Put(&head[1], std::byteswap(static_cast<uint32_t>(4 + piece.size())));
+        SendPlain({head.data(), head.size()}, MSG_MORE);
+        SendPlain(piece, 0);
+      }
     }
     buffer_.Clear();
   }
 
-  void Flush() {
-    while (PQflush(libpq()) == 1) {
-      connection_->Poll(POLLIN | POLLOUT);
-      server_spoke_ |= connection_->Poll(POLLIN, 0us);
+  void SendPlain(std::string_view bytes, int flags) {
+    while (!bytes.empty()) {
+      const ssize_t sent = send(PQsocket(libpq()), bytes.data(), bytes.size(), flags | MSG_NOSIGNAL);
+      if (sent >= 0) {
+        bytes.remove_prefix(sent);
+      } else if ((errno != EAGAIN && errno != EINTR) || (AwaitSocket() && PQconsumeInput(libpq()) == 0)) {
+        shutdown(PQsocket(libpq()), SHUT_WR);  // Nothing may follow part of a message.
+        server_spoke_ = true;
+        return;
+      }
     }
   }
 
+  // Returns whether there is something to read. The server may take no more until that has been done.
+  bool AwaitSocket() {
+    connection_->Poll(POLLIN | POLLOUT);
+    const bool spoke = connection_->Poll(POLLIN, 0us);
+    server_spoke_ |= spoke;
+    return spoke;
+  }
+
+  void Flush() {
+    while (PQflush(libpq()) == 1) AwaitSocket();
+  }
+
   PgConnection* connection_;
+  bool encrypted_ = PQsslInUse(libpq()) != 0 || PQgssEncInUse(libpq()) != 0;
   CopyEncoder encoder_;
   std::string statement_;
   Buffer buffer_;

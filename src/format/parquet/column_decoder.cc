@@ -56,8 +56,7 @@ bool ColumnDecoder::Fill(size_t levels) {
   window_ = values_->Read(levels, definitions_.data(), repetitions_.data());
   level_ = 0;
   value_ = 0;
-  const auto values = std::ranges::count(std::span(definitions_).first(window_.levels), depths_.back().present);
-  if (std::cmp_not_equal(values, window_.values)) ThrowDamaged("has a page that lacks values");
+  if (CountValues(0, window_.levels) != window_.values) ThrowDamaged("has a page that lacks values");
   if (lists() > 0) CheckRepetitions();
   // DELTA_BYTE_ARRAY spells out all of a window's values, which may be far more than its page.
   window_bytes_ = values_->Bytes(0, window_.values);
@@ -74,6 +73,30 @@ void ColumnDecoder::CheckRepetitions() {
     }
     last_definition_ = definitions_[level];
   }
+}
+
+void ColumnDecoder::Skip(int64_t rows) {
+  while (Fill(kWindowLevels)) {
+    size_t level = level_;
+    if (lists() == 0) {
+      level += std::min<size_t>(rows, window_.levels - level);
+      rows -= static_cast<int64_t>(level - level_);
+    } else {
+      while (level < window_.levels && !(StartsRow(level) && rows-- == 0)) ++level;
+    }
+    value_ += CountValues(level_, level);
+    level_ = level;
+    if (level_ < window_.levels) return;
+  }
+  ThrowDamaged("has fewer rows than its row group");
+}
+
+size_t ColumnDecoder::CountValues(size_t level, size_t end) const {
+  const int16_t present = depths_.back().present;
+  uint32_t count = 0;  // Narrow, for the vectoriser.
+  for (const int16_t definition : std::span(definitions_).subspan(level, end - level))
+    count += definition == present ? 1 : 0;
+  return count;
 }
 
 size_t ColumnDecoder::Offer(size_t rows, size_t bytes) {
@@ -129,7 +152,7 @@ bool ColumnDecoder::Store(size_t end, Vector& out) {
       flag += level >= slot ? 1 : 0;
     }
   }
-  const auto count = static_cast<size_t>(std::ranges::count(levels, present));
+  const size_t count = CountValues(level_, end);
   Vector* leaf = &out;
   while (leaf->type().is_list()) leaf = &leaf->child();
   const size_t bytes_before = leaf->bytes().size();

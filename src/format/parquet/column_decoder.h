@@ -19,6 +19,8 @@ class ColumnDecoder {
   ColumnDecoder(const std::shared_ptr<parquet::ColumnReader>& reader, const Column& column, Calendar calendar,
                 ColumnBuilder& out);
 
+  // Passes over rows. There must be another after them.
+  void Skip(int64_t rows);
   // How many of the next `rows` are at hand and take about `bytes` at most. It is at least one.
   size_t Offer(size_t rows, size_t bytes);
   // Appends no more rows than were offered, and returns the bytes of their strings and list items.
@@ -35,6 +37,7 @@ class ColumnDecoder {
   size_t lists() const { return depths_.size() - 1; }
   bool HasValue(size_t level) const { return definitions_[level] == depths_.back().present; }
   bool StartsRow(size_t level) const { return lists() == 0 || repetitions_[level] == 0; }
+  size_t CountValues(size_t level, size_t end) const;
 
   // Reads the next window if this one is used up. Returns false at the chunk's end.
   bool Fill(size_t levels);

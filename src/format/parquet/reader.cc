@@ -12,6 +12,7 @@
 
 #include "format/parquet/column_decoder.h"
 #include "format/parquet/footer.h"
+#include "format/parquet/page_reader.h"
 
 namespace penstock {
 namespace {
@@ -59,36 +60,29 @@ std::vector<int> FirstLeaves(const parquet::SchemaDescriptor& schema) {
   return leaves;
 }
 
+parquet::ReaderProperties Properties() {
+  parquet::ReaderProperties properties(arrow::system_memory_pool());
+  // Without this, libparquet reads each column chunk whole.
+  properties.enable_buffered_stream();
+  properties.set_buffer_size(parquet::kDefaultPageHeaderSize);
+  properties.set_page_checksum_verification(true);
+  return properties;
+}
+
 class ParquetDecoder final : public FileDecoder {
  public:
   explicit ParquetDecoder(std::unique_ptr<InputFile> file)
-      : footer_(ReadParquetFooter(*file)), leaves_(FirstLeaves(*footer_.metadata->schema())) {
-    parquet::ReaderProperties properties(arrow::system_memory_pool());
-    // Without this, libparquet reads each column chunk whole.
-    properties.enable_buffered_stream();
-    properties.set_buffer_size(parquet::kDefaultPageHeaderSize);
-    properties.set_page_checksum_verification(true);
-    file_ =
-        parquet::ParquetFileReader::Open(std::make_shared<ArrowInput>(std::move(file)), properties, footer_.metadata);
-  }
+      : footer_(ReadParquetFooter(*file)),
+        leaves_(FirstLeaves(*footer_.metadata->schema())),
+        input_(std::make_shared<ArrowInput>(std::move(file))),
+        file_(parquet::ParquetFileReader::Open(input_, Properties(), footer_.metadata)) {}
 
   const FileSummary& summary() const override { return footer_.summary; }
 
-  void Start(size_t block, std::span<const Route> routes) override {
+  void Start(size_t block, int64_t first_row, std::span<const Route> routes) override {
     columns_.clear();
-    rows_left_ = summary().blocks[block].rows;
-    BlamingDamage("footer", [&] {
-      const auto group = file_->RowGroup(static_cast<int>(block));
-      for (const Route& route : routes) {
-        const int leaf = leaves_[route.column];
-        std::unique_ptr<parquet::PageReader> pages = group->GetColumnPageReader(leaf);
-        // libparquet takes a page with no values for the end of the chunk, though it writes such pages itself.
-        pages->set_data_page_filter([](const parquet::DataPageStats& page) { return page.num_values == 0; });
-        columns_.emplace_back(parquet::ColumnReader::Make(footer_.metadata->schema()->Column(leaf), std::move(pages),
-                                                          arrow::system_memory_pool()),
-                              summary().schema.columns[route.column], CalendarOf(*footer_.metadata, leaf), *route.out);
-      }
-    });
+    rows_left_ = summary().blocks[block].rows - first_row;
+    for (const Route& route : routes) StartColumn(static_cast<int>(block), first_row, route);
   }
 
   Step Decode(Step most) override {
@@ -105,8 +99,36 @@ class ParquetDecoder final : public FileDecoder {
   }
 
  private:
+  void StartColumn(int group, int64_t first_row, const Route& route) {
+    const int leaf = leaves_[route.column];
+    const auto skipped = std::make_shared<int64_t>(first_row);
+    const auto reader = BlamingDamage("footer", [&] {
+      const parquet::ColumnDescriptor* column = footer_.metadata->schema()->Column(leaf);
+      std::unique_ptr<parquet::PageReader> pages =
+          OpenSnappyPages(input_, *footer_.metadata, group, leaf, Properties());
+      if (!pages) pages = file_->RowGroup(group)->GetColumnPageReader(leaf);
+      // Unless there are lists, a page has a value for each row, so those before the first row need not be read. Nor
+      // may one with no values: libparquet takes it for the end of the chunk, though it writes such pages itself.
+      pages->set_data_page_filter([skipped, flat = column->max_repetition_level() == 0](const auto& page) {
+        if (page.num_values > (flat ? *skipped : 0)) return false;
+        *skipped -= page.num_values;
+        return true;
+      });
+      const auto made = parquet::ColumnReader::Make(column, std::move(pages), arrow::system_memory_pool());
+      columns_.emplace_back(made, summary().schema.columns[route.column], CalendarOf(*footer_.metadata, leaf),
+                            *route.out);
+      return made;
+    });
+    if (first_row == 0) return;
+    BlamingDamage("data", [&] {
+      reader->HasNext();  // Goes to the first page that is wanted.
+      columns_.back().Skip(std::exchange(*skipped, 0));
+    });
+  }
+
   ParquetFooter footer_;
   std::vector<int> leaves_;
+  std::shared_ptr<ArrowInput> input_;
   std::unique_ptr<parquet::ParquetFileReader> file_;
   std::vector<ColumnDecoder> columns_;
   int64_t rows_left_ = 0;

@@ -51,6 +51,23 @@ class WindowDecoder : public ValueDecoder {
   Buffer window_;
 };
 
+// Moves the first `count` slots to the rows that are valid, from the back, until no NULL is left before them. A NULL
+// gets zero, or as an end offset that of the row before. NULLs are unpredictable, so nothing branches on them.
+template <bool kOffsets, class Slot>
+void Spread(std::span<const uint8_t> valid, size_t count, Slot* slots, uint8_t* flags) {
+  for (size_t row = valid.size(); row > count;) {
+    const uint8_t flag = valid[--row];
+    flags[row] = flag;
+    if constexpr (kOffsets) {
+      slots[row] = (slots - 1)[count];
+    } else {
+      static constexpr Slot kZero{};
+      slots[row] = *std::array<const Slot*, 2>{&kZero, slots + count - flag}[flag];
+    }
+    count -= flag;
+  }
+}
+
 // For types of a fixed width. `narrow(raw, slot)` sets the slot, and returns whether that holds the value.
 template <class Stored, class Slot, class Narrow>
 class FixedDecoder final : public WindowDecoder<Stored> {
@@ -66,13 +83,7 @@ class FixedDecoder final : public WindowDecoder<Stored> {
     for (size_t i = 0; i < count; ++i) misfits |= narrow(from[i], slots[i]) ? 0 : 1;
     if (misfits != 0) return false;
     out.Added(valid.size(), valid.size() - count);
-    // Spreads the values out from the back, until no NULL is left before them.
-    for (size_t row = valid.size(); row > count;) {
-      --row;
-      flags[row] = valid[row];
-      count -= valid[row];
-      slots[row] = valid[row] != 0 ? slots[count] : Slot{};
-    }
+    Spread<false>(valid, count, slots, flags);
     return true;
   }
 
@@ -123,15 +134,13 @@ class BytesDecoder final : public WindowDecoder<Stored> {
     const auto [ends, flags] = out.Prepare<uint32_t>(valid.size());
     char* to = out.bytes().Extend(Bytes(first, count));
     const char* const start = out.bytes().data();
-    for (size_t row = 0; row < valid.size(); ++row) {
-      if (valid[row] != 0) {
-        const std::string_view bytes = view(*from++);
-        Copy(to, bytes.data(), bytes.size());
-        to += bytes.size();
-      }
-      ends[row] = static_cast<uint32_t>(to - start);
+    for (size_t i = 0; i < count; ++i) {
+      const std::string_view bytes = view(from[i]);
+      Copy(to, bytes.data(), bytes.size());
+      to += bytes.size();
+      ends[i] = static_cast<uint32_t>(to - start);
     }
-    std::ranges::copy(valid, flags);
+    Spread<true>(valid, count, ends, flags);
     out.Added(valid.size(), valid.size() - count);
     return true;
   }
