@@ -23,9 +23,12 @@ class FileReader final : public Reader {
       Bind(file, out);
     });
     int64_t left = part.rows;
+    int64_t to_skip = part.skipped_rows;
     for (size_t block = part.first_block; left > 0; ++block) {
-      const int64_t rows = std::min(left, file.blocks[block].rows);
-      if (rows > 0) ReadBlock(block, rows, out);
+      const int64_t first_row = std::min(to_skip, file.blocks[block].rows);
+      const int64_t rows = std::min(left, file.blocks[block].rows - first_row);
+      if (rows > 0) ReadBlock(block, first_row, rows, out);
+      to_skip -= first_row;
       left -= rows;
     }
   }
@@ -57,12 +60,12 @@ class FileReader final : public Reader {
     }
   }
 
-  void ReadBlock(size_t block, int64_t rows, BatchBuilder& out) {
+  void ReadBlock(size_t block, int64_t first_row, int64_t rows, BatchBuilder& out) {
     constexpr size_t kSlotBytes = 16;
     size_t constant_bytes = 0;
     for (const ConstantColumn& constant : constants_) constant_bytes += constant.bytes();
     const size_t row_bytes = out.columns().size() * kSlotBytes + constant_bytes;
-    NamingFile(open_->path, [&] { decoder_->Start(block, 0, routes_); });
+    NamingFile(open_->path, [&] { decoder_->Start(block, first_row, routes_); });
     while (rows > 0) {
       cancel_->ThrowIfCancelled();
       const size_t most = std::min<size_t>(rows, std::clamp<size_t>(out.max_bytes() / row_bytes, 32, 2048));

@@ -12,10 +12,11 @@ namespace penstock {
 
 // What the readers of one table's files share. It does not change while they read.
 struct FileScan {
-  // Rows of one file, from the start of a block on.
+  // Rows of one file, which begin some rows after the start of a block.
   struct Part {
     size_t file = 0;
     size_t first_block = 0;
+    int64_t skipped_rows = 0;
     int64_t rows = 0;
   };
 

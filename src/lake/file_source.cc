@@ -1,6 +1,7 @@
 #include "lake/file_source.h"
 
 #include <algorithm>
+#include <cmath>
 #include <format>
 #include <limits>
 
@@ -17,6 +18,16 @@ namespace {
 // Blocks go together until they have this much.
 constexpr int64_t kSplitRows = 100'000;
 constexpr int64_t kSplitBytes = int64_t{8} << 20;
+
+double SizeInSplits(const FileSummary::Block& block) {
+  return std::max(static_cast<double>(block.rows) / kSplitRows, static_cast<double>(block.bytes) / kSplitBytes);
+}
+
+// A damaged footer may claim any size.
+FileSummary::Block Together(const FileSummary::Block& a, const FileSummary::Block& b) {
+  return {.rows = a.rows + std::min(b.rows, INT64_MAX - a.rows),
+          .bytes = a.bytes + std::min(b.bytes, INT64_MAX - a.bytes)};
+}
 
 void RefuseSql(const Selection& selection, const std::string& path) {
   const auto refuse = [](bool given, std::string_view what, std::string hint) {
@@ -44,7 +55,7 @@ class FileSource final : public Source {
   SourcePlan Plan(const std::vector<Selection>& selections, const ReadOptions& options) override {
     SourcePlan plan{.workers = options.Workers(std::min(UsableCores(), 16)),
                     .moment = "the files as they were at the start"};
-    for (const Selection& selection : selections) plan.tables.push_back(PlanTable(selection));
+    for (const Selection& selection : selections) plan.tables.push_back(PlanTable(selection, plan.workers));
     plan.FitWorkers();
     FitMemory(plan);
     return plan;
@@ -55,7 +66,7 @@ class FileSource final : public Source {
   }
 
  private:
-  ReadPlan PlanTable(const Selection& selection) {
+  ReadPlan PlanTable(const Selection& selection, int workers) {
     RefuseSql(selection, origin_.path);
     std::string path = origin_.path;
     std::optional<TableName> name;
@@ -71,7 +82,7 @@ class FileSource final : public Source {
                   .schema = scan.merged.schema,
                   .warnings = found.warnings,
                   .table = name.value_or(TableName{.name = found.name})};
-    CutIntoSplits(scan, selection.limit.value_or(std::numeric_limits<int64_t>::max()), plan);
+    CutIntoSplits(scan, selection.limit.value_or(std::numeric_limits<int64_t>::max()), workers, plan);
     plan.method = std::format("from {}, in {}", FormatCount(std::ssize(found.files), "file"),
                               FormatCount(std::ssize(plan.splits), "piece"));
     if (!selection.split_by.empty())
@@ -79,21 +90,29 @@ class FileSource final : public Source {
     return plan;
   }
 
-  static void CutIntoSplits(FileScan& scan, int64_t limit, ReadPlan& plan) {
+  static void CutIntoSplits(FileScan& scan, int64_t limit, int workers, ReadPlan& plan) {
+    FileSummary::Block whole;
+    for (const FileSet::File& file : scan.set.files) {
+      for (const FileSummary::Block& block : file.blocks) whole = Together(whole, block);
+    }
     int64_t left = limit;
     for (size_t file = 0; file < scan.set.files.size(); ++file) {
       const std::vector<FileSummary::Block>& blocks = scan.set.files[file].blocks;
       int64_t rows_before = 0;
       for (size_t block = 0; block < blocks.size() && left > 0;) {
-        FileScan::Part part{file, block};
-        for (int64_t bytes = 0; block < blocks.size() && part.rows < kSplitRows && bytes < kSplitBytes; ++block) {
-          part.rows += blocks[block].rows;
-          bytes += blocks[block].bytes;
+        const size_t first_block = block;
+        FileSummary::Block run;
+        while (block < blocks.size() && SizeInSplits(run) < 1) run = Together(run, blocks[block++]);
+        // Starting within a block takes some reading, so it is cut only if workers would otherwise be idle.
+        const double fair = std::round(workers * SizeInSplits(run) / std::max(1.0, SizeInSplits(whole)));
+        const double pieces = run.rows > left ? 1 : std::max(1.0, std::min(fair, std::floor(SizeInSplits(run))));
+        const int64_t rows = std::min(run.rows, left);
+        const int64_t step = (rows - 1) / static_cast<int64_t>(pieces) + 1;
+        for (int64_t skipped = 0; skipped < rows; skipped += std::min(step, rows - skipped)) {
+          AddSplit(scan, {file, first_block, skipped, std::min(step, rows - skipped)}, rows_before + skipped, plan);
         }
-        part.rows = std::min(part.rows, left);
-        if (part.rows > 0) AddSplit(scan, part, rows_before, plan);
-        rows_before += part.rows;
-        left -= part.rows;
+        rows_before += rows;
+        left -= rows;
       }
     }
     if (plan.splits.empty()) AddSplit(scan, {}, 0, plan);

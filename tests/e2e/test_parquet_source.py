@@ -350,6 +350,30 @@ def test_parallel_reading_keeps_the_order_and_the_limit(penstock, large, out, li
     assert report["splits"] == {0: 1, 1: 1, 100_000: 1, 250_001: 4, 500_000: 6}[count]
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"data_page_size": 1000, "data_page_version": "2.0", "use_dictionary": False}, {"max_rows_per_page": 100_001}],
+    ids=["usual pages", "small pages", "a page to a piece"],
+)
+def test_a_large_row_group_is_shared_out(penstock, table, out, options):
+    ids = range(300_003)
+    rows = pa.table(
+        {
+            "id": ids,
+            "text": [None if i % 7 < 3 else str(i % 1001) for i in ids],
+            "items": [None if i % 11 == 0 else [i, None, -i][: i % 4] for i in ids],
+        }
+    )
+    rows = rows.cast(rows.schema.set(0, pa.field("id", pa.int64(), nullable=False)))
+    table.mkdir()
+    with pq.ParquetWriter(table / "1.parquet", rows.schema, **options) as writer:
+        for group in (rows[:5], rows[5:]) if "data_page_size" in options else (rows,):
+            writer.write_table(group)
+    assert penstock.json("copy", table, out, "-j", 3)["splits"] == 3
+    assert [column.combine_chunks() for column in pq.read_table(out)] == [column.combine_chunks() for column in rows]
+    assert penstock.json("copy", table, "alone", "-j", 1)["splits"] == 1
+
+
 def test_an_error_names_the_row_within_its_file(large, refused):
     error = refused(large / "0.parquet", "--cast", "id=decimal(5,0)", "-j", 1)
     assert f"row 1 of {large}/0.parquet after its row 100,000" in error

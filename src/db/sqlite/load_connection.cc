@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <format>
+#include <map>
 
 #include "core/text.h"
 #include "db/sqlite/insert_loader.h"
@@ -57,8 +58,10 @@ class SqliteLoadConnection final : public LoadConnection {
 
   HeldTable Hold(const std::string& typed, const std::function<void(const std::string&)>& /*notify*/) override {
     if (sqlite3_get_autocommit(database_.get()) != 0) {
+      // SQLite writes a page at a time. Only a file that is still empty takes the size.
       database_.Execute(
-          "PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768; BEGIN IMMEDIATE; PRAGMA defer_foreign_keys = ON");
+          "PRAGMA page_size = 16384; PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768; "
+          "BEGIN IMMEDIATE; PRAGMA defer_foreign_keys = ON");
     }
     // Spilling the cache must not wait for readers, of which the source may be one.
     database_.set_patient(false);
@@ -72,6 +75,7 @@ class SqliteLoadConnection final : public LoadConnection {
     HeldTable held{{.name = name}, InMain(name), name, "main._penstock_runs"};
     held.has_runs_table = found.Bind("_penstock_runs").Step();
     if (exists) held.existing = Describe(held, held.table);
+    if (!exists) new_tables_.emplace(held.table, name);
     return held;
   }
 
@@ -117,6 +121,11 @@ class SqliteLoadConnection final : public LoadConnection {
   std::unique_ptr<RowLoader> StartLoad(const std::string& table, const std::vector<TargetColumn>& targets,
                                        const std::vector<Type>& types) override {
     for (size_t i = 0; i < types.size(); ++i) RefuseArray({targets[i].column.name, types[i]});
+    // A new table with no key only grows at its end, and a large cache would be memory to fault in for nothing.
+    const auto made = new_tables_.find(table);
+    const bool appends =
+        made != new_tables_.end() && FindSqliteTable(database_, QuoteSqliteName(made->second)).key.empty();
+    database_.Execute(appends ? "PRAGMA cache_size = -4096" : "PRAGMA cache_size = -32768");
     return StartInserts(database_, table, targets);
   }
 
@@ -161,6 +170,7 @@ WHERE t.type = 'table' AND t.name <> ?1 AND k."table" = ?1 COLLATE NOCASE GROUP 
 
   FileGuard guard_;
   SqliteDatabase database_;
+  std::map<std::string, std::string> new_tables_;  // Their names, by their SQL.
 };
 
 }  // namespace
