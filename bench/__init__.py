@@ -4,6 +4,7 @@
     sources.py      those tables loaded into each database
     jobs.py         what is measured, who takes part, and the targets
     contenders.py   how each tool is started; the peers' own code is in peers/
+    load.py         the same for loading; the peers' own code is in loaders.py
     runner.py       runs the tools of a case in turn; meter.py measures a run and verify.py checks its output
     report.py       Markdown and JSON
 

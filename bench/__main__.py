@@ -1,4 +1,4 @@
-"""Runs penstock and its peers in turn on the same data, checks every output, and prints a Markdown report.
+"""Runs penstock and its peers in turn on the same data, checks their outputs, and prints a Markdown report.
 
 Data is generated on first use and kept. The exit status is 1 if penstock fails or changes a value; a missed target or
 a failing peer is only reported. PENSTOCK_BIN names a binary to measure in place of this checkout's.

@@ -14,7 +14,8 @@ from bench.results import Outcome, Result, Score
 _METHOD = """\
 Times are in seconds, the best of {repeats} taken in turn; memory is the highest peak. penstock runs with default
 options and is timed from start to exit, fsync included. Peers are timed from inside, after Python has started and
-imported them, and do not fsync; their memory includes the interpreter. All files are Parquet with snappy."""
+imported them, and do not fsync their files; their memory includes the interpreter. All files are Parquet
+with snappy."""
 
 
 def describe_machine() -> str:
@@ -32,9 +33,10 @@ def as_json(outcomes: Sequence[Outcome], setup: Mapping[str, str]) -> str:
 
 
 def as_markdown(outcomes: Sequence[Outcome], setup: Mapping[str, str], repeats: int) -> str:
-    versions = {
-        result.tool.split()[0]: run.usage.version for o in outcomes for result in o.results for run in result.runs
-    }
+    seen: dict[str, dict[str, None]] = {}
+    for result in (result for outcome in outcomes for result in outcome.results):
+        seen.setdefault(result.tool.split()[0], {}).update(dict.fromkeys(run.usage.version for run in result.runs))
+    versions = {tool: "; ".join(found) for tool, found in seen.items() if found}
     sections = [
         _METHOD.format(repeats=repeats),
         "\n".join(f"- {name}: {value}" for name, value in {**setup, **versions}.items()),

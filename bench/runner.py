@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bench import workspace
-from bench.contenders import Contender
+from bench.contenders import Contender, Penstock
 from bench.load import loaded_table
 from bench.meter import cpu_seconds
 from bench.results import Result, Run
@@ -45,7 +45,7 @@ class ServerClock:
 def run_case(
     loaded: LoadedTable, contenders: Sequence[Contender], *, repeats: int, check: bool, loads: bool
 ) -> list[Result]:
-    """A tool that fails, or whose output lacks rows, is not run again."""
+    """A tool that fails, or whose output lacks rows, is not run again. Only a peer's first output is checked."""
     verifier = Verifier(replace(loaded, pads_char=False) if loads else loaded) if check else None
     results = [Result(contender.name) for contender in contenders]
     for _ in range(repeats):
@@ -53,7 +53,8 @@ def run_case(
             if result.error:
                 continue
             try:
-                run = _run_once(loaded, contender, verifier, loads)
+                checked = isinstance(contender, Penstock) or not result.runs
+                run = _run_once(loaded, contender, verifier if checked else None, loads)
             except BenchError as error:
                 result.error = str(error)
                 workspace.progress(f"  {contender.name:20} failed: {error}")

@@ -80,14 +80,15 @@ bool NarrowLimits(const Vector& values, ValueLimits& limits) {
            limits.fraction_digits;
   }
   if (type == TypeId::kTimestamp || type == TypeId::kTimestampTz) return limits.fraction_digits.value_or(6) < 6;
-  if (type == TypeId::kDouble && limits.refuses_nan) {
-    limits.refuses_nan = std::ranges::any_of(std::span(values.values<double>(), values.size()),
-                                             [](double real) { return std::isnan(real); });
-  }
-  const bool may_be_nan = limits.refuses_nan && (type == TypeId::kDouble || type == TypeId::kFloat);
+  // NaN, and -0.0.
+  const auto is_odd = [](double real) { return std::isnan(real) || std::bit_cast<int64_t>(real) == INT64_MIN; };
+  const bool may_be_odd =
+      (limits.refuses_nan || limits.drops_sign_of_zero) &&
+      (type == TypeId::kFloat ||
+       (type == TypeId::kDouble && std::ranges::any_of(std::span(values.values<double>(), values.size()), is_odd)));
   const bool may_be_long =
       limits.significant_digits && type == TypeId::kDecimal && values.type().precision > *limits.significant_digits;
-  return may_be_nan || may_be_long || limits.fraction_digits;
+  return may_be_odd || may_be_long || limits.fraction_digits;
 }
 
 std::optional<Violation> CheckLimits(const Vector& values, const TargetColumn& target) {

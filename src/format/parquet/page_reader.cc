@@ -1,15 +1,61 @@
 #include "format/parquet/page_reader.h"
 
 #include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
 #include <parquet/column_page.h>
 #include <parquet/column_reader.h>
 #include <parquet/exception.h>
 #include <parquet/metadata.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "format/parquet/snappy.h"
 
 namespace penstock {
 namespace {
+
+// What it gives lasts until the next call. Arrow's stream allocates each page, which fragments the heap many times
+// over.
+class ChunkStream final : public arrow::io::InputStream {
+ public:
+  ChunkStream(InputFile& file, int64_t start, int64_t size) : file_(&file), position_(start), end_(start + size) {}
+
+  arrow::Result<std::string_view> Peek(int64_t wanted) override {
+    const auto size = static_cast<size_t>(std::clamp<int64_t>(wanted, 0, end_ - position_));
+    if (const size_t held = bytes_.size() - taken_; held < size) {
+      if (held > 0) std::memmove(bytes_.data(), bytes_.data() + taken_, held);
+      taken_ = 0;
+      bytes_.Resize(size);
+      file_->ReadAt(position_ + static_cast<int64_t>(held), {bytes_.data() + held, size - held});
+    }
+    return bytes_.view().substr(taken_, size);
+  }
+
+  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t wanted) override {
+    const std::string_view bytes = *Peek(wanted);
+    taken_ += bytes.size();
+    position_ += std::ssize(bytes);
+    return std::make_shared<arrow::Buffer>(bytes);
+  }
+
+  arrow::Result<int64_t> Read(int64_t wanted, void* into) override {
+    const std::shared_ptr<arrow::Buffer> bytes = *Read(wanted);
+    Copy(static_cast<char*>(into), bytes->data_as<char>(), bytes->size());
+    return bytes->size();
+  }
+
+  arrow::Result<int64_t> Tell() const override { return position_; }
+  arrow::Status Close() override { return arrow::Status::OK(); }
+  bool closed() const override { return false; }
+
+ private:
+  InputFile* file_;
+  int64_t position_;
+  int64_t end_;
+  Buffer bytes_;
+  size_t taken_ = 0;
+};
 
 class SnappyPageReader final : public parquet::PageReader {
  public:
@@ -69,26 +115,27 @@ class SnappyPageReader final : public parquet::PageReader {
 
 }  // namespace
 
-std::unique_ptr<parquet::PageReader> OpenSnappyPages(const std::shared_ptr<arrow::io::RandomAccessFile>& file,
-                                                     const parquet::FileMetaData& metadata, int row_group, int leaf,
-                                                     const parquet::ReaderProperties& properties) {
+std::unique_ptr<parquet::PageReader> OpenPages(InputFile& file, const parquet::FileMetaData& metadata, int row_group,
+                                               int leaf, const parquet::ReaderProperties& properties) {
   using Version = parquet::ApplicationVersion;
   const auto group = metadata.RowGroup(row_group);
   const auto chunk = group->ColumnChunk(leaf);
   // These old writers misstate a chunk's length, and whether a page is compressed.
   const bool misstated = metadata.writer_version().VersionLt(Version::PARQUET_816_FIXED_VERSION()) ||
                          metadata.writer_version().VersionLt(Version::PARQUET_CPP_10353_FIXED_VERSION());
-  if (chunk->compression() != arrow::Compression::SNAPPY || chunk->crypto_metadata() || misstated) return nullptr;
+  if (chunk->crypto_metadata() || misstated) return nullptr;
   int64_t start = chunk->data_page_offset();
   if (chunk->has_dictionary_page() && chunk->dictionary_page_offset() > 0) {
     start = std::min(start, chunk->dictionary_page_offset());
   }
   const int64_t size = chunk->total_compressed_size();
   // libparquet says what is wrong.
-  if (start < 0 || size < 0 || size > file->GetSize().ValueOr(0) - start) return nullptr;
-  return std::make_unique<SnappyPageReader>(
-      parquet::PageReader::Open(parquet::ReaderProperties(properties).GetStream(file, start, size), chunk->num_values(),
-                                arrow::Compression::UNCOMPRESSED, properties, *metadata.schema()->Column(leaf)));
+  if (start < 0 || size < 0 || size > file.size() - start) return nullptr;
+  const bool snappy = chunk->compression() == arrow::Compression::SNAPPY;
+  auto pages = parquet::PageReader::Open(std::make_shared<ChunkStream>(file, start, size), chunk->num_values(),
+                                         snappy ? arrow::Compression::UNCOMPRESSED : chunk->compression(), properties,
+                                         *metadata.schema()->Column(leaf));
+  return snappy ? std::make_unique<SnappyPageReader>(std::move(pages)) : std::move(pages);
 }
 
 }  // namespace penstock

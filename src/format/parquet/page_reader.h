@@ -2,9 +2,8 @@
 
 #include <memory>
 
-namespace arrow::io {
-class RandomAccessFile;
-}
+#include "core/stream.h"
+
 namespace parquet {
 class FileMetaData;
 class PageReader;
@@ -13,10 +12,9 @@ class ReaderProperties;
 
 namespace penstock {
 
-// The pages of one column chunk, decompressed by AppendUnsnappied(). Null for a chunk that is better left to
-// libparquet.
-std::unique_ptr<parquet::PageReader> OpenSnappyPages(const std::shared_ptr<arrow::io::RandomAccessFile>& file,
-                                                     const parquet::FileMetaData& metadata, int row_group, int leaf,
-                                                     const parquet::ReaderProperties& properties);
+// The pages of one column chunk, read into memory that is used again. Null for a chunk that is better left to
+// libparquet's own reader. `file` and `metadata` must outlive the result.
+std::unique_ptr<parquet::PageReader> OpenPages(InputFile& file, const parquet::FileMetaData& metadata, int row_group,
+                                               int leaf, const parquet::ReaderProperties& properties);
 
 }  // namespace penstock

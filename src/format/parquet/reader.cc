@@ -74,8 +74,9 @@ class ParquetDecoder final : public FileDecoder {
   explicit ParquetDecoder(std::unique_ptr<InputFile> file)
       : footer_(ReadParquetFooter(*file)),
         leaves_(FirstLeaves(*footer_.metadata->schema())),
-        input_(std::make_shared<ArrowInput>(std::move(file))),
-        file_(parquet::ParquetFileReader::Open(input_, Properties(), footer_.metadata)) {}
+        input_(file.get()),
+        file_(parquet::ParquetFileReader::Open(std::make_shared<ArrowInput>(std::move(file)), Properties(),
+                                               footer_.metadata)) {}
 
   const FileSummary& summary() const override { return footer_.summary; }
 
@@ -104,8 +105,7 @@ class ParquetDecoder final : public FileDecoder {
     const auto skipped = std::make_shared<int64_t>(first_row);
     const auto reader = BlamingDamage("footer", [&] {
       const parquet::ColumnDescriptor* column = footer_.metadata->schema()->Column(leaf);
-      std::unique_ptr<parquet::PageReader> pages =
-          OpenSnappyPages(input_, *footer_.metadata, group, leaf, Properties());
+      std::unique_ptr<parquet::PageReader> pages = OpenPages(*input_, *footer_.metadata, group, leaf, Properties());
       if (!pages) pages = file_->RowGroup(group)->GetColumnPageReader(leaf);
       // Unless there are lists, a page has a value for each row, so those before the first row need not be read. Nor
       // may one with no values: libparquet takes it for the end of the chunk, though it writes such pages itself.
@@ -128,7 +128,7 @@ class ParquetDecoder final : public FileDecoder {
 
   ParquetFooter footer_;
   std::vector<int> leaves_;
-  std::shared_ptr<ArrowInput> input_;
+  InputFile* input_;  // Owned through file_.
   std::unique_ptr<parquet::ParquetFileReader> file_;
   std::vector<ColumnDecoder> columns_;
   int64_t rows_left_ = 0;
