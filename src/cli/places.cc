@@ -24,7 +24,9 @@ SourceOpener FindDatabase(const Address& address, const Address& destination) {
     const bool into_postgres = ServerAt(destination, "postgres") != nullptr;
     return PostgresOpener(*url, AskPassword, into_postgres ? Infinities::kKept : Infinities::kUnfit);
   }
-  if (const Url* url = ServerAt(address, "mysql")) return MysqlOpener(*url, AskPassword);
+  if (const Url* url = ServerAt(address, "mysql"))
+    return MysqlOpener(*url, AskPassword,
+                       ServerAt(destination, "mysql") != nullptr ? OddDates::kKept : OddDates::kUnfit);
   if (const Url* url = ServerAt(address, "sqlserver")) return SqlServerOpener(*url, AskPassword);
   return {};
 }

@@ -36,6 +36,10 @@ class Pattern {
   bool wild() const { return wild_; }
   bool qualified() const { return parts_.size() == 2; }
 
+  bool MatchesSchema(const TableName& table) const {
+    return !qualified() || fnmatch(parts_.front().c_str(), table.schema.c_str(), FNM_CASEFOLD) == 0;
+  }
+
   // `flags` are those of fnmatch().
   bool Matches(const TableName& table, int flags) const {
     const auto fits = [&](const std::string& part, const std::string& name) {
@@ -82,6 +86,11 @@ void Include(const std::string& typed, std::vector<Candidate>& candidates) {
       if (in_reach && pattern.Matches(candidate.name, flags)) found.push_back(&candidate);
     }
     if (!found.empty()) break;
+  }
+  const auto in_schema = [&](const Candidate& candidate) { return pattern.MatchesSchema(candidate.name); };
+  if (found.empty() && !candidates.empty() && std::ranges::none_of(candidates, in_schema)) {
+    throw NoMatch("--table", typed, candidates)
+        .WithHint("none is in that schema; from MySQL, the tables of one run must all be in the URL's database");
   }
   if (found.empty()) throw NoMatch("--table", typed, candidates);
   if (found.size() > 1 && !pattern.wild()) {

@@ -31,6 +31,7 @@ std::string FullTypeName(std::string_view name) {
 // A type is named as the source or penstock spells it, with or without its part in parentheses.
 bool IsOfType(const Column& column, std::string_view type) {
   return std::ranges::any_of(std::array{column.source_type, column.type.ToString()}, [&](std::string name) {
+    name = name.substr(0, name.rfind(" COLLATE "));
     if (EqualsIgnoringCase(name, type)) return true;
     if (const size_t open = name.find('('); open != std::string::npos) name.erase(open, name.find(')') - open + 1);
     return FullTypeName(Trim(name)) == FullTypeName(type);

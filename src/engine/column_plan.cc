@@ -52,6 +52,7 @@ ColumnPlan::ColumnPlan(const Job& job, const ReadPlan& plan, CastChoice& choice,
     const Column& column = source_.columns[i];
     const std::optional<Type>& cast = casts[i];
     const std::optional<Type>& existing = fixed[i];
+    fixed_.push_back(existing.has_value());
     if (!cast && !existing && column.typing != Typing::kFirm) continue;
     const Target& target =
         known_[i].emplace(existing.value_or(offered.columns[i].type), cast ? Fit::kCast : Fit::kExact);

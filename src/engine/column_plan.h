@@ -23,6 +23,8 @@ class ColumnPlan {
   // Nothing for a column whose values are to decide.
   const std::vector<std::optional<Target>>& known() const { return known_; }
   bool needs_values() const;
+  // Whether the destination has settled the column's type, so that no --cast can change it.
+  bool fixed(size_t column) const { return fixed_[column]; }
 
   // All the targets, given the evidence for each column.
   std::vector<std::optional<Target>> Decide(const std::vector<Evidence>& evidence) const;
@@ -33,6 +35,7 @@ class ColumnPlan {
  private:
   Schema source_;
   std::vector<std::optional<Target>> known_;
+  std::vector<bool> fixed_;
   UnfitRule unfit_;
 };
 

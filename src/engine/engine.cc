@@ -89,6 +89,10 @@ class Run {
     std::vector<Selection> selections;
     selections.reserve(pending_.size());
     for (const size_t table : pending_) selections.push_back(SelectionOf(table));
+    // How a table is read may depend on the job's others, so those that an earlier run finished are planned too.
+    for (size_t table = 0; table < names_.size(); ++table) {
+      if (report_.tables[table].skipped) selections.push_back(SelectionOf(table));
+    }
     plan_ = source.Plan(selections, options);
     report_.moment = plan_.moment;
     report_.warnings = plan_.warnings;
@@ -122,7 +126,7 @@ class Run {
       } catch (const Error& error) {
         const ErrorKind kind = error.kind();
         if (kind != ErrorKind::kData && kind != ErrorKind::kDestination && kind != ErrorKind::kUsage) throw;
-        errors.push_back(error);
+        errors.push_back(names_.empty() ? error : AmongSeveral(error));
       }
     }
     if (!errors.empty()) throw Together(errors);

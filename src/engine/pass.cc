@@ -77,7 +77,7 @@ class Pass::Worker {
       outgrown |= column.outgrown();
       batch_.columns.push_back(&column.vector());
     }
-    ThrowIfRefused(builder_, batch_, route_->columns.source(), route_->plan->splits[split_], split_rows_);
+    ThrowIfRefused(builder_, batch_, route_->columns, route_->plan->splits[split_], split_rows_);
     const auto rows = static_cast<int64_t>(builder_.rows());
     split_rows_ += rows;
     pass_->rows_ += rows;

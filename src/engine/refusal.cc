@@ -8,6 +8,9 @@
 namespace penstock {
 namespace {
 
+constexpr const char* kFixedTypes =
+    " (the table's types are fixed, so another type needs a new table, or for files --mode replace)";
+
 std::string WaysOut(const ColumnBuilder& column, Outcome outcome) {
   const std::string& name = column.source().name;
   const Type& type = column.vector().type();
@@ -28,9 +31,6 @@ std::string WaysOut(const ColumnBuilder& column, Outcome outcome) {
   if (outcome == Outcome::kBeyond) ways += ", or take the nearest limit with --unfit clamp";
   if (outcome == Outcome::kRounded)
     ways += std::format(", or allow rounding with --cast '{}={}'", name, type.ToString());
-  if (column.fit() == Fit::kExact && (column.source().typing != Typing::kFirm || column.source().type != type)) {
-    ways += " (the table's types are fixed, so another type needs a new table, or for files --mode replace)";
-  }
   return ways;
 }
 
@@ -41,19 +41,30 @@ std::string DescribeRow(const Split& split, int64_t row) {
   return split.label.empty() ? "row " + number : std::format("row {} of {}", number, split.label);
 }
 
-void ThrowIfRefused(BatchBuilder& builder, const Batch& batch, const Schema& schema, const Split& split,
+void ThrowIfRefused(BatchBuilder& builder, const Batch& batch, const ColumnPlan& columns, const Split& split,
                     int64_t rows_before) {
-  for (const ColumnBuilder& column : builder.columns()) {
+  for (size_t i = 0; i < builder.columns().size(); ++i) {
+    const ColumnBuilder& column = builder.columns()[i];
     const std::optional<Refusal>& refusal = column.refusal();
     if (!refusal) continue;
     // By its key if there is one, since a position means little in a table that is changing.
-    const std::string key = DescribeKey(schema, batch, refusal->row);
+    const std::string key = DescribeKey(columns.source(), batch, refusal->row);
     const std::string row =
         key.empty() ? DescribeRow(split, rows_before + static_cast<int64_t>(refusal->row)) : "the row with " + key;
     throw Error(ErrorKind::kData, std::format("column {} holds {}, which does not fit {}, in {}", column.source().name,
                                               refusal->value, column.vector().type().ToString(), row))
-        .WithHint(WaysOut(column, refusal->outcome));
+        .WithHint(WaysOut(column, refusal->outcome) + (columns.fixed(i) ? kFixedTypes : ""));
   }
+}
+
+Error AmongSeveral(Error error) {
+  for (const std::string_view option : {"--columns", "--key", "--to-table"}) {
+    if (!error.hint().contains(option)) continue;
+    std::string hint =
+        std::format("{} ({} needs a run for that table alone; --exclude it from this one)", error.hint(), option);
+    return std::move(error).WithHint(std::move(hint));
+  }
+  return error;
 }
 
 Error Together(const std::vector<Error>& errors) {

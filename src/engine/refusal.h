@@ -4,6 +4,7 @@
 
 #include "core/batch_builder.h"
 #include "core/source.h"
+#include "engine/column_plan.h"
 
 namespace penstock {
 
@@ -12,8 +13,11 @@ std::string DescribeRow(const Split& split, int64_t row);
 
 // Throws if any column of a sealed batch has refused a value, naming the column, the value, its row and the options
 // that would settle it. `rows_before` counts the split's rows before this batch.
-void ThrowIfRefused(BatchBuilder& builder, const Batch& batch, const Schema& schema, const Split& split,
+void ThrowIfRefused(BatchBuilder& builder, const Batch& batch, const ColumnPlan& columns, const Split& split,
                     int64_t rows_before);
+
+// The error as it is for one of several tables, where the options that its hint offers may be refused.
+Error AmongSeveral(Error error);
 
 // One error that tells of several, each of which has its table as its context.
 Error Together(const std::vector<Error>& errors);

@@ -1,9 +1,29 @@
 #include "lake/sinks.h"
 
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <format>
+
 #include "core/text.h"
 #include "lake/table_family.h"
 
 namespace penstock {
+
+namespace {
+
+// Each table is held by an open file until the end. Up to 16 are published at once, each syncing up to 16 files at
+// once.
+void RequireOpenFiles(size_t tables) {
+  const size_t needed = tables + 64 + 18 * std::min<size_t>(tables, 16);
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || needed <= limit.rlim_cur) return;
+  throw Error(ErrorKind::kIo,
+              std::format("{} tables need up to {} open files, and the limit is {}", tables, needed, limit.rlim_cur))
+      .WithHint("have the hard limit raised (ulimit -Hn), or copy fewer tables in one run");
+}
+
+}  // namespace
 
 Sinks OpenFileSinks(const FileDestination& destination, const std::vector<TableName>& tables,
                     const WriteOptions& options, const CancelToken& cancel) {
@@ -12,6 +32,7 @@ Sinks OpenFileSinks(const FileDestination& destination, const std::vector<TableN
   if (one_file) {
     throw Error(ErrorKind::kUsage, "several tables cannot go into one file").WithHint("name their parent directory");
   }
+  RequireOpenFiles(tables.size());
   Sinks sinks;
   for (const TableName& table : tables) {
     FileDestination inside = destination;

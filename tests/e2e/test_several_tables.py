@@ -274,3 +274,100 @@ def test_cycle_of_deferrable_keys(penstock, pg, tmp_path):
     source = make_database(tmp_path / "s.db", tables + "INSERT INTO a VALUES (1, 2); INSERT INTO b VALUES (2, 1)")
     penstock.ok("copy", source, pg.url, "--all-tables")
     assert pg.query("SELECT * FROM a, b") == [(1, 2, 2, 1)]
+
+
+@pytest.mark.parametrize("deferrable", ["a", "b"])
+def test_cycle_is_cut_at_its_deferrable_key(penstock, pg, tmp_path, deferrable):
+    tables = "CREATE TABLE a(id integer PRIMARY KEY, o integer); CREATE TABLE b(id integer PRIMARY KEY, o integer);"
+    pg.execute(tables)
+    for child, parent in ("ab", "ba"):
+        pg.execute(
+            f"ALTER TABLE {child} ADD FOREIGN KEY (o) REFERENCES {parent} {'DEFERRABLE' * (child == deferrable)}"
+        )
+    source = make_database(tmp_path / "s.db", tables + "INSERT INTO a VALUES (1, 2); INSERT INTO b VALUES (2, 1)")
+    for mode in ("create", "replace"):
+        penstock.ok("copy", source, pg.url, "--all-tables", "--mode", mode)
+        assert pg.query("SELECT * FROM a, b") == [(1, 2, 2, 1)]
+
+
+def test_inherited_rows_are_copied_once(penstock, pg, pg_server, out):
+    tables = "CREATE TABLE m(n int); CREATE TABLE heir() INHERITS (m); CREATE TABLE z() INHERITS (heir);"
+    pg.execute(
+        tables + "INSERT INTO m SELECT 1 FROM generate_series(1, 150000); INSERT INTO heir VALUES (2);"
+        "INSERT INTO z VALUES (3)"
+    )
+    counts = "SELECT tableoid::regclass::text, n, count(*) FROM m GROUP BY 1, 2 ORDER BY 2"
+    with pg_server.temporary_database() as other:
+        other.execute(tables)
+        for mode, workers in (("create", 1), ("replace", 2)):
+            penstock.ok("copy", pg.url, other.url, "--all-tables", "--mode", mode, "-j", workers)
+            assert other.query(counts) == pg.query(counts)
+
+    # Also when an earlier run has finished the heir.
+    penstock.ok("copy", pg.url, out / "z", "--table", "z", "--run-id", "1")
+    done = penstock.ok("copy", pg.url, out, "--table", "m", "--table", "z", "--run-id", "1")
+    assert 'without the rows of "public"."heir"' in done.stderr
+    assert duckdb_rows(out / "m", "DISTINCT n") == [(1,)]
+
+
+@pytest.mark.parametrize("filled", ["a_log", "z_log"])
+def test_table_that_a_trigger_fills_is_refused(penstock, my, tmp_path, filled):
+    tables = f"CREATE TABLE t(n integer); CREATE TABLE {filled}(n integer);"
+    tables += f"CREATE TRIGGER fills AFTER INSERT ON t FOR EACH ROW BEGIN INSERT INTO {filled} VALUES (NEW.n); END;"
+    source = make_database(tmp_path / "s.db", tables + "INSERT INTO t VALUES (1)")
+    my.admin.execute(tables)
+    for url in (my.url, make_database(tmp_path / "target.db", tables)):
+        for mode in ("create", "replace"):
+            assert "--exclude" in penstock.fails("copy", source, url, "--all-tables", "--mode", mode).stderr
+        penstock.ok("copy", source, url, "--all-tables", "--exclude", filled)
+    assert my.query(f"SELECT * FROM t, {filled}") == [(1, 1)]
+
+
+def test_names_that_differ_in_case(penstock, pg, pg_server, my, tmp_path):
+    pg.execute('CREATE TABLE "T" AS SELECT 1 AS n; CREATE TABLE t AS SELECT 2 AS n')
+    with pg_server.temporary_database() as other:
+        for database, upper in ((other, '"T"'), (my, "T")):
+            for before in ("SELECT 1", f"DROP TABLE {upper}", "DROP TABLE t"):
+                database.execute(before)
+                penstock.ok("copy", pg.url, database.url, "--all-tables", "--mode", "replace")
+                assert database.query(f"SELECT * FROM {upper} AS a, t AS b") == [(1, 2)]
+    assert "two of the tables" in penstock.fails("copy", pg.url, f"sqlite:{tmp_path}/flat.db", "--all-tables").stderr
+
+
+def test_one_table_finds_the_copy_that_several_made(penstock, pg, tmp_path):
+    pg.execute("CREATE SCHEMA s; CREATE TABLE t AS SELECT 1 AS n; CREATE TABLE s.t AS SELECT 2 AS n")
+    flat, alone = f"sqlite:{tmp_path}/flat.db", f"sqlite:{tmp_path}/alone.db"
+    penstock.ok("copy", pg.url, flat, "--all-tables")
+    pg.execute("UPDATE s.t SET n = 20")
+    for url in (flat, alone):
+        penstock.ok("copy", pg.url, url, "--table", "s.t", "--mode", "replace")
+    assert select(flat, "SELECT * FROM t, s_t") == [(1, 20)]
+    assert select(alone, "SELECT * FROM t") == [(20,)]
+
+
+def test_upsert_gives_a_key_the_sources_spelling(penstock, pg, my, tmp_path):
+    table = "CREATE TABLE t(k varchar(9) {} PRIMARY KEY); INSERT INTO t VALUES ('{}')"
+    source = make_database(tmp_path / "s.db", table.format("", "ABC"))
+    pg.execute("CREATE COLLATION nocase (provider = icu, locale = 'und-u-ks-level2', deterministic = false)")
+    pg.execute(table.format("COLLATE nocase", "abc"))
+    my.execute(table.format("", "abc"))
+    lite = make_database(tmp_path / "target.db", table.format("COLLATE nocase", "abc"))
+    for url in (pg.url, my.url, lite):
+        penstock.ok("copy", source, url, "--table", "t", "--mode", "upsert")
+    assert pg.query("TABLE t") == my.query("SELECT * FROM t") == select(lite, "SELECT * FROM t") == [("ABC",)]
+
+
+def test_errors_name_the_row_and_offer_no_refused_option(penstock, shop, tmp_path):
+    target = make_database(tmp_path / "target.db", FAMILY.format(""))
+    source = make_database(tmp_path / "s.db", FAMILY.format("") + FAMILY_ROWS.format(5, 9))
+    error = penstock.fails("copy", source, target, "--all-tables").stderr
+    assert "of a would be broken: m of the row with rowid 5 refers to no row of m" in error
+    assert "--exclude" in penstock.fails("copy", shop, target, "--all-tables", "--mode", "upsert", code=2).stderr
+
+
+def test_the_limit_on_open_files_is_checked_first(penstock, tmp_path, out):
+    script = "".join(f"CREATE TABLE t{i} AS SELECT {i} AS n;" for i in range(100))
+    arguments = ("copy", make_database(tmp_path / "s.db", script), out, "--all-tables")
+    assert "ulimit" in penstock.fails(*arguments, wrapper=("prlimit", "--nofile=451")).stderr
+    assert not out.exists()
+    penstock.ok(*arguments, wrapper=("prlimit", "--nofile=50:452"))

@@ -8,7 +8,9 @@
 namespace penstock {
 namespace {
 
-std::optional<Type> FixedType(const Column& source, const Column& target) {
+std::optional<Type> FixedType(const Column& source, const TargetColumn& into) {
+  const Column& target = into.column;
+  if (into.takes_spellings && source.typing != Typing::kFirm && !source.cast) return Type{TypeId::kString};
   if (target.typing == Typing::kUnknown) return std::nullopt;
   // A timestamp column that is not firm takes finer values too.
   const bool may_be_finer = source.type.id == TypeId::kTimestampNanos ||
@@ -46,7 +48,8 @@ ColumnMatch::ColumnMatch(const Schema& source, const TargetTable& table, WriteMo
       targets.push_back(table.columns[*index]);
       targets.back().limits.drops_sign_of_zero &= !column.cast;
       const Column& target = targets.back().column;
-      fixed_types[position] = FixedType(column, target);
+      targets.back().loaded_from = source.dialect;
+      fixed_types[position] = FixedType(column, targets.back());
       if (targets.back().reads_loosely && column.source_type != target.source_type && !column.cast) {
         problems.push_back(
             std::format("{0} is {1}, which may drop parts of another type's values (allow it with --cast '{0}={2}')",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <format>
+#include <set>
 
 #include "core/text.h"
 #include "db/load/column_match.h"
@@ -39,13 +40,17 @@ class DatabaseSink final : public Sink {
         number_(number) {}
 
   void Hold(const std::string& typed) { table_ = &transaction_->Hold(typed); }
+  void HoldExactly(const TableName& name) { table_ = &transaction_->HoldExactly(name); }
   const HeldTable& held() const { return table_->held; }
 
   void SuggestName(const TableName& name) override {
     if (table_ != nullptr) return;
     if (name.name.empty())
       throw Error(ErrorKind::kUsage, "the new table needs a name").WithHint("give one with --to-table");
-    Hold(NameAlone(name, SchemasOf(*connection_)).quoted());
+    // A copy that was made among several tables is found again.
+    const TableName among = NameAmongSeveral(name, SchemasOf(*connection_));
+    const bool taken = among.name == name.name || connection_->Has(among, transaction_->destination().notify);
+    Hold((taken ? among : NameAlone(name, SchemasOf(*connection_))).quoted());
   }
 
   bool already_done() const override { return table_ != nullptr && table_->already_done; }
@@ -81,6 +86,7 @@ class DatabaseSink final : public Sink {
   std::unique_ptr<Writer> OpenWriter(const Schema& schema, int lanes, const CancelToken& cancel) override {
     UndoAttempt();
     transaction_->Begin();
+    transaction_->RequireRows(held(), 0);
     const std::optional<TargetTable>& existing = held().existing;
     std::string table = existing ? held().table : Create(schema, lanes);
     LoadConnection& loading = stager_ != nullptr ? *stager_ : *connection_;
@@ -97,12 +103,13 @@ class DatabaseSink final : public Sink {
       connection_->Execute(std::string(connection_->traits().savepoint));
       undo_ = connection_->traits().back_to_savepoint;
     }
-    return MakeLoadWriter({table, schema, match}, loading,
+    return MakeLoadWriter({table, schema, match, !existing, &loaded_rows_}, loading,
                           stager_ != nullptr ? transaction_->destination().connect : nullptr, cancel);
   }
 
   Published Commit(Receipt receipt) override {
     Published published{.files = {}, .warnings = notes_, .table = held().display, .loaded_bytes = receipt.loaded_bytes};
+    transaction_->RequireRows(held(), loaded_rows_);
     if (stager_ != nullptr) connection_->PromoteStaging(held(), NameList(*connection_, key_));
     if (!scratch_.empty()) {
       const MergeCounts counts = MergeByKey(*connection_, held(), scratch_, LoadedNames(), key_, options_.mode);
@@ -142,11 +149,7 @@ class DatabaseSink final : public Sink {
   }
 
   std::string Definition(const Schema& schema) const {
-    std::vector<std::string> types;
-    for (const Column& column : schema.columns) {
-      types.push_back(std::ranges::contains(key_, column.name) ? connection_->SqlKeyTypeFor(column, schema.dialect)
-                                                               : connection_->SqlTypeFor(column, schema.dialect));
-    }
+    const std::vector<std::string> types = connection_->SqlTypesFor(schema, key_);
     return Join(DefineColumns(schema, key_, types, std::bind_front(&LoadConnection::QuoteName, connection_)), ", ");
   }
 
@@ -199,6 +202,7 @@ class DatabaseSink final : public Sink {
   std::vector<std::string> key_;
   std::vector<TargetColumn> loaded_;
 
+  int64_t loaded_rows_ = 0;
   bool may_widen_ = false;
   std::vector<std::string> notes_;
   std::string scratch_;
@@ -214,11 +218,17 @@ Sinks OpenDatabaseSinks(const DatabaseDestination& destination, const std::vecto
   }
   // Connecting comes first even without a name, so that a wrong password costs the source nothing.
   const auto transaction = std::make_shared<LoadTransaction>(destination, options, cancel);
+  std::vector<TableName> names;
+  std::multiset<std::string> folded;
+  for (const TableName& table : tables)
+    folded.insert(Lower(names.emplace_back(NameAmongSeveral(table, SchemasOf(transaction->connection()))).quoted()));
   Sinks sinks;
   for (size_t i = 0; i < std::max<size_t>(tables.size(), 1); ++i) {
     auto sink = std::make_unique<DatabaseSink>(transaction, i);
-    if (!tables.empty()) {
-      sink->Hold(NameAmongSeveral(tables[i], SchemasOf(transaction->connection())).quoted());
+    if (!tables.empty() && folded.count(Lower(names[i].quoted())) > 1) {
+      sink->HoldExactly(names[i]);
+    } else if (!tables.empty()) {
+      sink->Hold(names[i].quoted());
     } else if (!destination.table.empty()) {
       sink->Hold(destination.table);
       if (!sink->held().has_schema) {

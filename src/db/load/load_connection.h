@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <format>
 #include <functional>
@@ -49,12 +50,20 @@ struct LoadTraits {
   // For a load into an existing table that starts again because a column's values outgrew their type.
   std::string_view savepoint = "SAVEPOINT penstock";
   std::string_view back_to_savepoint = "ROLLBACK TO SAVEPOINT penstock";
+  bool tells_case_apart = false;  // It can hold both T and t, and has HoldExactly().
 };
 
 // A table with a foreign key to another.
 struct Referrer {
-  std::string table;  // Spelled as its own HeldTable would spell it.
-  bool cascades;      // Deleting rows of the other would delete or change rows of it.
+  std::string table;        // Spelled as its own HeldTable would spell it.
+  bool cascades;            // Deleting rows of the other would delete or change rows of it.
+  bool deferrable = false;  // Its keys to the other are checked only at the commit.
+};
+
+// What is about to be done to a held table.
+struct LoadIntent {
+  bool only_adds;  // No row is deleted or updated.
+  bool in_cycle;   // Foreign keys lead from it, through other held tables, back to it.
 };
 
 // Every wait ends when the connection's token is cancelled. Destroying it rolls back. For one thread at a time.
@@ -67,9 +76,22 @@ class LoadConnection {
   // Finds the table that `typed` names or would name. Keeps other penstock runs away from that name for as long as the
   // connection lives, waiting for any that has it. The first call begins the transaction, which all held tables share.
   virtual HeldTable Hold(const std::string& typed, const std::function<void(const std::string&)>& notify) = 0;
+  // The same, but a table whose name is in another letter case is another table.
+  virtual HeldTable HoldExactly(const TableName& name, const std::function<void(const std::string&)>& notify) {
+    return Hold(name.quoted(), notify);
+  }
+  // Whether there is such a table. It may keep other runs from that name too.
+  virtual bool Has(const TableName& name, const std::function<void(const std::string&)>& notify) {
+    return Hold(name.quoted(), notify).existing.has_value();
+  }
   // Drops the staging tables beside the held one whose runs have died. It is called before any change, once for each
   // schema, and after every Hold().
   virtual void ClearStaging(const HeldTable& /*held*/) {}
+  // Follows that, for each table, and is still before any change. Throws if it can tell that the load would fail.
+  virtual void Prepare(const HeldTable& /*held*/, const LoadIntent& /*intent*/) {}
+  // After a failure or a cancellation, drops this run's staging tables without waiting for its rollback. Returns false
+  // if that is left to ClearStaging() on a later connection.
+  virtual bool DropOwnStaging() { return false; }
 
   virtual std::string QuoteName(const std::string& name) const = 0;
   virtual std::string QuoteText(const std::string& text) const = 0;
@@ -80,6 +102,11 @@ class LoadConnection {
 
   // Makes "SELECT ..." give no more than its first row.
   virtual std::string FirstRowOf(const std::string& select) const { return select + " LIMIT 1"; }
+  // Makes "SELECT ..." wait for the rows that other transactions are adding, where the database can.
+  virtual std::string Locking(const std::string& select) const { return select; }
+  // What to select from, or delete from, to reach the table's rows but not those of tables that inherit from it.
+  virtual std::string OwnRows(const HeldTable& held) const { return held.table; }
+  virtual std::string IsNull(const std::string& column) const { return column + " IS NULL"; }
   // The condition that two columns of one type differ, of which either may be NULL.
   virtual std::string Differ(const std::string& a, const std::string& b) const {
     return std::format("CAST({} AS text) IS DISTINCT FROM CAST({} AS text)", a, b);
@@ -99,6 +126,17 @@ class LoadConnection {
   // The same for a column of the primary key.
   virtual std::string SqlKeyTypeFor(const Column& column, const std::string& dialect) {
     return SqlTypeFor(column, dialect);
+  }
+
+  // The types of all the columns of a new table, for a database whose limits are on their sum.
+  virtual std::vector<std::string> SqlTypesFor(const Schema& schema, const std::vector<std::string>& key) {
+    std::vector<std::string> types;
+    types.reserve(schema.columns.size());
+    for (const Column& column : schema.columns) {
+      types.push_back(std::ranges::contains(key, column.name) ? SqlKeyTypeFor(column, schema.dialect)
+                                                              : SqlTypeFor(column, schema.dialect));
+    }
+    return types;
   }
 
   // `targets` and `types` describe the columns of the batches.
@@ -123,7 +161,7 @@ class LoadConnection {
   virtual int64_t InsertFrom(const HeldTable& held, const std::string& columns_sql, const std::string& query) = 0;
   // The tables, other than the held one, that have a foreign key to it.
   virtual std::vector<Referrer> Referrers(const HeldTable& held) = 0;
-  virtual void DeleteAll(const HeldTable& held) { Execute("DELETE FROM " + held.table); }
+  virtual void DeleteAll(const HeldTable& held) { Execute("DELETE FROM " + OwnRows(held)); }
   // Makes the counters of these columns go on from their highest values. Returns warnings.
   virtual std::vector<std::string> AdvanceCounters(const HeldTable& /*held*/,
                                                    const std::vector<TargetColumn>& /*loaded*/) {

@@ -19,9 +19,21 @@ LoadTransaction::LoadTransaction(DatabaseDestination destination, WriteOptions o
 LoadTransaction::~LoadTransaction() { DropStaging(); }
 
 LoadTransaction::Table& LoadTransaction::Hold(const std::string& typed) {
-  HeldTable held = connection_->Hold(typed, destination_.notify);
-  if (std::ranges::any_of(tables_,
-                          [&](const Table& other) { return EqualsIgnoringCase(other.held.table, held.table); })) {
+  return Add(connection_->Hold(typed, destination_.notify));
+}
+
+LoadTransaction::Table& LoadTransaction::HoldExactly(const TableName& name) {
+  return connection_->traits().tells_case_apart ? Add(connection_->HoldExactly(name, destination_.notify))
+                                                : Hold(name.quoted());
+}
+
+LoadTransaction::Table& LoadTransaction::Add(HeldTable held) {
+  const auto same = [&, exactly = connection_->traits().tells_case_apart](const Table& other) {
+    const bool both_staged = !held.existing && !other.held.existing && !held.staging_table.empty();
+    if (both_staged && other.held.staging_table == held.staging_table) return true;
+    return exactly ? other.held.table == held.table : EqualsIgnoringCase(other.held.table, held.table);
+  };
+  if (std::ranges::any_of(tables_, same)) {
     throw Error(ErrorKind::kDestination, "two of the tables would go into " + held.display)
         .WithHint("leave one out with --exclude, and copy it by itself with --to-table");
   }
@@ -32,34 +44,24 @@ LoadTransaction::Table& LoadTransaction::Hold(const std::string& typed) {
 }
 
 std::vector<size_t> LoadTransaction::Order() {
-  if (!order_.empty()) return order_;
+  if (!order_.order.empty()) return order_.order;
   std::map<std::string, size_t> numbers;
   for (const Table& table : tables_) numbers.emplace(table.held.table, numbers.size());
-  std::vector<std::vector<size_t>> parents(tables_.size());
+  std::vector<TableLink> links;
   for (size_t parent = 0; tables_.size() > 1 && parent < tables_.size(); ++parent) {
     if (!tables_[parent].held.existing) continue;
     for (const Referrer& child : connection_->Referrers(tables_[parent].held)) {
       if (const auto found = numbers.find(child.table); found != numbers.end())
-        parents[found->second].push_back(parent);
+        links.push_back({found->second, parent, child.deferrable});
     }
   }
-  // A cycle is cut where it closes. Its keys hold if they are deferrable, and otherwise the server says so.
-  std::vector<bool> seen(tables_.size());
-  const std::function<void(size_t)> visit = [&](size_t table) {
-    if (seen[table]) return;
-    seen[table] = true;
-    for (const size_t parent : parents[table]) visit(parent);
-    order_.push_back(table);
-  };
-  for (size_t table = 0; table < tables_.size(); ++table) visit(table);
-  return order_;
+  order_ = OrderTables(tables_.size(), links);
+  return order_.order;
 }
 
-std::vector<LoadTransaction::Table*> LoadTransaction::Pending() {
-  std::vector<Table*> pending;
-  for (const size_t table : Order()) {
-    if (!tables_[table].already_done) pending.push_back(&tables_[table]);
-  }
+std::vector<size_t> LoadTransaction::Pending() {
+  std::vector<size_t> pending = Order();
+  std::erase_if(pending, [&](size_t table) { return tables_[table].already_done; });
   return pending;
 }
 
@@ -78,14 +80,28 @@ void LoadTransaction::RefuseCascades(const Table& table) {
   }
 }
 
+void LoadTransaction::RequireRows(const HeldTable& held, int64_t rows) {
+  const bool from_empty = options_.mode == WriteMode::kCreate || options_.mode == WriteMode::kReplace;
+  if (tables_.size() == 1 || !from_empty || !held.existing) return;
+  const int64_t found = std::stoll(connection_->QueryRow("SELECT count(*) FROM " + connection_->OwnRows(held)).at(0));
+  if (found == rows) return;
+  throw Error(ErrorKind::kDestination,
+              std::format("{} has {} after {} loaded into it, so a trigger or another session writes to it",
+                          held.display, FormatCount(found, "row"),
+                          rows == 0 ? "none was" : FormatCount(rows) + (rows == 1 ? " was" : " were")))
+      .WithHint("if another table's trigger fills it, leave it out with --exclude");
+}
+
 void LoadTransaction::Begin() {
   if (std::exchange(begun_, true)) return;
-  const std::vector<Table*> pending = Pending();
+  const std::vector<size_t> pending = Pending();
   std::map<std::string, const HeldTable*> schemas;
-  for (const Table* table : pending) schemas.emplace(table->held.name.schema, &table->held);
+  for (const size_t table : pending) schemas.emplace(tables_[table].held.name.schema, &tables_[table].held);
   for (const HeldTable* held : schemas | std::views::values) {
     if (held->has_schema) connection_->ClearStaging(*held);
   }
+  const bool only_adds = options_.mode == WriteMode::kCreate || options_.mode == WriteMode::kAppend;
+  for (const size_t table : pending) connection_->Prepare(tables_[table].held, {only_adds, order_.in_cycle[table]});
   // Where these commit, they must come before any row changes.
   for (const HeldTable* held : schemas | std::views::values) {
     if (!held->has_schema) connection_->Execute("CREATE SCHEMA " + connection_->QuoteName(held->name.schema));
@@ -93,18 +109,30 @@ void LoadTransaction::Begin() {
     connection_->CreateIfMissing(
         held->runs_table, std::format("table_name {0} NOT NULL, run_id {0} NOT NULL", connection_->traits().text_type));
   }
-  if (options_.mode != WriteMode::kReplace) return;
-  for (const Table* table : pending | std::views::reverse) {
-    if (!table->held.existing) continue;
+  if (options_.mode == WriteMode::kReplace) Empty(pending);
+}
+
+void LoadTransaction::Empty(const std::vector<size_t>& tables) {
+  std::vector<const HeldTable*> existing;
+  for (const size_t table : tables | std::views::reverse) {
+    if (tables_[table].held.existing) existing.push_back(&tables_[table].held);
+  }
+  for (const HeldTable* held : existing) {
     try {
-      connection_->DeleteAll(table->held);
+      connection_->DeleteAll(*held);
     } catch (Error& error) {
-      throw std::move(error).WithContext("emptying " + table->held.display);
+      throw std::move(error).WithContext("emptying " + held->display);
     }
-    if (!HasRows(table->held.table)) continue;
-    throw Error(ErrorKind::kDestination,
-                table->held.display + " cannot be emptied: a trigger keeps its rows, or other tables inherit from it")
-        .WithHint("use --mode upsert, or empty it first");
+  }
+  // Only now, since a table shows the rows of those that inherit from it.
+  for (const HeldTable* held : existing) {
+    if (!HasRows(held->table)) continue;
+    throw Error(
+        ErrorKind::kDestination,
+        held->display +
+            " cannot be emptied: a trigger or another session keeps rows in it, or other tables inherit from it")
+        .WithHint(tables_.size() > 1 ? "use --mode upsert, or leave it out with --exclude"
+                                     : "use --mode upsert, or empty it first");
   }
 }
 
@@ -113,7 +141,12 @@ LoadConnection* LoadTransaction::TryStage(const HeldTable& held, const std::stri
     if (!stager_) stager_ = destination_.connect(*cancel_);
     staged_.push_back(held.name);
     stager_->Execute(std::format("CREATE TABLE {} ({})", held.staging_table, definition));
-  } catch (const Error& error) {
+  } catch (Error& error) {
+    if (error.kind() == ErrorKind::kSource) {
+      error.AddContext("making " + held.display);
+      if (error.hint().empty())
+        throw std::move(error).WithHint("create the table first, or change a column's type with --cast");
+    }
     if (error.kind() != ErrorKind::kConnection || connection_->traits().ddl_commits) throw;
     stager_.reset();
   }
@@ -125,8 +158,8 @@ void LoadTransaction::RecordRun(const HeldTable& held) {
   const std::string name = connection_->QuoteText(held.display);
   // What is recorded under the name of a table that was dropped says nothing of the new one.
   if (!held.existing) connection_->Execute(std::format("DELETE FROM {} WHERE table_name = {}", held.runs_table, name));
-  connection_->Execute(
-      std::format("INSERT INTO {} VALUES ({}, {})", held.runs_table, name, connection_->QuoteText(options_.run_id)));
+  connection_->Execute(std::format("INSERT INTO {} (table_name, run_id) VALUES ({}, {})", held.runs_table, name,
+                                   connection_->QuoteText(options_.run_id)));
 }
 
 void LoadTransaction::Commit() {
@@ -137,6 +170,10 @@ void LoadTransaction::Commit() {
 
 void LoadTransaction::DropStaging() noexcept {
   stager_.reset();
+  try {
+    if (!staged_.empty() && connection_->DropOwnStaging()) staged_.clear();
+  } catch (const std::exception&) {  // The other way may work.
+  }
   connection_.reset();
   std::set<std::string> cleared;
   for (const TableName& name : staged_) {

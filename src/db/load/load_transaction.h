@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "db/load/database_sink.h"
+#include "db/load/table_order.h"
 
 namespace penstock {
 
@@ -29,11 +30,17 @@ class LoadTransaction {
 
   // The result lasts as long as this does.
   Table& Hold(const std::string& typed);
+  // For one of two names that differ only in letter case.
+  Table& HoldExactly(const TableName& name);
+
   // The held tables' numbers, each after those that it has a foreign key to.
   std::vector<size_t> Order();
   bool HasRows(const std::string& from);
   // Throws if emptying the table would change one that is not being replaced too.
   void RefuseCascades(const Table& table);
+
+  // Throws unless a table that was empty, or was emptied, has that many rows. Another's trigger may have filled it.
+  void RequireRows(const HeldTable& held, int64_t rows);
 
   // Comes before the first change, and does nothing after that: tidies up, and empties the tables that are replaced.
   void Begin();
@@ -46,7 +53,9 @@ class LoadTransaction {
   void Commit();
 
  private:
-  std::vector<Table*> Pending();
+  Table& Add(HeldTable held);
+  std::vector<size_t> Pending();
+  void Empty(const std::vector<size_t>& tables);
   void DropStaging() noexcept;
 
   DatabaseDestination destination_;
@@ -56,7 +65,7 @@ class LoadTransaction {
   std::unique_ptr<LoadConnection> stager_;  // Other connections must be able to see a staging table.
   std::deque<Table> tables_;
   std::vector<TableName> staged_;
-  std::vector<size_t> order_;
+  TableOrder order_;
   bool begun_ = false;
 };
 

@@ -12,11 +12,15 @@
 namespace penstock {
 namespace {
 
+constexpr const char* kNewTableHint =
+    "the new table takes its types and its key from the source; choose others with --cast COLUMN=string or --key, or "
+    "create the table first";
+
 // One load, which several lanes may feed. It turns the server's row numbers into the source's.
 class LoadStream {
  public:
   LoadStream(const LoadPlan& plan, LoadConnection& connection, std::unique_ptr<LoadConnection> owned)
-      : owned_(std::move(owned)) {
+      : owned_(std::move(owned)), new_table_(plan.new_table) {
     std::vector<Type> types;
     types.reserve(plan.match.positions.size());
     for (const size_t position : plan.match.positions) types.push_back(plan.schema.columns[position].type);
@@ -39,6 +43,7 @@ class LoadStream {
     return rows_ - stored;
   }
 
+  int64_t rows() const { return rows_; }
   int64_t bytes() const { return bytes_; }
 
  private:
@@ -57,12 +62,14 @@ class LoadStream {
         const Stretch& stretch = *(after - 1);
         error.set_row({stretch.first.split, stretch.first.row + row - stretch.start});
       }
-      failure_ = error;
+      if (new_table_ && error.kind() == ErrorKind::kData) std::move(error).WithHint(kNewTableHint);
+      failure_ = error;  // NOLINT(bugprone-use-after-move): WithHint() changes it in place.
       throw;
     }
   }
 
   std::unique_ptr<LoadConnection> owned_;
+  bool new_table_;
   std::unique_ptr<RowLoader> loader_;
   std::mutex mutex_;
   std::vector<Stretch> stretches_;
@@ -100,7 +107,11 @@ class LoadWriter final : public Writer {
                       [&](size_t item, size_t) { left_out += streams_[item]->Finish(); });
     if (left_out != 0) throw RowsLeftOut(left_out);
     Receipt receipt{.files = {}, .io_seconds = io_seconds_ + waited.seconds()};
-    for (const auto& stream : streams_) receipt.loaded_bytes += stream->bytes();
+    *plan_.loaded_rows = 0;
+    for (const auto& stream : streams_) {
+      receipt.loaded_bytes += stream->bytes();
+      *plan_.loaded_rows += stream->rows();
+    }
     streams_.clear();
     return receipt;
   }
@@ -141,7 +152,8 @@ class LoadWriter final : public Writer {
       Error error(ErrorKind::kData, std::format("column {} {}{}", plan.match.targets[column].column.name,
                                                 violation.what, key.empty() ? "" : ", in the row with " + key));
       error.set_row({next_.split, next_.row + static_cast<int64_t>(violation.row)});
-      throw std::move(error).WithHint("mend the value or widen the column, and run this again");
+      throw std::move(error).WithHint(plan.new_table ? kNewTableHint
+                                                     : "mend the value or widen the column, and run this again");
     }
 
     LoadWriter* writer_;

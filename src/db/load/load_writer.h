@@ -13,6 +13,8 @@ struct LoadPlan {
   std::string table;
   Schema schema;  // Of the batches.
   ColumnMatch match;
+  bool new_table;
+  int64_t* loaded_rows;  // Set when the writer finishes.
 };
 
 // Checks each batch and loads it. All lanes share the load on `first`, unless `more` is given: each further lane then

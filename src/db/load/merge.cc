@@ -18,6 +18,20 @@ void RefuseRepeatedKeys(LoadConnection& connection, const std::string& scratch, 
       .WithHint("give a --key that tells its rows apart, or leave only one row for each key");
 }
 
+// A collation may match 'abc' with 'ABC', or with 'abc '. The row then gets the source's spelling of its key too.
+std::vector<std::string> RespelledKeys(LoadConnection& connection, const HeldTable& held,
+                                       const std::vector<std::string>& key, const std::string& matching_rows) {
+  std::vector<std::string> respelled;
+  for (const TargetColumn& target : held.existing->columns) {
+    if (target.column.type.id != TypeId::kString || !std::ranges::contains(key, target.column.name)) continue;
+    const std::string name = connection.QuoteName(target.column.name);
+    const std::string select =
+        std::format("SELECT 1 {} AND ({})", matching_rows, connection.Differ("t." + name, "s." + name));
+    if (!connection.QueryRow(connection.FirstRowOf(select)).empty()) respelled.push_back(target.column.name);
+  }
+  return respelled;
+}
+
 }  // namespace
 
 std::string NameList(const LoadConnection& connection, const std::vector<std::string>& names,
@@ -34,22 +48,12 @@ MergeCounts MergeByKey(LoadConnection& connection, const HeldTable& held, const 
   connection.Analyze(scratch);
   RefuseRepeatedKeys(connection, scratch, key);
   std::vector<std::string> matches;
-  std::vector<std::string> assignments;
-  std::vector<std::string> differences;
-  for (const std::string& name : columns) {
-    const std::string pair = std::format("{0} = s.{0}", connection.QuoteName(name));
-    if (std::ranges::contains(key, name)) {
-      matches.push_back("t." + pair);
-    } else {
-      assignments.push_back(pair);
-      differences.push_back(connection.Differ("t." + connection.QuoteName(name), "s." + connection.QuoteName(name)));
-    }
-  }
+  for (const std::string& name : key) matches.push_back(std::format("t.{0} = s.{0}", connection.QuoteName(name)));
   const std::string match = Join(matches, " AND ");
   const std::string joined = std::format("FROM {} s LEFT JOIN {} t ON {}", scratch, table, match);
   const std::string found = "t." + connection.QuoteName(key.front());
   const std::vector<std::string> figures =
-      connection.QueryRow(std::format("SELECT count({}), count(*) {}", found, joined));
+      connection.QueryRow(connection.Locking(std::format("SELECT count({}), count(*) {}", found, joined)));
   const int64_t matched = std::stoll(figures[0]);
   const int64_t unmatched = std::stoll(figures[1]) - matched;
   if (figures[1] != connection.QueryRow("SELECT count(*) FROM " + scratch).front()) {
@@ -57,12 +61,23 @@ MergeCounts MergeByKey(LoadConnection& connection, const HeldTable& held, const 
         .WithHint("give a --key that tells its rows apart");
   }
 
+  const std::string matching_rows = std::format("{} WHERE {} IS NOT NULL", joined, found);
+  const std::vector<std::string> respelled = RespelledKeys(connection, held, key, matching_rows);
+  std::vector<std::string> assignments;
+  std::vector<std::string> differences;
+  for (const std::string& name : columns) {
+    if (std::ranges::contains(key, name) && !std::ranges::contains(respelled, name)) continue;
+    const std::string quoted = connection.QuoteName(name);
+    assignments.push_back(std::format("{0} = s.{0}", quoted));
+    differences.push_back(connection.Differ("t." + quoted, "s." + quoted));
+  }
+
   MergeCounts counts;
   if (!assignments.empty() && matched > 0) {
     counts.updated = connection.UpdateFrom(table, scratch, assignments, match);
     // A trigger may skip the updates that would change nothing.
-    const std::string stale = connection.FirstRowOf(
-        std::format("SELECT 1 {} WHERE {} IS NOT NULL AND ({})", joined, found, Join(differences, " OR ")));
+    const std::string stale =
+        connection.FirstRowOf(std::format("SELECT 1 {} AND ({})", matching_rows, Join(differences, " OR ")));
     if (counts.updated < matched && !connection.QueryRow(stale).empty()) throw RowsLeftOut(matched - counts.updated);
   }
   if (mode == WriteMode::kUpdate) {
@@ -70,7 +85,7 @@ MergeCounts MergeByKey(LoadConnection& connection, const HeldTable& held, const 
   } else if (unmatched > 0) {
     counts.inserted = connection.InsertFrom(
         held, NameList(connection, columns),
-        std::format("SELECT {} {} WHERE {} IS NULL", NameList(connection, columns, "s."), joined, found));
+        std::format("SELECT {} {} WHERE {}", NameList(connection, columns, "s."), joined, connection.IsNull(found)));
     if (counts.inserted < unmatched) throw RowsLeftOut(unmatched - counts.inserted);
   }
   return counts;

@@ -125,7 +125,13 @@ std::optional<Violation> FindViolation(const Vector& values, const TargetColumn&
 
 Error RowsLeftOut(int64_t rows) {
   return Error(ErrorKind::kDestination, "the server left out " + FormatCount(rows, "row"))
-      .WithHint("a trigger or rule on the table may be skipping or redirecting them");
+      .WithHint("a trigger or rule on the table may be skipping or redirecting them, or another session changed it");
+}
+
+Error BrokenForeignKey(const std::string& table, const std::string& row, const std::string& parent) {
+  return Error(ErrorKind::kData,
+               std::format("a foreign key of {} would be broken: {} refers to no row of {}", table, row, parent))
+      .WithHint("mend that row, or copy both tables in one run");
 }
 
 }  // namespace penstock

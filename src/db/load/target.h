@@ -30,10 +30,12 @@ struct ValueLimits {
 struct TargetColumn {
   Column column;  // With the server's type as `source_type`. Unless it is firm, the column takes several of our types.
   ValueLimits limits{};
-  bool has_default = false;    // A counter is one.
-  bool generated = false;      // The server computes it, and takes no value.
-  bool reads_loosely = false;  // It may drop parts of a value that is not of its very type, in ways we cannot check.
-  int64_t code = 0;            // The driver's own number for the type.
+  bool has_default = false;      // A counter is one.
+  bool generated = false;        // The server computes it, and takes no value.
+  bool reads_loosely = false;    // It may drop parts of a value that is not of its very type, in ways we cannot check.
+  int64_t code = 0;              // The driver's own number for the type.
+  bool takes_spellings = false;  // Though it is not firm, it needs nothing but the text of each value.
+  std::string loaded_from{};     // The dialect of the source, once a column of that has been matched with it.
 };
 
 struct TargetTable {
@@ -51,5 +53,7 @@ std::optional<Violation> FindViolation(const Vector& values, const TargetColumn&
 
 // For rows that the server neither stored nor refused.
 Error RowsLeftOut(int64_t rows);
+// For a key that is checked after the rows are in. `row` is such as "the row with id = 7".
+Error BrokenForeignKey(const std::string& table, const std::string& row, const std::string& parent);
 
 }  // namespace penstock

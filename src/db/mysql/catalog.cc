@@ -73,11 +73,11 @@ MysqlTable FindMysqlTable(MysqlConnection& connection, const std::string& databa
     table.bytes = Figure(row[1]).value_or(0);
   }
   for (const auto& row : ask("COLUMN_NAME, COLUMN_TYPE, CHARACTER_SET_NAME, IS_NULLABLE, COLUMN_DEFAULT IS NOT NULL, "
-                             "EXTRA, COLUMN_COMMENT",
+                             "EXTRA, COLUMN_COMMENT, COLLATION_NAME",
                              "COLUMNS", "ORDER BY ORDINAL_POSITION")) {
     table.columns.push_back({row[0], row[1], row[2], row[3] == "NO" && !table.is_view(),
-                             row[4] == "1" || row[5].contains("auto_increment"), row[5].contains(" GENERATED"),
-                             row[6]});
+                             row[4] == "1" || row[5].contains("auto_increment"), row[5].contains(" GENERATED"), row[6],
+                             row[7]});
   }
 
   for (const auto& row : ask("COLUMN_NAME", "STATISTICS", "AND INDEX_NAME = 'PRIMARY' ORDER BY SEQ_IN_INDEX")) {

@@ -16,6 +16,7 @@ struct MysqlColumn {
   bool has_default;  // A counter is one.
   bool generated;
   std::string comment;
+  std::string collation;
 };
 
 // A table or a view, as far as the login may see it.

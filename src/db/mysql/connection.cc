@@ -20,8 +20,9 @@ namespace {
 constexpr unsigned kBinaryCharset = 63;
 constexpr unsigned kMysqlTimeLimit = 3024;
 constexpr unsigned kMariadbTimeLimit = 1969;
-// A 0 in a counter's column stays 0.
-constexpr const char* kLoadingMode = "STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION";
+// A 0 in a counter's column stays 0. An invalid date comes only from another MySQL table.
+constexpr const char* kLoadingMode =
+    "STRICT_ALL_TABLES,ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION";
 constexpr const char* kWhichServer = "CONCAT_WS(' ', @@hostname, @@port, @@server_id)";
 
 MysqlResult TakeResult(MYSQL* mysql) {
@@ -124,9 +125,21 @@ void MysqlConnection::SetUpSession() {
       "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = {}, sql_select_limit = 18446744073709551615, "
       "sql_big_selects = 1, sql_auto_is_null = 0, autocommit = 1, net_write_timeout = 86400, wait_timeout = 86400",
       Quote(settings_.loads ? kLoadingMode : ReadingMode(facts[0]), '\'')));
-  Query(settings_.loads
-            ? "SET sql_safe_updates = 0, sql_notes = 1, default_storage_engine = InnoDB, net_read_timeout = 86400"
-            : "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
+  if (!settings_.loads) {
+    Query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
+    return;
+  }
+  Query(
+      "SET sql_safe_updates = 0, sql_notes = 1, foreign_key_checks = 1, default_storage_engine = InnoDB, "
+      "net_read_timeout = 86400");
+  // Or a new TIMESTAMP column would set itself at each update. Older servers fix this when they start.
+  Try("SET explicit_defaults_for_timestamp = 1");
+  // A load must see the rows as they are, not as they were when it began to wait for its turn. A server that logs
+  // statements takes no change under READ COMMITTED; under SERIALIZABLE each read locks, and so is current too.
+  const std::vector<std::string> log =
+      Query("SHOW VARIABLES WHERE Variable_name IN ('log_bin', 'binlog_format')").Column(1);
+  const bool logs_statements = std::ranges::contains(log, "ON") && std::ranges::contains(log, "STATEMENT");
+  Query(std::format("SET SESSION TRANSACTION ISOLATION LEVEL {}", logs_statements ? "SERIALIZABLE" : "READ COMMITTED"));
 }
 
 MysqlConnection::~MysqlConnection() {
@@ -166,6 +179,16 @@ MysqlResult MysqlConnection::Query(const std::string& statement) {
   if (mysql_errno(handle_.get()) != 0) Fail();
   busy_ = false;
   return result;
+}
+
+bool MysqlConnection::Try(const std::string& statement) {
+  try {
+    Query(statement);
+    return true;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kSource) throw;
+    return false;
+  }
 }
 
 MysqlChange MysqlConnection::Change(const std::string& statement, std::optional<std::string_view> local_file) {
@@ -209,6 +232,7 @@ std::vector<MysqlField> MysqlConnection::PreparedFields() const {
     const bool date =
         field.type == MYSQL_TYPE_DATE || field.type == MYSQL_TYPE_DATETIME || field.type == MYSQL_TYPE_TIMESTAMP;
     fields.back().zero_is_null = date && settings_.zero_dates_are_null && !settings_.loads;
+    fields.back().keeps_odd_dates = settings_.keeps_odd_dates;
   }
   return fields;
 }

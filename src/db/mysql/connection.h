@@ -22,7 +22,8 @@ struct MysqlField {
   bool binary;            // Its character set is.
   std::string type_name;  // Of a type that MariaDB sends as a string, such as uuid. Otherwise empty.
 
-  bool zero_is_null = false;  // It is a date, and the user wants 0000-00-00 as NULL.
+  bool zero_is_null = false;     // It is a date, and the user wants 0000-00-00 as NULL.
+  bool keeps_odd_dates = false;  // See odd_dates.h.
 
   bool is_unsigned() const { return (flags & UNSIGNED_FLAG) != 0; }
 };
@@ -51,6 +52,14 @@ class MysqlConnection {
   // Tells servers apart that answer at one address.
   const std::string& server() const { return server_; }
 
+  uint64_t id() const { return id_; }
+  // The server's number for the error that the last call threw.
+  unsigned error_code() const { return mysql_errno(handle_.get()); }
+  // With the password, if that was asked for.
+  const MysqlSettings& settings() const { return settings_; }
+
+  // Runs the statement, and says whether the server took it.
+  bool Try(const std::string& statement);
   MysqlResult Query(const std::string& statement);
 
   // `local_file` is what the server gets, once, if it asks for a file during this statement. No real file is ever read.

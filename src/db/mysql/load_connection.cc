@@ -1,9 +1,12 @@
 #include <algorithm>
 #include <format>
+#include <map>
 
 #include "core/text.h"
+#include "db/mysql/foreign_keys.h"
 #include "db/mysql/loader.h"
 #include "db/mysql/mysql.h"
+#include "db/mysql/publication.h"
 #include "db/mysql/targets.h"
 
 namespace penstock {
@@ -12,35 +15,26 @@ namespace {
 constexpr std::string_view kStagingPrefix = "_penstock_stage_";
 constexpr const char* kRunsTable = "_penstock_runs";
 
+// A server may insist on a primary key, in our own tables too.
+constexpr const char* kRowNumber = "_penstock_row bigint unsigned AUTO_INCREMENT PRIMARY KEY";
+
+using Notify = std::function<void(const std::string&)>;
+enum class Matching : uint8_t { kAnyCase, kExact };
+
 class MysqlLoadConnection final : public LoadConnection {
  public:
   MysqlLoadConnection(MysqlSettings& settings, const PasswordPrompt& prompt, const CancelToken& cancel)
-      : connection_(settings, prompt, cancel), default_database_(settings.database) {}
+      : connection_(settings, prompt, cancel),
+        default_database_(settings.database),
+        tells_case_apart_(connection_.Query("SELECT @@lower_case_table_names").rows.at(0).at(0) == "0") {}
 
-  LoadTraits traits() const override { return {.ddl_commits = true}; }
+  LoadTraits traits() const override { return {.ddl_commits = true, .tells_case_apart = tells_case_apart_}; }
 
-  HeldTable Hold(const std::string& typed, const std::function<void(const std::string&)>& notify) override {
-    MysqlTable table = ParseMysqlName(connection_, default_database_, typed);
-    // The staging table's name is also that of the lock, which marks it as a live run's.
-    const std::string staging =
-        std::format("{}{}", kStagingPrefix,
-                    QueryRow(std::format("SELECT LEFT(SHA2(LOWER({}), 256), 32)", QuoteText(table.display()))).at(0));
-    if (!TryLock(staging, 2)) {
-      notify("waiting for another penstock run that is loading " + table.display());
-      while (!TryLock(staging, 60)) {
-      }
-    }
-    const std::vector<std::string> names = MysqlTableNames(connection_, table.database);
-    const std::optional<size_t> found = FindName(table.name, names);
-    if (found) table.name = names[*found];
-    HeldTable held{{table.database, table.name}, table.sql(), table.display(), ""};
-    held.runs_table = Beside(held, kRunsTable);
-    held.staging_table = Beside(held, staging);
-    held.has_runs_table = std::ranges::contains(names, kRunsTable);
-    if (found) held.existing = Describe(held, held.table);
-    connection_.Query("SET autocommit = 0");
-    commits_ = MysqlCommits::kNever;
-    return held;
+  HeldTable Hold(const std::string& typed, const Notify& notify) override {
+    return HoldMatching(typed, Matching::kAnyCase, notify);
+  }
+  HeldTable HoldExactly(const TableName& name, const Notify& notify) override {
+    return HoldMatching(name.quoted(), Matching::kExact, notify);
   }
 
   void ClearStaging(const HeldTable& held) override {
@@ -49,12 +43,31 @@ class MysqlLoadConnection final : public LoadConnection {
       try {
         connection_.Query("DROP TABLE IF EXISTS " + Beside(held, name));
       } catch (const Error& error) {
-        // A login that may only add rows leaves other tables' remains to one that may drop them.
-        if (error.kind() != ErrorKind::kSource || Beside(held, name) == held.staging_table) throw;
+        // A login that may only add rows leaves such remains to one that may drop them.
+        if (error.kind() != ErrorKind::kSource) throw;
       }
       // The server counts how often a session took a lock, so this run keeps its own.
       connection_.Query(std::format("DO RELEASE_LOCK({})", QuoteMysqlLiteral(name)));
     }
+  }
+
+  void Prepare(const HeldTable& held, const LoadIntent& intent) override {
+    if (held.existing) foreign_keys_.Consider(held, intent);
+    publication_.Expect(held);
+  }
+
+  bool DropOwnStaging() override {
+    const CancelToken uncancelled;
+    MysqlSettings settings = connection_.settings();
+    MysqlConnection cleaner(settings, nullptr, uncancelled);
+    if (cleaner.server() != connection_.server()) return false;
+    for (const auto& [table, lock] : staging_locks_) {
+      // This session keeps its locks until the server has rolled it back, which may take long.
+      const std::string ours = std::format("SELECT IS_USED_LOCK({0}) <=> {1} OR GET_LOCK({0}, 0)",
+                                           QuoteMysqlLiteral(lock), connection_.id());
+      if (cleaner.Query(ours).rows.at(0).at(0) == "1") cleaner.Query("DROP TABLE IF EXISTS " + table);
+    }
+    return true;
   }
 
   std::string QuoteName(const std::string& name) const override { return QuoteMysqlName(name); }
@@ -67,6 +80,16 @@ class MysqlLoadConnection final : public LoadConnection {
   std::vector<std::string> QueryRow(const std::string& statement) override {
     MysqlResult result = connection_.Query(statement);
     return result.rows.empty() ? std::vector<std::string>() : std::move(result.rows.front());
+  }
+
+  std::string Locking(const std::string& select) const override { return select + " FOR UPDATE"; }
+  // IS NULL would take a zero date too.
+  std::string IsNull(const std::string& column) const override { return column + " <=> NULL"; }
+  std::string Differ(const std::string& a, const std::string& b) const override {
+    return std::format("NOT (CAST({} AS BINARY) <=> CAST({} AS BINARY))", a, b);
+  }
+  void CreateIfMissing(const std::string& table, const std::string& definition) override {
+    LoadConnection::CreateIfMissing(table, std::format("{}, {}", definition, kRowNumber));
   }
 
   TargetTable Describe(const HeldTable& /*held*/, const std::string& table) override {
@@ -88,26 +111,27 @@ class MysqlLoadConnection final : public LoadConnection {
   std::string SqlTypeFor(const Column& column, const std::string& dialect) override {
     return MysqlTypeFor(column, dialect, MysqlColumnUse::kValue);
   }
-  std::string SqlKeyTypeFor(const Column& column, const std::string& dialect) override {
-    return MysqlTypeFor(column, dialect, MysqlColumnUse::kKey);
+  std::vector<std::string> SqlTypesFor(const Schema& schema, const std::vector<std::string>& key) override {
+    return MysqlTypesFor(schema, key, [&](const std::string& expression) {
+      const auto [answer, fresh] = known_.try_emplace(expression);
+      if (fresh) answer->second = connection_.Try("SELECT " + expression);
+      return answer->second;
+    });
   }
 
   std::unique_ptr<RowLoader> StartLoad(const std::string& table, const std::vector<TargetColumn>& targets,
                                        const std::vector<Type>& types) override {
     for (size_t i = 0; i < types.size(); ++i) RequireMysqlScalar(targets[i].column.name, types[i]);
-    const MysqlRoute route =
-        QueryRow("SELECT @@local_infile").at(0) == "1" ? MysqlRoute::kLoadData : MysqlRoute::kInsert;
-    return StartMysqlLoad(connection_, MysqlRowEncoder(route, table, targets), commits_);
-  }
-
-  // The rename commits by itself, so it is left for last.
-  void PromoteStaging(const HeldTable& held, const std::string& /*key_sql*/) override {
-    renames_.push_back(std::format("{} TO {}", held.staging_table, held.table));
+    foreign_keys_.BeforeChanging(table);
+    const std::vector<std::string> server = QueryRow("SELECT @@local_infile, @@max_allowed_packet");
+    const MysqlRoute route = server.at(0) == "1" ? MysqlRoute::kLoadData : MysqlRoute::kInsert;
+    return StartMysqlLoad(connection_, MysqlRowEncoder(route, table, targets), commits_, std::stoull(server.at(1)));
   }
 
   std::string CreateScratch(const HeldTable& held, const std::string& name, const std::string& columns_sql) override {
     const std::string scratch = Beside(held, name);
-    Execute(std::format("CREATE TEMPORARY TABLE {} AS SELECT {} FROM {} LIMIT 0", scratch, columns_sql, held.table));
+    Execute(std::format("CREATE TEMPORARY TABLE {} ({}) AS SELECT {} FROM {} LIMIT 0", scratch, kRowNumber, columns_sql,
+                        held.table));
     return scratch;
   }
 
@@ -116,43 +140,80 @@ class MysqlLoadConnection final : public LoadConnection {
 
   int64_t UpdateFrom(const std::string& table, const std::string& scratch, const std::vector<std::string>& assignments,
                      const std::string& match) override {
+    foreign_keys_.BeforeChanging(table);
     return Execute(
         std::format("UPDATE {} AS t JOIN {} AS s ON {} SET t.{}", table, scratch, match, Join(assignments, ", t.")));
   }
 
   int64_t InsertFrom(const HeldTable& held, const std::string& columns_sql, const std::string& query) override {
+    foreign_keys_.BeforeChanging(held.table);
     return Execute(std::format("INSERT INTO {} ({}) {}", held.table, columns_sql, query));
   }
 
-  std::vector<Referrer> Referrers(const HeldTable& held) override {
-    const MysqlResult children = connection_.Query(std::format(
-        "SELECT CONSTRAINT_SCHEMA, TABLE_NAME, DELETE_RULE NOT IN ('NO ACTION', 'RESTRICT') FROM "
-        "information_schema.REFERENTIAL_CONSTRAINTS WHERE UNIQUE_CONSTRAINT_SCHEMA = {} AND REFERENCED_TABLE_NAME = {}",
-        QuoteMysqlLiteral(held.name.schema), QuoteMysqlLiteral(held.name.name)));
-    std::vector<Referrer> referrers;
-    for (const auto& row : children.rows) {
-      const std::string table = QuoteName(row[0]) + '.' + QuoteName(row[1]);
-      if (table != held.table) referrers.emplace_back(table, row[2] == "1");
-    }
-    return referrers;
+  std::vector<Referrer> Referrers(const HeldTable& held) override { return foreign_keys_.Referrers(held); }
+
+  void DeleteAll(const HeldTable& held) override {
+    foreign_keys_.BeforeChanging(held.table);
+    LoadConnection::DeleteAll(held);
   }
 
   void Commit() override {
-    connection_.IgnoreCancel();
-    try {
-      // For a new table this commits only the run ID, which counts for nothing until the table exists.
-      connection_.Query("COMMIT");
-      if (!renames_.empty()) connection_.Query("RENAME TABLE " + Join(renames_, ", "));
-    } catch (Error& error) {
-      if (error.kind() != ErrorKind::kConnection) throw;
-      // The server keeps no record of a transaction's fate that could be asked for.
-      throw std::move(error)
-          .WithContext("committing, so either all of the rows are in the table or none is")
-          .WithHint("look at the table before you run this again; with --run-id, a second run finds out by itself");
-    }
+    foreign_keys_.Verify();
+    publication_.Commit();
   }
 
  private:
+  HeldTable HoldMatching(const std::string& typed, Matching matching, const Notify& notify) {
+    MysqlTable table = ParseMysqlName(connection_, default_database_, typed);
+    // The staging table's name is also that of a lock, which marks it as a live run's.
+    const std::string name = QuoteText(table.display());
+    std::string staging = Lock(std::format("LOWER({})", name), table, notify);
+    if (matching == Matching::kExact) staging = Lock(name, table, notify);
+    const std::vector<std::string> names = MysqlTableNames(connection_, table.database);
+    std::optional<size_t> found = FindName(table.name, names);
+    if (found && matching == Matching::kExact && names[*found] != table.name) found.reset();
+    if (found) table.name = names[*found];
+    HeldTable held{{table.database, table.name}, table.sql(), table.display(), ""};
+    held.runs_table = Beside(held, kRunsTable);
+    held.staging_table = Beside(held, staging);
+    held.has_runs_table = std::ranges::contains(names, kRunsTable);
+    if (found) {
+      AnnounceWait(held, notify);
+      held.existing = Describe(held, held.table);
+    } else {
+      staging_locks_.emplace(held.staging_table, staging);
+    }
+    connection_.Query("SET autocommit = 0");
+    commits_ = MysqlCommits::kNever;
+    return held;
+  }
+
+  // Takes the lock that is named after this text, and returns its name.
+  std::string Lock(const std::string& text_sql, const MysqlTable& table, const Notify& notify) {
+    std::string lock =
+        std::format("{}{}", kStagingPrefix, QueryRow(std::format("SELECT LEFT(SHA2({}, 256), 32)", text_sql)).at(0));
+    if (TryLock(lock, 2)) return lock;
+    notify("waiting for another penstock run that is loading " + table.display());
+    while (!TryLock(lock, 60)) {
+    }
+    return lock;
+  }
+
+  void AnnounceWait(const HeldTable& held, const Notify& notify) {
+    connection_.Query(std::format("SET {}", kMysqlBriefWait));
+    try {
+      // The first meets read locks too, but not every login may run it.
+      const std::string nothing = std::format("SELECT 1 FROM {} LIMIT 0", held.table);
+      if (!connection_.Try(Locking(nothing))) connection_.Try(nothing);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kBusy) throw;
+      notify("waiting for a lock that another MySQL session holds on " + held.display);
+    }
+    // Nothing has been changed yet, and the source may be about to lock this very table.
+    connection_.Query("ROLLBACK");
+    connection_.Query(std::format("SET {}", kMysqlUsualWait));
+  }
+
   std::string Beside(const HeldTable& held, const std::string& name) const {
     return QuoteName(held.name.schema) + '.' + QuoteName(name);
   }
@@ -165,9 +226,12 @@ class MysqlLoadConnection final : public LoadConnection {
 
   MysqlConnection connection_;
   std::string default_database_;
-
+  bool tells_case_apart_;
+  MysqlForeignKeys foreign_keys_{connection_};
+  MysqlPublication publication_{connection_};
+  std::map<std::string, std::string> staging_locks_;  // By staging table.
+  std::map<std::string, bool> known_;                 // Expressions, and whether the server took them.
   MysqlCommits commits_ = MysqlCommits::kEachStatement;
-  std::vector<std::string> renames_;
 };
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <format>
 #include <numeric>
 
+#include "core/text.h"
+
 namespace penstock {
 namespace {
 
@@ -11,8 +13,11 @@ constexpr size_t kStatementBytes = size_t{1} << 20;
 
 class MysqlLoader final : public RowLoader {
  public:
-  MysqlLoader(MysqlConnection& connection, MysqlRowEncoder encoder, MysqlCommits commits)
-      : connection_(&connection), encoder_(std::move(encoder)), commits_(commits) {}
+  MysqlLoader(MysqlConnection& connection, MysqlRowEncoder encoder, MysqlCommits commits, size_t max_packet_bytes)
+      : connection_(&connection),
+        encoder_(std::move(encoder)),
+        commits_(commits),
+        max_packet_bytes_(max_packet_bytes) {}
 
   size_t Write(const Batch& batch) override {
     size_t bytes = 0;
@@ -24,6 +29,7 @@ class MysqlLoader final : public RowLoader {
         throw;
       }
       bytes += text_.size() - starts_.back();
+      if (!FitsPacket()) KeepOnlyLastRow();
       starts_.push_back(text_.size());
       if (text_.size() >= kStatementBytes) Flush();
     }
@@ -36,10 +42,28 @@ class MysqlLoader final : public RowLoader {
   }
 
  private:
+  // The server hangs up on a longer statement. The rows of LOAD DATA are no part of its statement.
+  bool FitsPacket() const {
+    return encoder_.route() == MysqlRoute::kLoadData || encoder_.statement().size() + text_.size() < max_packet_bytes_;
+  }
+
+  void KeepOnlyLastRow() {
+    std::string last = text_.substr(starts_.back());
+    Flush();
+    text_ = std::move(last);
+    if (FitsPacket()) return;
+    Error error(ErrorKind::kDestination,
+                std::format("the row takes {} in an INSERT, which is more than the server's max_allowed_packet",
+                            FormatBytes(static_cast<double>(text_.size()))));
+    error.set_row({.row = stored_});
+    throw std::move(error).WithHint("have max_allowed_packet raised, or local_infile turned on");
+  }
+
   // Stores the waiting rows from `first` up to `last`, or none of them and says why.
   std::optional<std::string> TryRows(size_t first, size_t last) {
     const std::string_view rows = std::string_view(text_).substr(starts_[first], starts_[last] - starts_[first]);
-    connection_->Query("SAVEPOINT penstock");
+    // Under the name of the sink's savepoint, this one would take its place.
+    connection_->Query("SAVEPOINT penstock_statement");
     std::string reason;
     try {
       const MysqlChange change =
@@ -54,7 +78,12 @@ class MysqlLoader final : public RowLoader {
       if (error.kind() != ErrorKind::kSource) throw;
       reason = error.what();
     }
-    connection_->Query("ROLLBACK TO SAVEPOINT penstock");
+    if (connection_->Change("ROLLBACK TO SAVEPOINT penstock_statement").warnings > 0) {
+      // Trying rows again would run the trigger again.
+      throw Error(ErrorKind::kData,
+                  reason + "; and a trigger has written to a table without transactions, where its rows stay")
+          .WithHint("clear those rows, mend the row or the table, and run this again");
+    }
     return reason;
   }
 
@@ -88,6 +117,7 @@ class MysqlLoader final : public RowLoader {
   MysqlConnection* connection_;
   MysqlRowEncoder encoder_;
   MysqlCommits commits_;
+  size_t max_packet_bytes_;
   std::string text_;                  // The rows that wait to be sent.
   std::vector<size_t> starts_ = {0};  // Of each of them, and of the next.
   int64_t stored_ = 0;
@@ -95,8 +125,9 @@ class MysqlLoader final : public RowLoader {
 
 }  // namespace
 
-std::unique_ptr<RowLoader> StartMysqlLoad(MysqlConnection& connection, MysqlRowEncoder encoder, MysqlCommits commits) {
-  return std::make_unique<MysqlLoader>(connection, std::move(encoder), commits);
+std::unique_ptr<RowLoader> StartMysqlLoad(MysqlConnection& connection, MysqlRowEncoder encoder, MysqlCommits commits,
+                                          size_t max_packet_bytes) {
+  return std::make_unique<MysqlLoader>(connection, std::move(encoder), commits, max_packet_bytes);
 }
 
 }  // namespace penstock

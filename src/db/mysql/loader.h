@@ -12,6 +12,7 @@ namespace penstock {
 enum class MysqlCommits : uint8_t { kEachStatement, kNever };
 
 // Sends rows in statements of bounded size. A warning, or a row that the server leaves out, is an error.
-std::unique_ptr<RowLoader> StartMysqlLoad(MysqlConnection& connection, MysqlRowEncoder encoder, MysqlCommits commits);
+std::unique_ptr<RowLoader> StartMysqlLoad(MysqlConnection& connection, MysqlRowEncoder encoder, MysqlCommits commits,
+                                          size_t max_packet_bytes);
 
 }  // namespace penstock

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <format>
+#include <numeric>
 
 #include "core/parallel.h"
 #include "core/text.h"
@@ -14,6 +15,10 @@ namespace penstock {
 namespace {
 
 constexpr const char* kWayRound = "; --no-snapshot reads in parallel all the same";
+
+constexpr size_t kMostLockers = 16;
+
+using Connections = std::vector<std::unique_ptr<MysqlConnection>>;
 
 bool HasSnapshots(const MysqlTable& table) { return EqualsIgnoringCase(table.engine, "InnoDB"); }
 
@@ -43,6 +48,11 @@ class MysqlSource final : public Source {
                                        : ListMysqlTables(connection, settings_->database);
   }
 
+  std::vector<Listing> ListTables() override {
+    if (!settings_->database.empty()) return List();
+    throw Error(ErrorKind::kUsage, "the URL names no database to choose tables from").WithHint("end it with /DATABASE");
+  }
+
   SourcePlan Plan(const std::vector<Selection>& selections, const ReadOptions& options) override {
     connections_.push_back(std::make_unique<MysqlConnection>(*settings_, prompt_, *cancel_));
     SourcePlan plan{.workers = options.Workers(UsualConnections(settings_->local())), .moment = "one snapshot"};
@@ -70,7 +80,7 @@ class MysqlSource final : public Source {
   }
 
   std::unique_ptr<Reader> OpenReader(int worker, const CancelToken& /*cancel*/) override {
-    return MakeMysqlReader(*connections_.at(worker));
+    return MakeMysqlReader(*connections_.at(worker), shared_);
   }
 
  private:
@@ -177,21 +187,47 @@ class MysqlSource final : public Source {
     for (const MysqlSelect& select : selects_) connection.Query(std::format("SELECT 1 FROM {} LIMIT 0", select.from));
   }
 
-  // No write to the tables can commit while `locker` holds them, so snapshots that start meanwhile agree about them.
-  // Starting one would end a connection's own locks, hence a connection apart.
-  void StartSnapshots(MysqlConnection& locker) {
-    // Only without autocommit does InnoDB lock a table too, and on MariaDB only that waits for open transactions.
-    locker.Query(std::format("SET autocommit = 0, innodb_table_locks = 1, {}", kMysqlBriefWait));
-    std::vector<std::string> locks;
-    locks.reserve(selects_.size());
-    for (const MysqlSelect& select : selects_) locks.push_back(select.from + " READ");
-    locker.Query("LOCK TABLES " + Join(locks, ", "));
-    ForEachInParallel(connections_.size(), connections_.size(), [&](size_t worker, size_t) {
-      connections_[worker]->Query(std::format("SET {}", kMysqlBriefWait));
-      StartSnapshot(*connections_[worker]);
+  // No write to a table can commit while it is locked, so snapshots that start meanwhile agree about it. Starting one
+  // would end a connection's own locks, hence connections apart. Each locks one table: to wait for a second while
+  // holding the first could be a deadlock, which the server would settle by failing the application's transaction.
+  void StartSnapshots(const Connections& lockers, const std::vector<size_t>& tables) {
+    ForEachInParallel(lockers.size(), lockers.size(), [&](size_t i, size_t) {
+      // Only without autocommit does InnoDB lock a table too, and on MariaDB only that waits for open transactions.
+      lockers[i]->Query(std::format("SET autocommit = 0, innodb_table_locks = 1, {}", kMysqlBriefWait));
+      lockers[i]->Query(std::format("LOCK TABLES {} READ", selects_[tables[i]].from));
+    });
+    const size_t readers = connections_.size() + (shared_.connection ? 1 : 0);
+    ForEachInParallel(readers, readers, [&](size_t i, size_t) {
+      MysqlConnection& reader = i < connections_.size() ? *connections_[i] : *shared_.connection;
+      reader.Query(std::format("SET {}", kMysqlBriefWait));
+      StartSnapshot(reader);
     });
     // This fails if the connection, and so the lock, was lost on the way.
-    locker.Query("UNLOCK TABLES");
+    for (const auto& locker : lockers) locker->Query("UNLOCK TABLES");
+  }
+
+  // The largest tables are locked, and any worker can read them. The rest need no lock, since one snapshot reads them.
+  void ShareOneMoment(const std::vector<Selection>& selections, SourcePlan& plan) {
+    Connections lockers;
+    lockers.push_back(ConnectAgain());
+    if (selects_.size() > 1) shared_.connection = ConnectAgain();
+    ConnectWorkers(plan);
+    SourcePlan as_many_as_given{.workers = static_cast<int>(std::min(selects_.size(), kMostLockers))};
+    penstock::ConnectWorkers(lockers, as_many_as_given, [&] { return ConnectAgain(); });
+    if (lockers.size() == selects_.size()) shared_.connection.reset();
+
+    std::vector<size_t> tables(selects_.size());
+    std::ranges::iota(tables, 0);
+    std::ranges::stable_sort(tables, std::greater(), [&](size_t table) {
+      return std::pair(plan.tables[table].splits.size(), selects_[table].table->bytes);
+    });
+    StartSnapshots(lockers, tables);
+    for (const size_t table : std::span(tables).subspan(lockers.size())) {
+      ReadPlan& read = plan.tables[table];
+      if (read.splits.size() > 1) ReadInOnePiece("only the largest tables are locked", selections[table], read);
+      read.splits = {{selects_[table].ToSql()}};
+      shared_.statements.insert(read.splits.front().statement);
+    }
   }
 
   void UseOneConnection(const std::string& why, const std::vector<Selection>& selections, SourcePlan& plan) const {
@@ -208,12 +244,11 @@ class MysqlSource final : public Source {
       return ConnectWorkers(plan);
     }
     try {
-      const std::unique_ptr<MysqlConnection> locker = ConnectAgain();
-      ConnectWorkers(plan);
-      StartSnapshots(*locker);
+      ShareOneMoment(selections, plan);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kCancelled) throw;
       connections_.resize(1);
+      shared_.connection.reset();
       leader().Query("ROLLBACK");
       leader().Query(std::format("SET {}", kMysqlUsualWait));
       std::string why =
@@ -228,16 +263,20 @@ class MysqlSource final : public Source {
   std::shared_ptr<MysqlSettings> settings_;
   PasswordPrompt prompt_;
   const CancelToken* cancel_;
-  std::vector<std::unique_ptr<MysqlConnection>> connections_;  // One for each worker.
+  Connections connections_;       // One for each worker.
+  MysqlSharedConnection shared_;  // For the tables that were not locked.
   std::vector<MysqlSelect> selects_;
 };
 
 }  // namespace
 
-SourceOpener MysqlOpener(const Url& url, PasswordPrompt prompt) {
+SourceOpener MysqlOpener(const Url& url, PasswordPrompt prompt, OddDates odd_dates) {
   // The settings are shared, so that a password is asked for only once.
-  return [settings = std::make_shared<MysqlSettings>(ResolveMysqlSettings(url)), prompt = std::move(prompt)](
-             const CancelToken& cancel) { return std::make_unique<MysqlSource>(settings, prompt, cancel); };
+  auto settings = std::make_shared<MysqlSettings>(ResolveMysqlSettings(url));
+  settings->keeps_odd_dates = odd_dates == OddDates::kKept;
+  return [settings, prompt = std::move(prompt)](const CancelToken& cancel) {
+    return std::make_unique<MysqlSource>(settings, prompt, cancel);
+  };
 }
 
 }  // namespace penstock

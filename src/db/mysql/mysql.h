@@ -7,8 +7,11 @@
 
 namespace penstock {
 
+// What becomes of 0000-00-00 and its like. They are kept only for a destination that has them too.
+enum class OddDates : uint8_t { kUnfit, kKept };
+
 // For MySQL and MariaDB alike. These read the environment, so call them before any thread starts.
-SourceOpener MysqlOpener(const Url& url, PasswordPrompt prompt);
+SourceOpener MysqlOpener(const Url& url, PasswordPrompt prompt, OddDates odd_dates = OddDates::kUnfit);
 LoadConnector MysqlConnector(const Url& url, PasswordPrompt prompt);
 
 }  // namespace penstock

@@ -7,6 +7,7 @@
 
 #include "core/calendar.h"
 #include "core/number.h"
+#include "db/mysql/odd_dates.h"
 #include "db/mysql/types.h"
 
 namespace penstock {
@@ -98,15 +99,35 @@ std::string SpellFraction(uint32_t micros, const MysqlField& field) {
 }
 
 // The year in two bytes, the month, day, hour, minute and second in one each, and the microseconds in four.
+using DateParts = std::array<uint8_t, 11>;
+
+// Returns false unless the date is odd, and the column is one that can carry it.
+bool KeepOddDate(const DateParts& parts, const Slot& slot) {
+  const int year = Load<uint16_t>(parts.data());
+  if (!slot.field->keeps_odd_dates || slot.vector == nullptr || DayOf(year, parts[2], parts[3])) return false;
+  const int64_t day = OddDay(year, parts[2], parts[3]);
+  const int64_t micros = ((parts[4] * 60 + parts[5]) * 60 + parts[6]) * kMicrosPerSecond + Load<uint32_t>(&parts[7]);
+  const TypeId type = slot.vector->type().id;
+  if (type == TypeId::kDate && micros == 0) {
+    slot.vector->Append(static_cast<int32_t>(day));
+  } else if (type == TypeId::kTimestamp || type == TypeId::kTimestampTz) {
+    slot.vector->Append<int64_t>(day * kMicrosPerDay + micros);
+  } else {
+    return false;
+  }
+  return true;
+}
+
 [[gnu::noinline]] void ConvertDate(std::string_view bytes, const Slot& slot) {
-  const auto parts = AllParts<11>(bytes);
-  if (slot.field->zero_is_null && parts == decltype(parts){}) return slot.column->Append({});
+  const DateParts parts = AllParts<sizeof(DateParts)>(bytes);
+  if (slot.field->zero_is_null && parts == DateParts{}) return slot.column->Append({});
+  if (KeepOddDate(parts, slot)) return;
   std::string text = std::format("{:04}-{:02}-{:02}", Load<uint16_t>(parts.data()), parts[2], parts[3]);
   if (slot.field->type != MYSQL_TYPE_DATE) {
     text += std::format(" {:02}:{:02}:{:02}{}", parts[4], parts[5], parts[6],
                         SpellFraction(Load<uint32_t>(&parts[7]), *slot.field));
   }
-  if (slot.field->type == MYSQL_TYPE_TIMESTAMP && parts[2] != 0) text += 'Z';
+  if (slot.column->source().type.id == TypeId::kTimestampTz && parts[2] != 0) text += 'Z';
   slot.column->Append(Value::Text(text));
 }
 
@@ -161,9 +182,11 @@ Codec DecimalCodec(const Vector* vector) {
   return vector->storage() == Storage::kInt64 ? DecodeDecimal<int64_t> : DecodeDecimal<Int128>;
 }
 
-Codec ChooseCodec(const MysqlField& field, const Vector* vector) {
+Codec ChooseCodec(const MysqlField& field, const Type& planned, const Vector* vector) {
   // A vector of the field's own type holds each of its values as it is.
-  const Vector* direct = vector != nullptr && vector->type() == MapMysqlField(field).type ? vector : nullptr;
+  const bool instant = field.type == MYSQL_TYPE_DATETIME && planned.id == TypeId::kTimestampTz;
+  const Vector* direct =
+      vector != nullptr && vector->type() == (instant ? planned : MapMysqlField(field).type) ? vector : nullptr;
   switch (field.type) {
     case MYSQL_TYPE_TINY:
       return IntegerCodec<int8_t>(field, direct);
@@ -208,7 +231,7 @@ void MysqlRowDecoder::ChooseCodecs() {
   slots_.clear();
   for (size_t i = 0; i < fields_.size(); ++i) {
     Vector* const vector = columns_[i].direct();
-    slots_.push_back({ChooseCodec(fields_[i], vector), vector, &columns_[i], &fields_[i]});
+    slots_.push_back({ChooseCodec(fields_[i], columns_[i].source().type, vector), vector, &columns_[i], &fields_[i]});
   }
 }
 

@@ -8,6 +8,7 @@
 #include "core/number.h"
 #include "core/text.h"
 #include "db/mysql/connection.h"
+#include "db/mysql/odd_dates.h"
 
 namespace penstock {
 namespace {
@@ -34,8 +35,23 @@ void AppendNumber(T value, std::string& out) {
   out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
 }
 
+// Returns false unless the value is one of MySQL's own odd dates.
+bool AppendOddDate(const Vector& values, size_t row, const TargetColumn& target, std::string& out) {
+  const TypeId type = values.type().id;
+  if (type != TypeId::kDate && type != TypeId::kTimestamp && type != TypeId::kTimestampTz) return false;
+  const int64_t number = type == TypeId::kDate ? values.values<int32_t>()[row] : values.values<int64_t>()[row];
+  if (number >= 0 || target.loaded_from != "mysql") return false;
+  const auto day = type == TypeId::kDate ? number : static_cast<int64_t>(FloorDivide(number, kMicrosPerDay));
+  const std::string date = SpellOddDay(day);
+  if (date.empty()) return false;
+  out += date;
+  if (type != TypeId::kDate) out += FormatTimestamp(number - day * kMicrosPerDay).substr(date.size());
+  return true;
+}
+
 // For every type but text. None of it needs escaping.
-void AppendPlain(const Vector& values, size_t row, std::string& out) {
+void AppendPlain(const Vector& values, size_t row, const TargetColumn& target, std::string& out) {
+  if (AppendOddDate(values, row, target, out)) return;
   switch (values.type().id) {
     case TypeId::kBoolean:
       return AppendNumber(int{values.values<uint8_t>()[row]}, out);
@@ -61,17 +77,6 @@ void AppendPlain(const Vector& values, size_t row, std::string& out) {
   }
 }
 
-// Without a warning, 7 becomes the year 2007, '7' the seventh member of an ENUM, and '700' a TIME of seven minutes.
-bool WouldBeReinterpreted(const Vector& values, size_t row, const TargetColumn& target) {
-  if (target.code == MYSQL_TYPE_YEAR) return values.values<int32_t>()[row] < 1901;
-  if (target.code == MYSQL_TYPE_TIME) return !values.StringAt(row).contains(':');
-  const std::string& declared = target.column.source_type;
-  if (target.code != MYSQL_TYPE_STRING || (!declared.starts_with("enum(") && !declared.starts_with("set(")))
-    return false;
-  const std::string_view text = values.StringAt(row);
-  return !text.empty() && std::ranges::all_of(text, IsDigit) && !declared.contains(Quote(text, '\''));
-}
-
 }  // namespace
 
 MysqlRowEncoder::MysqlRowEncoder(MysqlRoute route, const std::string& table, std::vector<TargetColumn> targets)
@@ -79,6 +84,7 @@ MysqlRowEncoder::MysqlRowEncoder(MysqlRoute route, const std::string& table, std
   std::vector<std::string> names;
   std::vector<std::string> assignments;
   for (const TargetColumn& target : targets_) {
+    checks_.emplace_back(target);
     const std::string variable = std::format("@v{}", names.size());
     names.push_back(QuoteMysqlName(target.column.name));
     if (route == MysqlRoute::kInsert || Decoded(target, variable) == variable) continue;
@@ -99,6 +105,7 @@ void MysqlRowEncoder::Append(const Batch& batch, size_t row, std::string& out) c
     if (batch.columns[i]->valid()[row] == 0) {
       out += insert ? "NULL" : "\\N";
     } else {
+      if (checks_[i].needed()) checks_[i].Require(*batch.columns[i], row);
       AppendValue(*batch.columns[i], row, targets_[i], out);
     }
   }
@@ -109,17 +116,13 @@ void MysqlRowEncoder::AppendValue(const Vector& values, size_t row, const Target
                                   std::string& out) const {
   // As text, the year 0 needs all four digits.
   const bool year_zero = target.code == MYSQL_TYPE_YEAR && values.values<int32_t>()[row] == 0;
-  if (!year_zero && WouldBeReinterpreted(values, row, target)) {
-    throw Error(ErrorKind::kData, std::format("column {} holds {}, which is no value of {}", target.column.name,
-                                              Excerpt(values.Format(row)), target.column.source_type));
-  }
   const bool text = values.type().id == TypeId::kString;
   if (route_ == MysqlRoute::kLoadData) {
     if (year_zero) out += "000";
-    return text ? AppendEscaped(values.StringAt(row), out) : AppendPlain(values, row, out);
+    return text ? AppendEscaped(values.StringAt(row), out) : AppendPlain(values, row, target, out);
   }
   std::string literal = year_zero ? "'000" : "'";
-  if (!text) AppendPlain(values, row, literal);
+  if (!text) AppendPlain(values, row, target, literal);
   out += Decoded(target, text ? QuoteMysqlLiteral(values.StringAt(row)) : literal + '\'');
 }
 

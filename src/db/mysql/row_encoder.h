@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "db/load/target.h"
+#include "db/mysql/value_check.h"
 
 namespace penstock {
 
@@ -26,6 +27,7 @@ class MysqlRowEncoder {
 
   MysqlRoute route_;
   std::vector<TargetColumn> targets_;
+  std::vector<MysqlValueCheck> checks_;
   std::string statement_;
 };
 

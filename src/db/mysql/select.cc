@@ -4,6 +4,7 @@
 #include <format>
 
 #include "core/text.h"
+#include "db/mysql/column_type.h"
 #include "db/mysql/types.h"
 #include "db/sql.h"
 
@@ -96,7 +97,9 @@ MysqlSelect DescribeMysqlSelection(MysqlConnection& connection, const std::strin
     std::string_view charset;
     if (select.table) {
       const MysqlColumn& declared = select.table->columns[position];
-      column.source_type = declared.type;
+      column.source_type = declared.type + (declared.collation.empty() ? "" : " COLLATE " + declared.collation);
+      if (field.type == MYSQL_TYPE_DATETIME && declared.comment == kMysqlInstantComment)
+        column.type = {TypeId::kTimestampTz};
       column.not_null = declared.not_null && !field.zero_is_null;
       charset = declared.charset;
     }

@@ -30,7 +30,8 @@ struct MysqlSettings {
   std::string certificate_file{};
   std::string key_file{};
   bool zero_dates_are_null = false;
-  bool loads = false;  // The session may write, and offers LOAD DATA LOCAL.
+  bool keeps_odd_dates = false;  // The rows are for another MySQL table.
+  bool loads = false;            // The session may write, and offers LOAD DATA LOCAL.
 
   bool local() const { return !socket.empty() || IsLoopback(host); }
   bool verifies() const { return tls >= MysqlTls::kVerifyCa; }

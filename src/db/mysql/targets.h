@@ -3,6 +3,7 @@
 #include <string>
 
 #include "db/load/target.h"
+#include "db/mysql/new_columns.h"
 #include "db/mysql/select.h"
 
 // The types of columns that are loaded.
@@ -13,10 +14,7 @@ TargetTable MapMysqlTarget(const MysqlSelect& select);
 
 enum class MysqlColumnUse : uint8_t { kValue, kKey };
 
-// The type of a new column. Throws if MySQL has none for it.
+// As MysqlTypesFor(), if it were the only column.
 std::string MysqlTypeFor(const Column& column, const std::string& dialect, MysqlColumnUse use);
-
-// Throws if the column is an array.
-void RequireMysqlScalar(const std::string& name, const Type& type);
 
 }  // namespace penstock

@@ -92,6 +92,10 @@ class OdbcLoadConnection final : public LoadConnection {
     return held;
   }
 
+  bool Has(const TableName& name, const std::function<void(const std::string&)>& /*notify*/) override {
+    return !catalog_.Find(name.quoted()).kind.empty();
+  }
+
   // With no lock to mark a live run's, it takes only those for the same tables. A run that loses its
   // staging table fails, and changes nothing.
   void ClearStaging(const HeldTable& held) override {

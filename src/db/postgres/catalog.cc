@@ -142,15 +142,15 @@ PgConstraints FindConstraints(PgConnection& connection, const PgRelation& relati
   // A constraint need not reach a table's heirs, though it does its partitions.
   const PgResult result = connection.Query(R"(
 SELECT a.attname,
-       a.attnotnull AND c.relkind <> 'f' AND (c.relkind = 'p' OR NOT c.relhassubclass) AND NOT EXISTS (
+       a.attnotnull AND c.relkind <> 'f' AND (c.relkind = 'p' OR NOT c.relhassubclass OR $2) AND NOT EXISTS (
          SELECT FROM pg_catalog.pg_constraint v
          WHERE v.conrelid = c.oid AND v.contype = 'n' AND v.conkey[1] = a.attnum AND NOT v.convalidated),
        array_position(k.conkey, a.attnum) AS position, has_column_privilege(c.oid, a.attnum, 'SELECT'),
        row_security_active(c.oid)
 FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_class c ON c.oid = a.attrelid
-LEFT JOIN pg_catalog.pg_constraint k ON k.conrelid = c.oid AND k.contype = 'p' AND (c.relkind = 'p' OR NOT c.relhassubclass)
+LEFT JOIN pg_catalog.pg_constraint k ON k.conrelid = c.oid AND k.contype = 'p' AND (c.relkind = 'p' OR NOT c.relhassubclass OR $2)
 WHERE a.attrelid = $1 AND a.attnum > 0 AND NOT a.attisdropped ORDER BY position)",
-                                           {relation.oid});
+                                           {relation.oid, relation.only ? "t" : "f"});
   PgConstraints constraints;
   for (int row = 0; row < result.rows(); ++row) {
     if (result.Boolean(row, 1)) constraints.not_null.push_back(result.Text(row, 0));
@@ -161,11 +161,30 @@ WHERE a.attrelid = $1 AND a.attnum > 0 AND NOT a.attisdropped ORDER BY position)
   return constraints;
 }
 
+std::map<std::string, std::vector<std::string>> FindHeirs(PgConnection& connection) {
+  const PgResult result = connection.Query(R"(
+WITH RECURSIVE line(ancestor, heir) AS (
+  SELECT inhparent, inhrelid FROM pg_catalog.pg_inherits JOIN pg_catalog.pg_class c ON c.oid = inhrelid WHERE NOT c.relispartition
+  UNION SELECT ancestor, inhrelid FROM line JOIN pg_catalog.pg_inherits ON inhparent = heir)
+SELECT an.nspname, a.relname, hn.nspname, h.relname
+FROM line JOIN pg_catalog.pg_class a ON a.oid = ancestor JOIN pg_catalog.pg_namespace an ON an.oid = a.relnamespace
+JOIN pg_catalog.pg_class h ON h.oid = heir JOIN pg_catalog.pg_namespace hn ON hn.oid = h.relnamespace ORDER BY 3, 4)");
+  std::map<std::string, std::vector<std::string>> heirs;
+  for (int row = 0; row < result.rows(); ++row) {
+    const auto name = [&](int column) {
+      return PgRelation{"", result.Text(row, column), result.Text(row, column + 1)}.sql();
+    };
+    heirs[name(0)].push_back(name(2));
+  }
+  return heirs;
+}
+
 std::vector<PgLeaf> FindLeaves(PgConnection& connection, const PgRelation& relation) {
   const PgResult result = connection.Query(R"(
 WITH RECURSIVE family(oid) AS (
   SELECT $1::oid
-  UNION SELECT i.inhrelid FROM pg_catalog.pg_inherits i JOIN family f ON i.inhparent = f.oid WHERE NOT i.inhdetachpending)
+  UNION SELECT i.inhrelid FROM pg_catalog.pg_inherits i JOIN family f ON i.inhparent = f.oid
+  WHERE NOT i.inhdetachpending AND NOT $2)
 SELECT c.oid, n.nspname, c.relname, c.relkind,
        pg_catalog.pg_relation_size(c.oid) / current_setting('block_size')::int8, pg_catalog.pg_table_size(c.oid),
        c.relam = 2 AND c.relkind <> 'f',
@@ -173,7 +192,7 @@ SELECT c.oid, n.nspname, c.relname, c.relkind,
        row_security_active(c.oid) OR row_security_active($1::oid)
 FROM family f JOIN pg_catalog.pg_class c ON c.oid = f.oid JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 WHERE c.relkind <> 'p' AND NOT pg_catalog.pg_is_other_temp_schema(n.oid) ORDER BY c.oid)",
-                                           {relation.oid});
+                                           {relation.oid, relation.only ? "t" : "f"});
   std::vector<PgLeaf> leaves;
   leaves.reserve(result.rows());
   for (int row = 0; row < result.rows(); ++row) {

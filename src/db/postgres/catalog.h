@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -17,6 +18,7 @@ struct PgRelation {
   std::string name;
   char kind = 'r';      // pg_class.relkind
   bool visible = true;  // On the search path.
+  bool only = false;    // It is meant without the tables that inherit from it.
 
   std::string sql() const { return QuotePgName(schema) + '.' + QuotePgName(name); }
   std::string display() const { return schema + '.' + name; }
@@ -41,6 +43,9 @@ struct PgConstraints {
   bool row_security = false;
 };
 PgConstraints FindConstraints(PgConnection& connection, const PgRelation& relation);
+
+// For each table that others inherit from, all of those, at any depth, as SQL names them. Partitions do not count.
+std::map<std::string, std::vector<std::string>> FindHeirs(PgConnection& connection);
 
 // A table whose own pages hold rows of the one being read: that one itself, a partition, or an heir.
 struct PgLeaf {

@@ -22,6 +22,8 @@ constexpr const char* kBeginLoad =
     "SET LOCAL client_min_messages = error; SET LOCAL TimeZone = UTC; SET LOCAL array_nulls = on;"
     "SET LOCAL idle_in_transaction_session_timeout = 0;";
 
+using Notify = std::function<void(const std::string&)>;
+
 // A load into a staging table, which is its own transaction.
 class StagingLoader final : public RowLoader {
  public:
@@ -47,36 +49,13 @@ class PgLoadConnection final : public LoadConnection {
 
   const PostgresSettings& settings() const { return settings_; }
 
-  LoadTraits traits() const override { return {.schemas = true}; }
+  LoadTraits traits() const override { return {.schemas = true, .tells_case_apart = true}; }
 
-  HeldTable Hold(const std::string& typed, const std::function<void(const std::string&)>& notify) override {
-    if (locks_.empty()) connection_.Execute(std::string(kBeginLoad) + "SET CONSTRAINTS ALL DEFERRED");
-    PgRelation relation = LookUpRelation(connection_, typed).value_or(PgRelation{});
-    if (relation.oid.empty()) relation = NameNewRelation(connection_, typed);
-    const std::string lock =
-        connection_.Query("SELECT hashtext(lower($1)) & 2147483647", {relation.display()}).Text(0, 0);
-    // A run that has just died or been cut off may take the server a moment to notice.
-    for (int tries = 0; !TryLock(connection_, lock); ++tries) {
-      if (tries == 50) notify("waiting for another penstock run that is loading " + relation.display());
-      std::this_thread::sleep_for(CancelToken::kCheckInterval);
-    }
-    locks_.insert(lock);
-    relation = LookUpRelation(connection_, relation.sql()).value_or(PgRelation{"", relation.schema, relation.name});
-    HeldTable held{relation.table_name(), relation.sql(), relation.display(), ""};
-    held.runs_table = Beside(held, "_penstock_runs");
-    held.staging_table = Beside(held, kStagingPrefix + lock);
-    const PgResult found = connection_.Query("SELECT to_regclass($1), to_regnamespace($2)",
-                                             {held.runs_table, QuotePgName(relation.schema)});
-    held.has_runs_table = !found.IsNull(0, 0);
-    held.has_schema = !found.IsNull(0, 1);
-    if (relation.oid.empty()) return held;
-    if (relation.kind != 'r' && relation.kind != 'p') {
-      throw Error(ErrorKind::kDestination, held.display + " is not an ordinary table")
-          .WithHint("name another with --to-table");
-    }
-    if (relation.kind == 'p') partitioned_.insert(held.table);
-    held.existing = Describe(held, held.table);
-    return held;
+  HeldTable Hold(const std::string& typed, const Notify& notify) override {
+    return HoldMatching(typed, nullptr, notify);
+  }
+  HeldTable HoldExactly(const TableName& name, const Notify& notify) override {
+    return HoldMatching(name.quoted(), &name.name, notify);
   }
 
   void ClearStaging(const HeldTable& held) override {
@@ -150,7 +129,7 @@ WHERE n.nspname = $1 AND c.relkind = 'r' AND c.relname ~ ('^' || $2 || '[0-9]{1,
     // A partition's key is its root's too.
     const PgResult result = connection_.Query(R"(
 WITH family AS (SELECT $1::regclass AS relid UNION SELECT relid FROM pg_partition_tree($1::regclass))
-SELECT n.nspname, c.relname, bool_or(confdeltype IN ('c', 'n', 'd'))
+SELECT n.nspname, c.relname, bool_or(confdeltype IN ('c', 'n', 'd')), bool_and(condeferrable)
 FROM pg_catalog.pg_constraint JOIN pg_catalog.pg_class c ON c.oid = coalesce(pg_partition_root(conrelid), conrelid)
 JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 WHERE contype = 'f' AND confrelid IN (TABLE family) AND conrelid NOT IN (TABLE family) GROUP BY 1, 2)",
@@ -158,13 +137,20 @@ WHERE contype = 'f' AND confrelid IN (TABLE family) AND conrelid NOT IN (TABLE f
     std::vector<Referrer> referrers;
     referrers.reserve(result.rows());
     for (int row = 0; row < result.rows(); ++row)
-      referrers.emplace_back(PgRelation{"", result.Text(row, 0), result.Text(row, 1)}.sql(), result.Boolean(row, 2));
+      referrers.emplace_back(PgRelation{"", result.Text(row, 0), result.Text(row, 1)}.sql(), result.Boolean(row, 2),
+                             result.Boolean(row, 3));
     return referrers;
   }
 
-  // Not TRUNCATE, which would lock readers out for the whole load, and show older snapshots an empty table.
-  void DeleteAll(const HeldTable& held) override {
-    Execute(std::format("DELETE FROM {}{}", partitioned_.contains(held.table) ? "" : "ONLY ", held.table));
+  // They are deleted, since TRUNCATE would lock readers out for the whole load, and show older snapshots an empty
+  // table.
+  std::string OwnRows(const HeldTable& held) const override {
+    return (partitioned_.contains(held.table) ? "" : "ONLY ") + held.table;
+  }
+
+  // A column's own collation may ignore case.
+  std::string Differ(const std::string& a, const std::string& b) const override {
+    return LoadConnection::Differ(a, b) + " COLLATE \"C\"";
   }
 
   std::vector<std::string> AdvanceCounters(const HeldTable& held, const std::vector<TargetColumn>& loaded) override {
@@ -201,6 +187,48 @@ FROM pg_catalog.pg_sequence s WHERE s.seqrelid = pg_get_serial_sequence($1, $2):
   }
 
  private:
+  // Unless `exact` is null, only a table with that very name counts.
+  HeldTable HoldMatching(const std::string& typed, const std::string* exact, const Notify& notify) {
+    if (locks_.empty()) connection_.Execute(std::string(kBeginLoad) + "SET CONSTRAINTS ALL DEFERRED");
+    const auto look_up = [&](const std::string& name) {
+      std::optional<PgRelation> found = LookUpRelation(connection_, name);
+      return found && exact != nullptr && found->name != *exact ? std::nullopt : found;
+    };
+    PgRelation relation = look_up(typed).value_or(PgRelation{});
+    if (relation.oid.empty()) relation = NameNewRelation(connection_, typed);
+    std::string lock = Lock("lower($1)", relation, notify);
+    if (exact != nullptr) lock = Lock("$1", relation, notify);
+    relation = look_up(relation.sql()).value_or(PgRelation{"", relation.schema, relation.name});
+    HeldTable held{relation.table_name(), relation.sql(), relation.display(), ""};
+    held.runs_table = Beside(held, "_penstock_runs");
+    held.staging_table = Beside(held, kStagingPrefix + lock);
+    const PgResult found = connection_.Query("SELECT to_regclass($1), to_regnamespace($2)",
+                                             {held.runs_table, QuotePgName(relation.schema)});
+    held.has_runs_table = !found.IsNull(0, 0);
+    held.has_schema = !found.IsNull(0, 1);
+    if (relation.oid.empty()) return held;
+    if (relation.kind != 'r' && relation.kind != 'p') {
+      throw Error(ErrorKind::kDestination, held.display + " is not an ordinary table")
+          .WithHint("name another with --to-table");
+    }
+    if (relation.kind == 'p') partitioned_.insert(held.table);
+    held.existing = Describe(held, held.table);
+    return held;
+  }
+
+  // Takes the lock that is named after the table by this expression of $1, and returns its number.
+  std::string Lock(std::string_view text_sql, const PgRelation& relation, const Notify& notify) {
+    std::string lock =
+        connection_.Query(std::format("SELECT hashtext({}) & 2147483647", text_sql), {relation.display()}).Text(0, 0);
+    // A run that has just died or been cut off may take the server a moment to notice.
+    for (int tries = 0; !TryLock(connection_, lock); ++tries) {
+      if (tries == 50) notify("waiting for another penstock run that is loading " + relation.display());
+      std::this_thread::sleep_for(CancelToken::kCheckInterval);
+    }
+    locks_.insert(lock);
+    return lock;
+  }
+
   static std::string Beside(const HeldTable& held, const std::string& name) {
     return QuotePgName(held.name.schema) + '.' + QuotePgName(name);
   }

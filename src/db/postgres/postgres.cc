@@ -38,6 +38,24 @@ constexpr const char* kSplitSettings =
 
 std::string Today(PgConnection& connection) { return connection.Query("SELECT current_date").Text(0, 0); }
 
+// The selected tables that another of them inherits from. Read with their heirs, they would give its rows a second
+// time.
+std::set<std::string> ParentsAmong(PgConnection& connection, const std::vector<Selection>& selections,
+                                   std::vector<std::string>& warnings) {
+  std::set<std::string> parents;
+  if (selections.size() == 1) return parents;
+  const auto selected = [&](const std::string& table) {
+    return std::ranges::contains(selections, table, &Selection::table);
+  };
+  for (auto& [parent, heirs] : FindHeirs(connection)) {
+    if (!selected(parent) || std::erase_if(heirs, selected) == 0) continue;
+    parents.insert(parent);
+    if (!heirs.empty())
+      warnings.push_back(std::format("{} is copied without the rows of {}", parent, Join(heirs, ", ")));
+  }
+  return parents;
+}
+
 class PostgresSource final : public Source {
  public:
   PostgresSource(std::shared_ptr<PostgresSettings> settings, PasswordPrompt prompt, Infinities infinities,
@@ -60,8 +78,10 @@ class PostgresSource final : public Source {
         leader_->Execute(kBegin + transaction_settings_ + (announced ? "" : "SET LOCAL lock_timeout = 2000"));
         SourcePlan plan{.workers = options.Workers(UsualConnections(settings_->local)), .moment = "one snapshot"};
         lock_all_.clear();
+        const std::set<std::string> parents = ParentsAmong(*leader_, selections, plan.warnings);
         PlanEach(selections, plan, [&](const Selection& selection) {
-          PgTablePlan table = PlanPgTable(*leader_, selection, options, plan.workers);
+          PgTablePlan table = PlanPgTable(*leader_, selection, options, plan.workers,
+                                          parents.contains(selection.table) ? PgHeirs::kLeftOut : PgHeirs::kIncluded);
           lock_all_.push_back("EXPLAIN " + table.statement);
           return std::move(table.plan);
         });

@@ -14,7 +14,7 @@ namespace {
 
 class PgPlanner {
  public:
-  explicit PgPlanner(PgConnection& connection) : connection_(&connection) {}
+  PgPlanner(PgConnection& connection, PgHeirs heirs) : connection_(&connection), heirs_(heirs) {}
 
   PgTablePlan Plan(const Selection& selection, const ReadOptions& options, int workers) {
     ReadPlan plan = Describe(selection);
@@ -56,8 +56,9 @@ class PgPlanner {
                .limit = selection.limit ? std::format(" LIMIT {}", *selection.limit) : ""};
     ReadPlan plan{.name = "the query", .schema = {.columns = {}, .dialect = "postgres"}};
     if (selection.query.empty()) {
-      const PgRelation& relation = select_.relation.emplace(FindRelation(*connection_, selection.table));
-      select_.from = relation.sql();
+      PgRelation& relation = select_.relation.emplace(FindRelation(*connection_, selection.table));
+      relation.only = heirs_ == PgHeirs::kLeftOut;
+      select_.from = (relation.only ? "ONLY " : "") + relation.sql();
       constraints_ = FindConstraints(*connection_, relation);
       plan.name = relation.display();
       plan.table = relation.table_name();
@@ -120,6 +121,7 @@ class PgPlanner {
   }
 
   PgConnection* connection_;
+  PgHeirs heirs_;
   PgSelect select_;
   PgConstraints constraints_;
   std::vector<std::string> names_;  // Of all the table's or query's columns.
@@ -127,8 +129,9 @@ class PgPlanner {
 
 }  // namespace
 
-PgTablePlan PlanPgTable(PgConnection& connection, const Selection& selection, const ReadOptions& options, int workers) {
-  return PgPlanner(connection).Plan(selection, options, workers);
+PgTablePlan PlanPgTable(PgConnection& connection, const Selection& selection, const ReadOptions& options, int workers,
+                        PgHeirs heirs) {
+  return PgPlanner(connection, heirs).Plan(selection, options, workers);
 }
 
 }  // namespace penstock

@@ -96,6 +96,11 @@ class SqliteLoadConnection final : public LoadConnection {
     return row;
   }
 
+  // A column's own collation may ignore case.
+  std::string Differ(const std::string& a, const std::string& b) const override {
+    return LoadConnection::Differ(a, b) + " COLLATE BINARY";
+  }
+
   // There is no staging table, so this is only ever the held one.
   TargetTable Describe(const HeldTable& held, const std::string& /*table*/) override {
     TargetTable described{.columns = {}, .key = FindSqliteTable(database_, QuoteSqliteName(held.name.name)).key};
@@ -162,10 +167,26 @@ WHERE t.type = 'table' AND t.name <> ?1 AND k."table" = ?1 COLLATE NOCASE GROUP 
 
   void Commit() override {
     database_.set_patient(true);
+    RefuseBrokenKeys();
     database_.Execute("COMMIT");
   }
 
  private:
+  // COMMIT would fail too, but name nothing.
+  void RefuseBrokenKeys() {
+    int broken = 0;
+    int highest = 0;
+    sqlite3_db_status(database_.get(), SQLITE_DBSTATUS_DEFERRED_FKS, &broken, &highest, 0);
+    if (broken == 0) return;
+    SqliteStatement found(database_, R"(
+SELECT c."table", c.rowid, c.parent,
+       (SELECT group_concat("from", ', ') FROM pragma_foreign_key_list(c."table") WHERE id = c.fkid)
+FROM pragma_foreign_key_check c)");
+    if (!found.Step()) return;
+    const std::string row = found.Text(1).empty() ? "a row" : "the row with rowid " + found.Text(1);
+    throw BrokenForeignKey(found.Text(0), std::format("{} of {}", found.Text(3), row), found.Text(2));
+  }
+
   static std::string InMain(const std::string& name) { return "main." + QuoteSqliteName(name); }
 
   FileGuard guard_;
