@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import pytest
 from readers import duckdb_rows
 from sqlite_files import make_database
+from test_several_tables import again_and_again
 from waiting import read_until, wait_until
 
 STORES = """
@@ -189,11 +190,16 @@ def test_reading_does_not_fail_the_applications_transaction(penstock, my, out):
     assert duckdb_rows(out / "x") == duckdb_rows(out / "y")
 
 
-def test_more_tables_than_are_locked(penstock, my, out):
-    names = [f"t{i}" for i in range(20)]
+def test_more_tables_than_are_locked_are_of_one_moment(penstock, my, out):
+    names = [f"t{i:02}" for i in range(24)]
     my.execute(one_row_each(*names))
-    assert penstock.json("copy", my.url, out, "--all-tables", "-j", 3)["warnings"] == []
-    assert [duckdb_rows(out / name) for name in names] == [[(1,)]] * 20
+    # Of tables of one size, the first 16 are locked.
+    step = "BEGIN;" + "".join(f"UPDATE {name} SET id = id + 1;" for name in names[16:]) + "COMMIT"
+    with again_and_again(lambda: my.execute(step)):
+        for _ in range(3):
+            report = penstock.json("copy", my.url, out, "--all-tables", "-j", 3, "--mode", "replace")
+            assert (report["rows"], report["warnings"]) == (24, [])
+            assert len({duckdb_rows(out / name)[0] for name in names[16:]}) == 1
 
 
 def test_tables_of_another_database_are_refused_clearly(penstock, my, out):
