@@ -127,7 +127,7 @@ void AddStatementOptions(CLI::App& command, Arguments& arguments) {
   AddText(command, "--from-dialect", arguments.from_dialect, "DIALECT",
           "PLACE is a script in this dialect; by default it is recognised");
   AddText(command, "--as", arguments.as_dialect, "DIALECT",
-          "Print CREATE TABLE for hive, postgres, mysql, sqlserver or sqlite");
+          "Print CREATE TABLE for hive, postgres, mysql, mariadb, sqlserver or sqlite");
   AddText(command, "--to-table", arguments.to_table, "[SCHEMA.]NAME", "The table's name there; by default its own");
   AddList(command, "--partition-by", arguments.partition_by, "A,B",
           "Hive's partition columns; by default the table's own");

@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "db/mysql/declaration.h"
+#include "db/mysql/new_columns.h"
 #include "db/postgres/declaration.h"
 #include "db/postgres/targets.h"
 #include "db/sqlite/select.h"
@@ -62,10 +63,20 @@ constexpr Dialect kMysql = {
     .name = "mysql",
     .product = "MySQL",
     .map = MapMysqlDeclaration,
-    .types_for = MysqlTypesOffline,
+    .types_for = [](const Schema& schema) { return MysqlTypesFor(schema, schema.key); },
     .quote_column = [](const std::string& name) { return Quote(name, '`'); },
     .longest_name_characters = 64,
 };
+
+// Its scripts are read as MySQL's, but it has other collations.
+constexpr Dialect kMariaDb = [] {
+  Dialect dialect = kMysql;
+  dialect.product = "MariaDB";
+  dialect.types_for = [](const Schema& schema) {
+    return MysqlTypesFor(schema, schema.key, [](const std::string& sql) { return !sql.contains("_0900_"); });
+  };
+  return dialect;
+}();
 
 constexpr Dialect kSqlServer = {
     .name = kSqlServerDialect,
@@ -107,7 +118,7 @@ const Dialect& FindDialect(std::string_view name) {
   for (const Dialect* const dialect : kDialects) {
     if (dialect->name == name || EqualsIgnoringCase(dialect->product, name)) return *dialect;
   }
-  if (EqualsIgnoringCase(name, "mariadb")) return kMysql;
+  if (EqualsIgnoringCase(name, kMariaDb.product)) return kMariaDb;
   std::vector<std::string> names;
   names.reserve(kDialects.size());
   for (const Dialect* const dialect : kDialects) names.emplace_back(dialect->name);

@@ -73,12 +73,14 @@ CREATE TABLE every (
   tm time(6), c char, v varchar(20) CHARACTER SET latin1 COLLATE latin1_bin DEFAULT 'a,b)' COMMENT 'it\'s; (',
   raw varchar(4) CHARACTER SET binary, tx text, lt longtext, e enum('a','b''c','d\\e'), st set('x','y'), bi binary(2),
   vb varbinary(9), bl mediumblob, g geometry, p point, gen int AS (t + 1) STORED, `odd ``é`` name` int, `key` int,
-  PRIMARY KEY (id, t), UNIQUE KEY u (v(3)), KEY k (s), CONSTRAINT positive CHECK (s > 0)) ENGINE=InnoDB COMMENT='x';
-CREATE TABLE notes (k int PRIMARY KEY, v text) PARTITION BY HASH (k) PARTITIONS 2;
-CREATE TABLE later (k int NOT NULL, v char(2));
+  PRIMARY KEY (id, t), UNIQUE KEY u (v(3)), KEY k (s), CONSTRAINT positive CHECK (s > 0))
+  ENGINE=InnoDB COMMENT='x' DEFAULT COLLATE = utf8mb4_general_ci;
+CREATE TABLE notes (k int PRIMARY KEY, v text, at datetime(6) COMMENT 'penstock: UTC') CHARSET=latin1
+  PARTITION BY HASH (k) PARTITIONS 2;
+CREATE TABLE later (k int NOT NULL, v char(2)) CHARACTER SET ascii;
 ALTER TABLE later ADD PRIMARY KEY (k), MODIFY v varchar(3) NOT NULL;
 CREATE VIEW seen AS SELECT '*/' AS one;
-INSERT INTO notes VALUES (1, 'it''s; CREATE TABLE fake (a int); \\'), (2, '\' # " /*');
+INSERT INTO notes (k, v) VALUES (1, 'it''s; CREATE TABLE fake (a int); \\'), (2, '\' # " /*');
 """
 
 SQLITE = """
@@ -158,10 +160,14 @@ def test_mysqldump_gives_the_live_schema(penstock, mysql_server, script):
         my.admin.execute("CREATE TRIGGER g BEFORE INSERT ON notes FOR EACH ROW BEGIN /* it's */ SET NEW.v = '*/'; END")
         program = Path(os.environ["PENSTOCK_MYSQL_ENV"], "bin/mysqldump")
         command = [program, "--no-defaults", f"-h{my.host}", f"-P{my.port}", f"-u{my.admin.user}", "--routines"]
-        for options in (["--databases"], ["--compact"], ["--compatible=ansi"]):
+        for options in (["--databases"], ["--compact"]):
             dump = subprocess.check_output([*command, *options, my.name], env={"MYSQL_PWD": my.admin.password})
             assert_as_live(penstock, script(dump), my.url, f"{my.name}.")
         assert_as_live(penstock, script(MYSQL), my.url, f"{my.name}.")
+        # This form has names in double quotes, and may leave out the table's collation.
+        dump = subprocess.check_output([*command, "--compatible=ansi", my.name], env={"MYSQL_PWD": my.admin.password})
+        ours, live = (penstock.json("schema", place, "--table", "every") for place in (script(dump), my.url))
+        assert types_of(ours) == types_of(live)
 
 
 def test_show_create_table_gives_the_live_schema(penstock, my, script):
@@ -365,7 +371,7 @@ def test_a_dialect_cannot_win_by_skipping_tables(penstock, script):
 
 
 def test_choosing_among_a_scripts_tables(penstock, script):
-    script("CREATE TABLE a.t (x bytea); CREATE TABLE b.t (y int); CREATE TABLE b.only_here (z date);")
+    script("CREATE TABLE a.t (x bytea); SET search_path = b; CREATE TABLE t (y int); CREATE TABLE only_here (z date);")
     assert list(by_table(penstock.json("schema", "s.sql"))) == ["a.t", "b.only_here", "b.t"]
     assert list(by_table(penstock.json("schema", "s.sql", "--exclude", "only*"))) == ["a.t", "b.t"]
     assert types_of(penstock.json("schema", "s.sql", "--table", "B.T")) == {"y": "int"}

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "core/text.h"
-#include "db/mysql/targets.h"
+#include "db/mysql/column_type.h"
 #include "db/mysql/types.h"
 
 namespace penstock {
@@ -72,6 +72,14 @@ Normal Normalise(const Declaration& declaration) {
   return normal;
 }
 
+// Empty if it is left to the server, as that of utf8mb4 is.
+std::string CollationOf(const Declaration& type) {
+  const std::string charset = Lower(type.character_set);
+  if (!type.collation.empty()) return Lower(type.collation);
+  if (charset == "latin1") return "latin1_swedish_ci";
+  return IsAmong(charset, "ascii utf8 utf8mb3 ucs2 utf16 utf32 latin2 cp1250 cp1251") ? charset + "_general_ci" : "";
+}
+
 // Checks the arguments, gives them the catalog's form, and describes the type as a result would.
 std::optional<MysqlField> ToField(Declaration& type) {
   const std::string& name = type.name;
@@ -130,17 +138,12 @@ std::optional<Column> MapMysqlDeclaration(const Declaration& declaration) {
   const std::vector<std::string>& arguments = normal.type.arguments;
   column.source_type = normal.type.name + (arguments.empty() ? "" : '(' + Join(arguments, ",") + ')') +
                        (normal.is_unsigned ? " unsigned" : "") + (normal.zerofill ? " zerofill" : "");
+  const bool text = IsAmong(normal.type.name, "char varchar tinytext text mediumtext longtext enum set");
+  if (text && !CollationOf(declaration).empty()) column.source_type += " COLLATE " + CollationOf(declaration);
+  if (field->type == MYSQL_TYPE_DATETIME && declaration.comment == kMysqlInstantComment)
+    column.type = {TypeId::kTimestampTz};
   column.not_null = declaration.name == "serial";
   return column;
-}
-
-std::vector<std::string> MysqlTypesOffline(const Schema& schema) {
-  std::vector<std::string> types;
-  for (const Column& column : schema.columns) {
-    const bool in_key = std::ranges::contains(schema.key, column.name);
-    types.push_back(MysqlTypeFor(column, schema.dialect, in_key ? MysqlColumnUse::kKey : MysqlColumnUse::kValue));
-  }
-  return types;
 }
 
 }  // namespace penstock

@@ -11,7 +11,4 @@ namespace penstock {
 // arguments that they would not take.
 std::optional<Column> MapMysqlDeclaration(const Declaration& declaration);
 
-// The types that a load would give the columns of a new table.
-std::vector<std::string> MysqlTypesOffline(const Schema& schema);
-
 }  // namespace penstock

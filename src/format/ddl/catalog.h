@@ -21,7 +21,7 @@ struct DeclaredTable {
   Declaration text_defaults{};              // Only its collation and character set.
   std::vector<std::string> partition_by{};  // Hive's.
   bool is_partition = false;                // PostgreSQL's.
-  bool has_heirs = false;
+
   std::vector<TableName> dependents{};  // Its heirs and its partitions.
   std::optional<Error> unknown{};       // Why its columns cannot be told.
 };

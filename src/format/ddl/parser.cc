@@ -60,6 +60,9 @@ void ParseStatement(Cursor& cursor, ScriptCatalog& catalog) {
     ParseDropTable(cursor, catalog);
   } else if (cursor.dialect().schemas_are_databases && cursor.TakeIf("use")) {
     catalog.Use(cursor.TakeName("a database"));
+  } else if (cursor.TakeIf("set search_path =") || cursor.TakeIf("set search_path to")) {
+    // Before 2018, pg_dump said this where it now qualifies the names.
+    if (cursor.AtName() && cursor.Peek().text != "$user") catalog.Use(cursor.TakeName("a schema"));
   } else {
     cursor.TakeIf("drop");
   }

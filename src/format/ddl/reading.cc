@@ -37,9 +37,7 @@ class Typist {
         if (error.kind() != ErrorKind::kData) Object(Doubt::kImpossible, *table.error, column.line);
       }
     }
-    // The rows of its heirs count as its own, and need not keep its constraints.
-    if (!declared.has_heirs) table.schema.key = declared.key.columns;
-    for (Column& column : table.schema.columns) column.not_null &= !declared.has_heirs;
+    table.schema.key = declared.key.columns;
     return table;
   }
 

@@ -185,10 +185,7 @@ class TableParser {
   void Inherit() {
     std::vector<DeclaredColumn> own = std::exchange(table_.columns, {});
     do {
-      if (DeclaredTable* const parent = CopyColumnsOfNamed()) {
-        parent->has_heirs = true;
-        parent->dependents.push_back(table_.name);
-      }
+      if (DeclaredTable* const parent = CopyColumnsOfNamed()) parent->dependents.push_back(table_.name);
     } while (cursor_.TakeIf(","));
     cursor_.Expect(")");
     for (DeclaredColumn& column : own) Merge(std::move(column));
