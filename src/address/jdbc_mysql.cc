@@ -38,7 +38,8 @@ std::optional<std::string> LegacyTlsMode(JdbcProperties& properties, Connector c
   if (use == false) return "DISABLED";
   const bool wanted = use == true || require == true;
   if (unchecked) return wanted && require != false ? "REQUIRED" : "PREFERRED";
-  if (verify == true || any_name) return "VERIFY_CA";
+  if (any_name) return "VERIFY_CA";
+  // Connector/J's verifyServerCertificate leaves the name unchecked, which is less than we do unasked.
   if (checked || (wanted && connector == Connector::kMariadb)) return "VERIFY_IDENTITY";
   return wanted ? std::optional(unsaid) : std::nullopt;
 }

@@ -151,9 +151,18 @@ def test_mysql_tls_properties_mean_what_they_do_to_the_java_drivers(penstock, my
     assert encrypted(local, "useSSL=true")
     assert encrypted(local, "allowPublicKeyRetrieval=false")
     assert encrypted(remote, "useSSL=true&verifyServerCertificate=false")
-    assert encrypted(remote, f"verifyServerCertificate=true&ssl-ca={my_server.ca_file}")
+    assert encrypted(remote, f"sslMode=VERIFY_CA&ssl-ca={my_server.ca_file}")
     assert encrypted(remote, "sslMode=trust", "mariadb")
     assert not encrypted(remote, "useSSL=false&allowPublicKeyRetrieval=true")
+
+
+def test_asking_mysql_for_verification_checks_the_name_too(penstock, my):
+    asked, authority = "verifyServerCertificate=true", my.server.ca_file
+    for properties, env in ((asked, {"SSL_CERT_FILE": authority}), (f"{asked}&ssl-ca={authority}", {})):
+        assert (
+            "another host" in penstock.fails("ls", jdbc(replace(my, host=REMOTE), properties, "mysql"), env=env).stderr
+        )
+        penstock.ok("ls", jdbc(my, properties, "mysql"), env=env)
 
 
 def test_zero_dates_become_null_only_when_the_url_says_so(penstock, my, out):
