@@ -1,10 +1,12 @@
 #include "address/address.h"
 
+#include <algorithm>
 #include <format>
 #include <map>
 
 #include "address/config.h"
 #include "address/jdbc.h"
+#include "address/jdbc_properties.h"
 #include "core/text.h"
 #include "db/properties.h"
 
@@ -29,6 +31,12 @@ std::optional<std::string> After(std::string_view prefix, const std::string& tex
                              : near);
 }
 
+// SQL*Plus's user/password@database. With an equals sign, it is more likely a partition.
+bool IsLikeOracleLogin(const std::string& place) {
+  const size_t at = place.rfind('@');
+  return at != std::string::npos && place.find('/') < at && place.find_first_of("./~") != 0 && !place.contains('=');
+}
+
 Address ParseAddress(const std::string& place, Config& config) {
   static const std::map<std::string, std::string> kServers = {{"postgres", "postgres"},
                                                               {"postgresql", "postgres"},
@@ -45,6 +53,7 @@ Address ParseAddress(const std::string& place, Config& config) {
   }
   if (const auto server = kServers.find(UrlScheme(place)); server != kServers.end()) {
     Url url = ParseUrl(place);
+    RefuseStrayPassword(url.parameters);
     url.scheme = server->second;
     return url;
   }
@@ -56,6 +65,10 @@ Address ParseAddress(const std::string& place, Config& config) {
   const bool partition = place.contains('/') && place.find_first_of(":;?@ ") == std::string::npos;
   const bool plain = place != "-" && !place.contains(":/") && (partition || HidePasswords(place) == place);
   if (!plain && !place.starts_with('/') && !place.starts_with("./")) ThrowUnknown(place);
+  if (IsLikeOracleLogin(place)) {
+    throw Error(ErrorKind::kUsage, "a place looks like user/password@database, and so is not shown")
+        .WithHint("write jdbc:oracle:thin: before an Oracle login, or ./ before a path");
+  }
   return FilesAddress{place};
 }
 

@@ -78,6 +78,20 @@ Error JdbcProperties::Refusal(std::string_view name, std::string hint) {
       .WithHint(std::move(hint));
 }
 
+void RefuseStrayPassword(const Properties& query) {
+  const auto has_secret_key = [](std::string text) {
+    std::erase(text, '@');  // A login is no key.
+    return HidePasswords(text) != text;
+  };
+  for (const auto& [name, value] : query) {
+    const size_t separator = value.find_first_of(";,?");
+    if (separator == std::string::npos || has_secret_key(name + '=') || !has_secret_key(value.substr(separator)))
+      continue;
+    throw Error(ErrorKind::kUsage, "the URL has a password inside another property's value")
+        .WithHint("put & between the properties");
+  }
+}
+
 Properties SplitQuery(std::string_view query, UrlEncoding encoding) {
   Properties properties;
   for (const std::string& pair : SplitAt(query, '&')) {
@@ -90,6 +104,7 @@ Properties SplitQuery(std::string_view query, UrlEncoding encoding) {
     }
     properties.emplace_back(pair.substr(0, equals), std::move(value));
   }
+  RefuseStrayPassword(properties);
   return properties;
 }
 

@@ -47,6 +47,9 @@ class JdbcProperties {
 
 enum class UrlEncoding : uint8_t { kNone, kForm };
 
+// Throws for such as user=me;password=x, where a server would quote the password as a part of the user's name.
+void RefuseStrayPassword(const Properties& query);
+
 // key=value&key=value. A key alone has an empty value.
 Properties SplitQuery(std::string_view query, UrlEncoding encoding);
 

@@ -241,6 +241,24 @@ def test_no_failure_shows_a_password_or_makes_a_directory_of_it(penstock, config
     assert snapshot(tmp_path) == {}
 
 
+@pytest.mark.parametrize(
+    ("place", "hint"),
+    [
+        ("jdbc:mysql://{}/d?user=me;password=Secret9", "put &"),
+        ("jdbc:postgresql://{}/d?user=me@corp;password=Secret9", "put &"),
+        ("mysql://{}/d?user=me;password=Secret9", "put &"),
+        ("scott/Secret9@erp", "jdbc:oracle:thin:"),
+        ("o/scott/Secret9@erp", "./"),
+    ],
+)
+def test_password_in_the_wrong_place_is_refused_unseen(penstock, closed_port, tmp_path, place, hint):
+    source = make_database(penstock.home / "t.db", "CREATE TABLE t(v)")
+    done = penstock.fails("copy", source, place.format(f"{HOST}:{closed_port}"), "--table", "t", code=2)
+    assert hint in done.stderr
+    assert "Secret9" not in done.stdout + done.stderr
+    assert snapshot(tmp_path) == {}
+
+
 def test_ps_shows_no_password(penstock, closed_port, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     # Any argument may hold one, so each spelling rides along while the run waits for its configuration.
