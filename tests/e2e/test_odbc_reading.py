@@ -64,6 +64,22 @@ def test_times_beyond_the_drivers_structures(penstock, pg, odbc, out, kind):
     assert "column v holds 'infinity'" in penstock.fails("copy", odbc, out, "--table", "t").stderr
 
 
+def test_inherited_rows_are_read_once(penstock, pg, odbc, out):
+    pg.execute(
+        "CREATE TABLE m(n int); CREATE TABLE heir() INHERITS (m); CREATE TABLE z() INHERITS (heir);"
+        "INSERT INTO m VALUES (1); INSERT INTO heir VALUES (2); INSERT INTO z VALUES (3);"
+        "CREATE TABLE p(n int) PARTITION BY LIST (n); CREATE TABLE p4 PARTITION OF p DEFAULT; INSERT INTO p VALUES (4)"
+    )
+    penstock.ok("copy", odbc, out / "all", "--all-tables")
+    for n, table in enumerate(("m", "heir", "z", "p"), 1):
+        assert_rows(out / "all" / table, [(n,)])
+    done = penstock.ok("copy", odbc, out / "some", "--table", "m", "--table", "z")
+    assert 'without the rows of "public"."heir"' in done.stderr
+    assert_rows(out / "some" / "m", [(1,)])
+    penstock.ok("copy", odbc, out / "one", "--table", "m")
+    assert sorted(arrow_rows(out / "one")) == [(1,), (2,), (3,)]
+
+
 def test_number_with_no_precision_takes_its_type_from_its_values(penstock, pg, odbc, out):
     values = ["7", "0.1234567890123456789012345", "1" + "0" * 40, "0." + "0" * 999 + "1", "NaN"]
     pg.execute("CREATE TABLE t AS SELECT unnest(%s::numeric[]) AS v", [values])

@@ -60,6 +60,12 @@ constexpr OdbcDialect kPostgres{
     .partitions =
         "SELECT nspname, relname FROM pg_catalog.pg_class JOIN pg_catalog.pg_namespace n ON n.oid = "
         "relnamespace WHERE relispartition",
+    .heirs = R"(
+WITH RECURSIVE line(heir) AS (
+  SELECT inhrelid FROM pg_catalog.pg_inherits WHERE inhparent = format('%I.%I', {0}, {1})::regclass
+  UNION SELECT inhrelid FROM line JOIN pg_catalog.pg_inherits ON inhparent = heir)
+SELECT nspname, relname FROM line JOIN pg_catalog.pg_class c ON c.oid = heir
+JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace WHERE NOT relispartition ORDER BY 1, 2)",
     .column_facts = R"(
 SELECT a.attname, format_type(b.oid, m.typmod), (a.attgenerated <> '')::int,
        (pg_get_serial_sequence(a.attrelid::regclass::text, a.attname) IS NOT NULL)::int,

@@ -75,6 +75,8 @@ struct OdbcDialect {
   std::string_view schemas{};
   std::string_view system_schemas{};  // With | between them.
   std::string_view partitions{};      // The schema and name of each.
+  // The schema and name of each table whose rows are read with this one's, unless it is named with ONLY.
+  std::string_view heirs{};
   // For each column: its name; its declared type; and 1 or 0 for whether it is generated, has a counter, may drop parts
   // of a text that it is given, and has a code page, in which characters outside ASCII may be replaced.
   std::string_view column_facts{};

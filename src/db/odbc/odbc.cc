@@ -87,7 +87,7 @@ class OdbcSource final : public Source {
             selections, [](const Selection& s) { return !(s.where + s.query).empty() || !s.expressions.empty(); })) {
       plan.warnings.push_back(leader_->dbms() + " runs your SQL in its own time zone, whatever --timezone says");
     }
-    std::vector<std::shared_ptr<const OdbcSelect>> selects;
+    std::vector<std::shared_ptr<OdbcSelect>> selects;
     selects.reserve(selections.size());
     for (const Selection& selection : selections) {
       try {
@@ -97,10 +97,11 @@ class OdbcSource final : public Source {
         throw;
       }
     }
+    if (selects.size() > 1) LeaveOutHeirs(selects, plan.warnings);
     const bool snapshot = Begin(selects);
     const int workers = options.Workers(UsualConnections(/*local=*/true));
     PlanEach(selections, plan, [&](const Selection& selection) {
-      const std::shared_ptr<const OdbcSelect>& select = selects[plan.tables.size()];
+      const std::shared_ptr<OdbcSelect>& select = selects[plan.tables.size()];
       ReadPlan table = PlanTable(*select, selection, options, workers);
       for (const Split& split : table.splits) selects_[split.statement] = select;
       if (table.splits.size() > 1) plan.workers = workers;
@@ -120,8 +121,25 @@ class OdbcSource final : public Source {
   }
 
  private:
+  // Read with its heirs, a table would give the rows of a selected one a second time.
+  void LeaveOutHeirs(const std::vector<std::shared_ptr<OdbcSelect>>& selects, std::vector<std::string>& warnings) {
+    std::set<std::string> selected;
+    for (const auto& select : selects) selected.insert(select->from);
+    for (const auto& select : selects) {
+      if (!select->table) continue;
+      std::vector<std::string> heirs;
+      for (const OdbcRow& row : catalog_.Ask(leader_->dialect().heirs, select->table->name)) {
+        heirs.push_back(leader_->QuoteTable({row.at(0), row.at(1)}));
+      }
+      if (std::erase_if(heirs, [&](const std::string& heir) { return selected.contains(heir); }) == 0) continue;
+      if (!heirs.empty())
+        warnings.push_back(std::format("{} is copied without the rows of {}", select->from, Join(heirs, ", ")));
+      select->from = "ONLY " + select->from;
+    }
+  }
+
   // A login that may read only some of a table's columns may not guard it. That failure can end the transaction.
-  bool Begin(const std::vector<std::shared_ptr<const OdbcSelect>>& selects) {
+  bool Begin(const std::vector<std::shared_ptr<OdbcSelect>>& selects) {
     std::vector<std::string> tables;
     for (const auto& select : selects) {
       if (select->table && (select->table->is_stored() || select->table->kind == "view"))
