@@ -1,7 +1,9 @@
 """ODBC connection strings, data sources and drivers."""
 
+import shutil
 import signal
 import socket
+import subprocess
 from dataclasses import replace
 
 import pytest
@@ -53,6 +55,28 @@ def test_password_logs_in_and_is_never_shown(penstock, pg, odbc_driver):
     for run in runs:
         assert "$ab" not in run.stdout + run.stderr
     assert "authentication failed" in runs[3].stderr
+
+
+SHORT_LENGTHS = """
+#include <dlfcn.h>
+short SQLGetData(void* statement, unsigned short column, short type, void* value, long room, int* length) {
+  short (*real)(void*, unsigned short, short, void*, long, long*) = dlsym(dlopen(REAL, RTLD_LAZY), "SQLGetData");
+  long whole = 0;
+  short result = real(statement, column, type, value, room, &whole);
+  *length = whole;
+  return result;
+}
+"""
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler to make the driver with")
+def test_driver_with_32_bit_lengths_is_refused(penstock, pg, odbc_driver):
+    real, short = odbc_driver.library, penstock.home / "short.so"
+    # The functions that it lacks are found in the library that it is linked with.
+    link = ["-Wl,--no-as-needed", real, f"-Wl,-rpath,{real.parent}", "-ldl"]
+    command = ["cc", "-shared", "-fPIC", f'-DREAL="{real}"', "-o", short, "-xc", "-", "-xnone", *link]
+    subprocess.run(command, input=SHORT_LENGTHS, text=True, check=True)
+    assert "libdb2o.so" in penstock.fails("ls", replace(odbc_driver, library=short).place(pg), code=2).stderr
 
 
 def test_interrupt_ends_a_login_that_is_never_answered(penstock, pg, odbc_driver):

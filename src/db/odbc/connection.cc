@@ -54,6 +54,21 @@ Error ToError(std::vector<Diagnostic> records, const OdbcConnectionString& targe
       .WithHint(first.state == "07006" ? "penstock needs a Unicode driver, such as psqlodbcw.so; is this one?" : "");
 }
 
+// A driver that was built with a 32-bit SQLLEN fills only half of each length, and its NULLs would pass for values.
+bool HasShortLengths(OdbcConnection& connection) {
+  constexpr SQLLEN kUnwritten = 0x5a5a5a5a5a5a5a5a;
+  SQLLEN length = kUnwritten;
+  SQLINTEGER sql_type = 0;
+  try {
+    OdbcStatement statement(connection);
+    statement.Call(Odbc().GetTypeInfoW, SQL_INTEGER);
+    if (statement.Fetch()) statement.Call(Odbc().GetData, 2, SQL_C_SLONG, &sql_type, sizeof sql_type, &length);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kSource) throw;  // Reading does not need the list of types.
+  }
+  return length != kUnwritten && length >> 32 == kUnwritten >> 32;
+}
+
 }  // namespace
 
 struct OdbcConnection::Handles {
@@ -86,6 +101,10 @@ OdbcConnection::OdbcConnection(OdbcConnectionString target, const CancelToken& c
   }
   name_quote_ = Trim(InfoText(SQL_IDENTIFIER_QUOTE_CHAR));
   watcher_ = std::jthread([this](const std::stop_token& stop) { Watch(stop); });
+  if (HasShortLengths(*this)) {
+    throw Error(ErrorKind::kUsage, "this ODBC driver has 32-bit lengths, with which NULLs would be misread")
+        .WithHint("use one that was built with a 64-bit SQLLEN; for Db2, libdb2o.so instead of libdb2.so");
+  }
   for (const std::string_view statement : dialect_->session) Execute(statement);
 }
 
