@@ -96,3 +96,13 @@ def test_drivers_own_settings_change_no_value(penstock, pg, odbc, settings):
     place = f"{odbc};{settings}"
     penstock.ok("copy", place, place, "--table", "t", "--to-table", "u")
     assert pg.query("TABLE u ORDER BY 1") == pg.query("TABLE t ORDER BY 1")
+
+
+@pytest.mark.parametrize(("name", "value"), [("LFConversion", 1), ("BI", 8)])
+def test_settings_that_change_values_are_refused(penstock, pg, odbc, name, value):
+    pg.execute(r"CREATE TABLE t AS SELECT E'a\nb\r\n' AS v, 9007199254740993 AS n")
+    tables = ("--table", "t", "--to-table", "u")
+    for places in ((f"{odbc};{name}={value}", pg.url), (pg.url, f"{odbc};{name}={value}")):
+        assert f"{name}=0" in penstock.fails("copy", *places, *tables, code=2).stderr
+    penstock.ok("copy", f"{odbc};{name}=0", f"{odbc};{name}=0", *tables)
+    assert pg.query("TABLE u") == pg.query("TABLE t")

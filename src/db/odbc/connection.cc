@@ -8,6 +8,7 @@
 #include "core/parallel.h"
 #include "core/text.h"
 #include "db/odbc/statement.h"
+#include "db/odbc/types.h"
 
 namespace penstock {
 namespace {
@@ -43,6 +44,18 @@ std::vector<Diagnostic> DiagnosticsOf(SQLSMALLINT type, SQLHANDLE handle) {
 ErrorKind KindOf(std::string_view state) {
   if (state.starts_with("08") || state.starts_with("28") || state.starts_with("57P")) return ErrorKind::kConnection;
   return state.starts_with("22") || state.starts_with("23") ? ErrorKind::kData : ErrorKind::kSource;
+}
+
+// A data source may carry these, so the connection string does not tell.
+void RefuseHarmfulSettings(OdbcConnection& connection) {
+  OdbcStatement statement(connection);
+  if (connection.dialect().probe.empty() || !statement.Open(connection.dialect().probe)) return;
+  const OdbcKind integer = KindOfSqlType(DescribeOdbcColumn(statement, 1).sql_type);
+  const bool keeps_lines = statement.FetchText().at(0).at(0) == "\n";
+  if (keeps_lines && (integer == OdbcKind::kBigInt || integer == OdbcKind::kDecimal)) return;
+  throw Error(ErrorKind::kUsage,
+              std::format("the ODBC driver is set to change {}", keeps_lines ? "bigints" : "line ends"))
+      .WithHint(std::format("set {}=0 in the connection string or data source", keeps_lines ? "BI" : "LFConversion"));
 }
 
 Error ToError(std::vector<Diagnostic> records, const OdbcConnectionString& target) {
@@ -106,6 +119,7 @@ OdbcConnection::OdbcConnection(OdbcConnectionString target, const CancelToken& c
         .WithHint("use one that was built with a 64-bit SQLLEN; for Db2, libdb2o.so instead of libdb2.so");
   }
   for (const std::string_view statement : dialect_->session) Execute(statement);
+  RefuseHarmfulSettings(*this);
 }
 
 OdbcConnection::~OdbcConnection() = default;

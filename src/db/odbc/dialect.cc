@@ -47,6 +47,7 @@ constexpr OdbcDialect kPostgres{
     .session = kPostgresSession,
     .plain_backslashes = true,
     .limit = "SELECT {0} LIMIT {1}",
+    .probe = "SELECT chr(10), CAST(1 AS int8)",
     .types = kPostgresTypes,
     .new_types = kPostgresNewTypes,
     .firm_types = true,

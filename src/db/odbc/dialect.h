@@ -56,6 +56,8 @@ struct OdbcDialect {
   std::string_view text_prefix{};               // Before a literal.
   bool plain_backslashes = false;               // Known to mean nothing in a literal.
   std::string_view limit{};                     // What follows SELECT {0}, and a number of rows {1}.
+  // Gives a line feed and a 64-bit integer, for a driver that has settings which change those.
+  std::string_view probe{};
 
   // Types.
   std::span<const OdbcTypeRule> types{};
