@@ -97,6 +97,18 @@ def test_refusal_at_the_commit_is_a_failure(copy, pg, odbc):
     assert pg.query("TABLE t") == []
 
 
+@pytest.mark.parametrize("way", ["odbc", "postgres"])
+def test_text_goes_into_an_array_that_would_round_it_only_with_a_cast(copy, pg, odbc, way):
+    to = odbc if way == "odbc" else pg.url
+    for sql_type in ("timestamp[]", "date[]", "real[]"):
+        pg.execute(f"DROP TABLE IF EXISTS t; CREATE TABLE t(v {sql_type})")
+        text = "{0.123456789}" if sql_type == "real[]" else "{2020-01-01 10:00:00.1234567+05}"
+        assert "--cast 'v=string'" in copy.fails("v text", [(text,)], to=to)
+        assert pg.query("TABLE t") == []
+    copy.ok("v text", [("{0.5}",)], "--cast", "v=string", to=to)
+    assert pg.query("TABLE t") == [([0.5],)]
+
+
 def test_replace_spares_tables_that_inherit(copy, pg, odbc):
     pg.execute(f"CREATE TABLE t({KEYED}); CREATE TABLE heir() INHERITS (t); INSERT INTO heir VALUES (1, 'a')")
     assert "heir" in copy.fails(KEYED, [], "--mode", "replace", to=odbc)

@@ -26,6 +26,13 @@ std::optional<Type> FixedType(const Column& source, const TargetColumn& into) {
   return type;
 }
 
+// The server takes an array's spelling apart itself, so we cannot see what it does to the elements.
+bool ParsesElements(const Column& source, const TargetColumn& into) {
+  const Type& type = into.column.type;
+  return source.type.id == TypeId::kString && type.is_list() &&
+         (type.leaf().id != TypeId::kString || into.limits.fraction_digits);
+}
+
 }  // namespace
 
 ColumnMatch::ColumnMatch(const Schema& source, const TargetTable& table, WriteMode mode)
@@ -50,10 +57,11 @@ ColumnMatch::ColumnMatch(const Schema& source, const TargetTable& table, WriteMo
       const Column& target = targets.back().column;
       targets.back().loaded_from = source.dialect;
       fixed_types[position] = FixedType(column, targets.back());
-      if (targets.back().reads_loosely && column.source_type != target.source_type && !column.cast) {
+      const bool parsed = ParsesElements(column, targets.back());
+      if ((parsed || targets.back().reads_loosely) && column.source_type != target.source_type && !column.cast) {
         problems.push_back(
             std::format("{0} is {1}, which may drop parts of another type's values (allow it with --cast '{0}={2}')",
-                        column.name, target.source_type, target.type.ToString()));
+                        column.name, target.source_type, (parsed ? column : target).type.ToString()));
       }
     }
   }

@@ -71,7 +71,7 @@ JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace WHERE NOT relispartition 
 SELECT a.attname, format_type(b.oid, m.typmod), (a.attgenerated <> '')::int,
        (pg_get_serial_sequence(a.attrelid::regclass::text, a.attname) IS NOT NULL)::int,
        (b.typtype IN ('c', 'r', 'm', 'd') OR b.typname IN ('char', 'name', 'oid', 'money', 'interval', 'timetz')
-        OR b.typcategory = 'A' AND m.typmod >= 0)::int, 0
+        OR b.typcategory = 'A' AND (m.typmod >= 0 OR b.typname NOT IN ('_text', '_varchar')))::int, 0
 FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
 JOIN pg_catalog.pg_type b ON b.oid = coalesce(nullif(t.typbasetype, 0), t.oid), greatest(a.atttypmod, t.typtypmod) m(typmod)
 WHERE a.attrelid = format('%I.%I', {0}, {1})::regclass AND a.attnum > 0 AND NOT a.attisdropped)",
