@@ -115,6 +115,19 @@ def test_replace_spares_tables_that_inherit(copy, pg, odbc):
     assert pg.query("TABLE heir") == [(1, "a")]
 
 
+@pytest.mark.parametrize("sql_type", ["numeric", "numeric(50,2)"])
+@pytest.mark.parametrize("way", ["odbc", "postgres"])
+def test_wide_numeric_takes_only_text_that_is_a_plain_number(copy, pg, odbc, way, sql_type):
+    to = odbc if way == "odbc" else pg.url
+    pg.execute(f"CREATE TABLE t(v {sql_type})")
+    for value in ("007", "1_0", "0x10", " 7"):
+        assert "not a plain number" in copy.fails("v text", [(value,)], to=to)
+    assert "not a plain number" in copy.fails("v blob", [(b"7",)], to=to)
+    texts = ["-0.25", "0", "9" * 45]
+    copy.ok("v text", [(text,) for text in texts], to=to)
+    assert pg.query("TABLE t ORDER BY v") == [(Decimal(text),) for text in texts]
+
+
 def test_table_that_hides_rows_is_refused(copy, pg, odbc):
     pg.execute(f"CREATE TABLE t({KEYED}); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
     assert "row security" in copy.fails(KEYED, [], "--mode", "replace", to=odbc)

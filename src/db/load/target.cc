@@ -112,6 +112,27 @@ std::optional<Violation> CheckLimits(const Vector& values, const TargetColumn& t
   return std::nullopt;
 }
 
+bool IsPlainNumber(std::string_view text) {
+  const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
+  if (text == "NaN" || digits == "Infinity") return true;
+  const bool padded = digits.starts_with('+') || (digits.size() > 1 && digits[0] == '0' && IsDigit(digits[1]));
+  return !padded && DecimalText::Parse(text);
+}
+
+// A numeric that is wider than our decimals is given text as it is, and PostgreSQL reads 007 as 7 and 1_0 as 10.
+std::optional<Violation> CheckNumerals(const Vector& values, const TargetColumn& target) {
+  // SQLite's numeric columns, which hold any text, hold NUL too.
+  const bool parses = target.column.type.id == TypeId::kDecimal && target.limits.refuses_nul;
+  if (!parses || values.storage() != Storage::kBytes) return std::nullopt;
+  for (size_t row = 0; row < values.size(); ++row) {
+    if (values.valid()[row] == 0 || (values.type().id == TypeId::kString && IsPlainNumber(values.StringAt(row))))
+      continue;
+    return Violation{row, std::format("holds {}, which is not a plain number, as is needed for {}",
+                                      Excerpt(values.Format(row)), target.column.source_type)};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Violation> FindViolation(const Vector& values, const TargetColumn& target) {
@@ -120,6 +141,7 @@ std::optional<Violation> FindViolation(const Vector& values, const TargetColumn&
     return Violation{static_cast<size_t>(std::ranges::find(valid, 0) - valid.begin()),
                      "is NULL, which the table does not allow"};
   }
+  if (std::optional<Violation> violation = CheckNumerals(values, target)) return violation;
   return CheckLimits(values, target);
 }
 
