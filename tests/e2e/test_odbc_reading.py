@@ -19,6 +19,14 @@ def env(request):
     return request.param
 
 
+def test_row_security_is_warned_of(penstock, pg, odbc, out):
+    pg.execute("CREATE TABLE t(n int); INSERT INTO t VALUES (1), (2); CREATE POLICY p ON t USING (n = 1)")
+    assert "row security" not in penstock.ok("copy", odbc, "whole", "--table", "t").stderr
+    pg.execute("ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
+    assert "row security applies to public.t" in penstock.ok("copy", odbc, out, "--table", "t").stderr
+    assert_rows(out, [(1,)])
+
+
 def test_types_that_the_driver_would_damage(penstock, pg, odbc, out):
     columns = {
         "boolean": ("true", True),

@@ -84,6 +84,7 @@ SELECT nspname, relname, reached::int FROM (
 JOIN pg_catalog.pg_class c ON c.oid = relid JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
 WHERE relid NOT IN (TABLE family))",
     .why_unloadable = "SELECT 'has row security' WHERE row_security_active(format('%I.%I', {0}, {1})::regclass)",
+    .row_security = "SELECT 1 WHERE row_security_active(format('%I.%I', {0}, {1})::regclass)",
     .set_zone = "SET TimeZone = {0}",
     .begin_snapshot = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
     .guard_table = "LOCK TABLE {0} IN ACCESS SHARE MODE",

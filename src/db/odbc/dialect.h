@@ -88,6 +88,7 @@ struct OdbcDialect {
   std::string_view why_unloadable{};
 
   // Reading.
+  std::string_view row_security{};      // Gives a row if the login may not see all of the table {1} in the schema {0}.
   std::string_view set_zone{};          // The name {0}.
   std::string_view snapshot_allowed{};  // Gives a row if it is, where that varies.
   std::string_view before_snapshot{};   // Outside the transaction.

@@ -164,6 +164,10 @@ class OdbcSource final : public Source {
     if (select.table) {
       plan.name = select.table->display();
       plan.table = select.table->name;
+      if (!catalog_.Ask(leader_->dialect().row_security, select.table->name).empty()) {
+        plan.warnings.push_back(
+            std::format("row security applies to {}, so only the rows that this login may see are copied", plan.name));
+      }
     }
     if (!select.split_by) {
       plan.method = "in one piece, as everything through ODBC is without --split-by";
