@@ -181,6 +181,7 @@ SELECT 'has an INSTEAD OF trigger' FROM sys.triggers
 WHERE parent_id = OBJECT_ID(QUOTENAME({0}) + '.' + QUOTENAME({1})) AND is_instead_of_trigger = 1 AND is_disabled = 0)",
     .snapshot_allowed = "SELECT 1 FROM sys.databases WHERE name = DB_NAME() AND snapshot_isolation_state = 1",
     .before_snapshot = "SET TRANSACTION ISOLATION LEVEL SNAPSHOT",
+    .count = "COUNT_BIG",
     .makes_schemas = true,
     .try_lock_name = R"(
 DECLARE @got int, @name nvarchar(255) = LOWER(N'penstock ' + {0});

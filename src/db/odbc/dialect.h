@@ -94,6 +94,7 @@ struct OdbcDialect {
   std::string_view before_snapshot{};   // Outside the transaction.
   std::string_view begin_snapshot{};    // First in it.
   std::string_view guard_table{};       // Keeps away from the table {0} those changes that ignore snapshots.
+  std::string_view count = "COUNT";     // One that does not overflow at 2^31.
   bool nests_any_query = false;         // In FROM.
   bool refetches_in_block = false;      // SQLSetPos and SQLGetData work on the bound columns of a block cursor.
   // For a driver that would hold the whole result in memory.

@@ -48,8 +48,8 @@ void CutOdbcSelection(OdbcConnection& connection, const OdbcSelect& select, cons
         .WithHint("give --split-by a number, a text or a time");
   }
   const std::string& key = split_by.sql;
-  const std::string count =
-      std::format("SELECT COUNT({}), COUNT(*) FROM {}{}", key, select.from, WhereClause("", select.where));
+  const std::string count = std::format("SELECT {0}({1}), {0}(*) FROM {2}{3}", connection.dialect().count, key,
+                                        select.from, WhereClause("", select.where));
   const OdbcRow counts = connection.Query(count).at(0);
   plan.estimated_rows = std::stoll(counts.at(1));
   const std::vector<std::string> bounds = FindBounds(connection, select, split_by, std::stoll(counts[0]), parts);
