@@ -36,6 +36,11 @@ def test_malformed_string_is_not_shown(penstock, text):
     assert "hunter2" not in error
 
 
+@pytest.mark.parametrize("password", ["a", "fail"])
+def test_short_password_is_not_given_away_by_gaps_in_words(penstock, pg, odbc_driver, password):
+    assert "authentication failed" in penstock.fails("ls", odbc_driver.place(replace(pg, password=password))).stderr
+
+
 def test_password_logs_in_and_is_never_shown(penstock, pg, odbc_driver):
     pg.admin.execute(sql.SQL("ALTER ROLE {} PASSWORD {}").format(sql.Identifier(pg.user), PASSWORD))
     login = replace(pg, password=PASSWORD)

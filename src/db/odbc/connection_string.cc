@@ -17,6 +17,14 @@ bool SpeaksOfSecrets(std::string_view text) {
                              [&](const char* word) { return lower.contains(word); });
 }
 
+// Whether a few letters are there by chance. A gap in a known word would spell them out.
+bool IsPartOfWord(std::string_view text, size_t at, size_t size) {
+  constexpr size_t kLongestByChance = 7;
+  const auto is_letter = [](char c) { return c >= 'a' && c <= 'z'; };
+  return size <= kLongestByChance && std::ranges::all_of(text.substr(at, size), is_letter) &&
+         ((at > 0 && is_letter(text[at - 1])) || (at + size < text.size() && is_letter(text[at + size])));
+}
+
 }  // namespace
 
 OdbcConnectionString::OdbcConnectionString(std::string text) : text_(std::move(text)) {
@@ -40,8 +48,13 @@ OdbcConnectionString::OdbcConnectionString(std::string text) : text_(std::move(t
 
 std::string OdbcConnectionString::Hide(std::string message) const {
   for (const std::string& secret : secrets_) {
-    for (size_t at = message.find(secret); at != kNone; at = message.find(secret, at + 3)) {
-      message.replace(at, secret.size(), "***");
+    for (size_t at = message.find(secret); at != kNone; at = message.find(secret, at)) {
+      if (IsPartOfWord(message, at, secret.size())) {
+        ++at;
+      } else {
+        message.replace(at, secret.size(), "***");
+        at += 3;
+      }
     }
   }
   return message;
