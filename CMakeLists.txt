@@ -12,6 +12,8 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(FastFloat CONFIG REQUIRED)
 find_package(GTest CONFIG REQUIRED)
 find_package(Iconv REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(Parquet CONFIG REQUIRED)
@@ -59,11 +61,14 @@ penstock_library(db/sqlserver penstock_db penstock_db_load ${FREETDS_LIBRARY} Ic
 target_include_directories(penstock_db_sqlserver SYSTEM PRIVATE ${FREETDS_INCLUDE_DIR})
 penstock_library(format/ddl penstock_core)
 penstock_library(format/parquet penstock_core Parquet::parquet_shared PkgConfig::xxhash)
+penstock_library(format/common penstock_core Arrow::arrow_shared Iconv::Iconv)
+penstock_library(format/text penstock_format_common hwy::hwy)
 penstock_library(store penstock_core)
-penstock_library(lake penstock_store PkgConfig::xxhash)
+penstock_library(lake penstock_format_common penstock_store PkgConfig::xxhash)
 penstock_library(engine penstock_core)
 penstock_library(address penstock_db yaml-cpp::yaml-cpp)
-penstock_library(cli penstock_address penstock_engine penstock_lake penstock_format_parquet penstock_db_postgres
+penstock_library(cli penstock_address penstock_engine penstock_lake penstock_format_parquet penstock_format_text
+                 penstock_db_postgres
                  penstock_db_sqlite penstock_db_mysql penstock_db_odbc penstock_db_sqlserver penstock_format_ddl
                  CLI11::CLI11)
 

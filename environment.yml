@@ -23,5 +23,7 @@ dependencies:
   - nlohmann_json=3
   - fast_float=8
   - simdutf
+  - libhwy=1
+  - libiconv
   - xxhash=0.8
   - gtest

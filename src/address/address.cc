@@ -63,7 +63,7 @@ Address ParseAddress(const std::string& place, Config& config) {
   }
   // A mistyped URL must not become a directory, least of all one with a password in its name.
   const bool partition = place.contains('/') && place.find_first_of(":;?@ ") == std::string::npos;
-  const bool plain = place != "-" && !place.contains(":/") && (partition || HidePasswords(place) == place);
+  const bool plain = !place.contains(":/") && (partition || HidePasswords(place) == place);
   if (!plain && !place.starts_with('/') && !place.starts_with("./")) ThrowUnknown(place);
   if (IsLikeOracleLogin(place)) {
     throw Error(ErrorKind::kUsage, "a place looks like user/password@database, and so is not shown")

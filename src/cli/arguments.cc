@@ -20,7 +20,8 @@ constexpr const char* kMainHelp = R"(Places:
   jdbc:postgresql://host/db      a JDBC URL
   @shop                          a connection from ~/.config/penstock/config.yaml
   lake/orders                    a table directory
-  orders.parquet                 one file
+  orders.parquet, orders.csv.gz  one file
+  -                              a pipe
 
 Examples:
   penstock demo
@@ -50,6 +51,8 @@ constexpr const char* kCopyHelp = R"(Examples:
   A query's result as one file:
     penstock copy sqlite:shop.db top.parquet --query "SELECT * FROM products ORDER BY price DESC LIMIT 100")";
 
+constexpr const char* kFileGroup = "The files to write";
+
 // Takes one value each time that it is given.
 void AddList(CLI::App& command, const std::string& name, std::vector<std::string>& values, const std::string& type,
              const std::string& help) {
@@ -69,6 +72,38 @@ void AddText(CLI::App& command, const std::string& name, std::string& value, con
   });
 }
 
+void AddSetting(CLI::App& command, const std::string& prefix, std::map<std::string, std::string>& settings,
+                const std::string& key, const std::string& type, const std::string& help) {
+  command
+      .add_option_function<std::string>(
+          prefix + key, [&settings, key](const std::string& value) { settings[key] = value; }, help)
+      ->type_name(type);
+}
+
+// The options of a dialect of text, which the source and the destination each have.
+void AddDialectOptions(CLI::App& command, const std::string& prefix, std::map<std::string, std::string>& settings) {
+  AddSetting(command, prefix, settings, "delimiter", "TEXT", R"(Between fields; \t, \n, \r and \001 work)");
+  AddSetting(command, prefix, settings, "terminator", "TEXT", "After each row");
+  AddSetting(command, prefix, settings, "quote", "CHAR", "Around a field, or none");
+  AddSetting(command, prefix, settings, "escape", "CHAR", "Makes the next character plain, or none");
+  AddSetting(command, prefix, settings, "null", "TEXT", "Stands for NULL");
+  AddSetting(command, prefix, settings, "encoding", "NAME", "A character set, or a code page's number");
+  command.add_flag_function(
+      std::format("{0}header,!--no-{1}header", prefix, prefix.substr(2)),
+      [&settings](int64_t count) { settings["header"] = count > 0 ? "true" : "false"; },
+      "The first row names the columns");
+}
+
+void AddSourceFileOptions(CLI::App& command, Arguments& arguments) {
+  command.option_defaults()->group("Files that do not say how to read them");
+  AddText(command, "--from-format", arguments.from_format, "FORMAT",
+          "As for --format; by default it goes by their names");
+  AddText(command, "--from-schema", arguments.from_schema, "FILE", "A CREATE TABLE script with their columns");
+  AddDialectOptions(command, "--from-", arguments.from_settings);
+  AddSetting(command, "--from-", arguments.from_settings, "decimal", "MARK", "The decimal mark: . or ,");
+  AddSetting(command, "--from-", arguments.from_settings, "date-order", "ORDER", "dmy or mdy, for 03/04/2020");
+}
+
 void AddReadOptions(CLI::App& command, Arguments& arguments) {
   command.option_defaults()->group("What to read");
   AddList(command, "--table", arguments.tables, "[SCHEMA.]NAME", "A table or view; may be repeated, and take * and ?");
@@ -84,9 +119,16 @@ void AddReadOptions(CLI::App& command, Arguments& arguments) {
           "Change a column's type, even if fractional digits go; type:FROM=TO changes every column of a type");
   AddText(command, "--unfit", arguments.unfit, "RULE", "For a value with no place in its column: error, null or clamp");
   AddText(command, "--timezone", arguments.timezone, "ZONE", "The zone of timestamps that state none");
+  AddSourceFileOptions(command, arguments);
 }
 
 void AddCopyOptions(CLI::App& command, Arguments& arguments) {
+  AddText(command, "--from-dialect", arguments.from_dialect, "DIALECT",
+          "That of --from-schema; by default it is recognised");
+  command.add_option("--max-rejects", arguments.max_rejects, "Go on without up to so many bad rows")
+      ->type_name("N")
+      ->check(CLI::NonNegativeNumber.description(""));
+  AddText(command, "--rejects", arguments.rejects, "FILE", "Append those rows to this file, with their reasons");
   command.option_defaults()->group("How to write");
   AddText(command, "--mode", arguments.mode, "MODE",
           "create, append or replace; for files also replace-partitions, and for a database upsert or update");
@@ -96,10 +138,15 @@ void AddCopyOptions(CLI::App& command, Arguments& arguments) {
   AddList(command, "--partition-by", arguments.partition_by, "A,B",
           "Hive-style directories for these columns; NAME=SQL computes one");
   AddText(command, "--run-id", arguments.run_id, "ID", "Do nothing if a run with this ID was committed before");
-  AddText(command, "--format", arguments.format, "FORMAT", "The files' format");
-  AddText(command, "--compression", arguments.compression, "CODEC", "snappy, zstd, gzip, lz4 or none");
-  AddText(command, "--compat", arguments.compat, "hive",
-          "Write Parquet that Hive 2 and 3, Impala and Spark 2 can read");
+  command.option_defaults()->group(kFileGroup);
+  AddText(
+      command, "--format", arguments.format, "FORMAT",
+      "parquet, csv, tsv, hive, bcp or bcp-wide; by default it goes by a file's name, and is parquet for a directory");
+  AddSetting(command, "--", arguments.settings, "compression", "CODEC",
+             "For Parquet snappy (the default), zstd, gzip, lz4 or none; for text also bzip2 or deflate");
+  AddSetting(command, "--", arguments.settings, "compat", "hive",
+             "Write Parquet that Hive 2 and 3, Impala and Spark 2 can read");
+  AddDialectOptions(command, "--", arguments.settings);
   AddText(command, "--file-size", arguments.file_size, "SIZE", "Start a new file rather than pass this size");
   command.option_defaults()->group("Resources");
   command
@@ -172,10 +219,11 @@ Arguments ParseArguments(const std::vector<std::string>& words) {
   };
 
   CLI::App& copy = *add_command("copy", Command::kCopy, "Copy a table or a query's result into files or a database");
-  copy.add_option("SOURCE", arguments.source, "postgres://..., sqlite:PATH, or Parquet: a directory, file or glob")
+  copy.add_option("SOURCE", arguments.source, "postgres://..., sqlite:PATH, or files: a directory, a file, a glob or -")
       ->type_name("")
       ->required();
-  copy.add_option("DEST", arguments.destination, "A database, a table directory, or one file if it ends in .parquet")
+  copy.add_option("DEST", arguments.destination,
+                  "A database, a table directory, one file if it ends in .parquet or .csv, or -")
       ->type_name("")
       ->required();
   AddReadOptions(copy, arguments);
@@ -219,8 +267,8 @@ Arguments ParseArguments(const std::vector<std::string>& words) {
     throw Error(ErrorKind::kUsage, error.what()).WithHint(std::format("see `penstock {}--help`", command));
   }
   refuse_stray_words();
-  for (const char* option : {"--format", "--compression", "--compat", "--file-size"}) {
-    if (copy.count(option) > 0) arguments.file_options.emplace_back(option);
+  for (const CLI::Option* option : copy.parse_order()) {
+    if (option->get_group() == kFileGroup) arguments.file_options.push_back(option->get_name());
   }
   if (arguments.command == Command::kNone) {
     std::print(stderr, "{}\n", app.help());

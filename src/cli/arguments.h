@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,11 +34,16 @@ struct Arguments {
   std::string unfit = "error";
   std::string timezone = "UTC";
 
-  std::string format = "parquet";
-  std::string compression = "snappy";
-  std::string compat;
+  std::string from_format;
+  std::map<std::string, std::string> from_settings;  // Of the source's format, by option, without --from-.
+  std::string from_schema;
+  int64_t max_rejects = 0;
+  std::string rejects;
+
+  std::string format;
+  std::map<std::string, std::string> settings;
   std::string file_size = "256MiB";
-  std::vector<std::string> file_options;  // Those of the four above that were given.
+  std::vector<std::string> file_options;  // Those of the above that were given.
   std::vector<std::string> partition_by;
   std::string mode = "create";
   std::string to_table;

@@ -1,5 +1,8 @@
 #include "cli/commands.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -8,6 +11,7 @@
 #include "address/config.h"
 #include "cli/arguments.h"
 #include "cli/demo.h"
+#include "cli/formats.h"
 #include "cli/job_options.h"
 #include "cli/output.h"
 #include "cli/places.h"
@@ -16,34 +20,18 @@
 #include "core/text.h"
 #include "db/load/database_sink.h"
 #include "engine/engine.h"
-#include "format/parquet/parquet.h"
-#include "lake/describe.h"
 #include "lake/file_source.h"
 #include "lake/sinks.h"
+#include "store/descriptor.h"
 #include "store/local_store.h"
+#include "store/pipe_store.h"
 
 namespace penstock {
 namespace {
 
-std::unique_ptr<Format> ChooseFormat(const Arguments& arguments) {
-  RequireName(arguments.format, {"parquet"}, "format");
-  if (!arguments.compat.empty()) RequireName(arguments.compat, {"hive"}, "--compat target");
-  return MakeParquetFormat({.compression = arguments.compression,
-                            .compat = arguments.compat.empty() ? ParquetCompat::kCurrent : ParquetCompat::kHive});
-}
-
-// A name such as orders.csv must not become a directory of Parquet files.
-void RefuseOtherFormats(const std::string& path) {
-  for (const std::string_view extension :
-       {".csv", ".tsv", ".txt", ".json", ".jsonl", ".orc", ".avro", ".gz", ".zst", ".db", ".sqlite"}) {
-    if (!Lower(path).ends_with(extension)) continue;
-    throw Error(ErrorKind::kUsage, std::format("penstock does not write {} files", extension))
-        .WithHint("name a directory, or a file that ends in .parquet");
-  }
-}
-
-SinkOpener ChooseSink(const Arguments& arguments, const Address& destination, Store& store, const Format& format,
-                      const std::function<void(const std::string&)>& notify) {
+// `format` is set to that of the files, and must outlive the sinks.
+SinkOpener ChooseSink(const Arguments& arguments, const Address& destination, Store& store,
+                      std::shared_ptr<const Format>& format, const std::function<void(const std::string&)>& notify) {
   if (const LoadConnector database = FindLoadable(destination)) {
     if (!arguments.file_options.empty()) {
       throw Error(ErrorKind::kUsage,
@@ -57,8 +45,10 @@ SinkOpener ChooseSink(const Arguments& arguments, const Address& destination, St
         .WithHint("files are named by the destination's path");
   }
   const std::string& path = std::get<FilesAddress>(destination).path;
-  RefuseOtherFormats(path);
-  return std::bind_front(OpenFileSinks, FileDestination{&store, &format, path, notify});
+  if (path == "-" && arguments.json && !arguments.dry_run)
+    throw Error(ErrorKind::kUsage, "the rows and the report of --json cannot both go to standard output");
+  format = DestinationFormat(arguments, store, path);
+  return std::bind_front(OpenFileSinks, FileDestination{&store, format.get(), path, notify});
 }
 
 // The path of a place that is not a database.
@@ -72,20 +62,37 @@ std::string FilesPath(const Address& address) {
   return path;
 }
 
-// The job that the arguments describe, with its source and no sink.
-Job JobWithSource(const Arguments& arguments, const Address& source, const Address& destination = {}) {
+FileOrigin OpenFiles(const Arguments& arguments, const Address& address, const std::shared_ptr<ReadLog>& log,
+                     const CancelToken& cancel) {
+  const std::string path = FilesPath(address);
+  FileOrigin origin{nullptr, SourceFormats(arguments, log), kStandardInput};
+  std::error_code ignored;
+  if (path == "-") {
+    origin.store = MakeInputPipeStore(STDIN_FILENO, cancel);
+  } else if (std::filesystem::is_fifo(path, ignored)) {
+    origin.store = MakeInputPipeStore(Descriptor::Open(path, O_RDONLY).fd(), cancel);
+  } else {
+    origin.store = MakeLocalStore();
+    origin.path = path;
+  }
+  return origin;
+}
+
+// The job that the arguments describe, with a source only if that is a database, and no sink.
+Job JobFor(const Arguments& arguments, const Address& source, const Address& destination = {}) {
   const SourceOpener database = FindDatabase(source, destination);
   Job job = JobFromArguments(arguments);
   if (database && (arguments.tables.empty() && !arguments.all_tables) == arguments.query.empty()) {
     throw Error(ErrorKind::kUsage, "a database is read with either --all-tables, --table or --query")
         .WithHint("`penstock ls` lists its tables");
   }
-  job.source = database;
-  if (!database) {
-    // It may throw, and GCC cleans up a half-built aggregate after its scope has ended.
-    const std::string path = FilesPath(source);
-    job.source = FilesOpener({MakeLocalStore(), MakeParquetFormat({}), path, job.write.memory_bytes});
+  if (database && (!arguments.from_format.empty() || !arguments.from_settings.empty() ||
+                   !arguments.from_schema.empty() || arguments.max_rejects > 0)) {
+    throw Error(ErrorKind::kUsage, "--from-... and --max-rejects are for files, and the source is a database");
   }
+  if (!arguments.rejects.empty() && arguments.max_rejects == 0)
+    throw Error(ErrorKind::kUsage, "--rejects needs --max-rejects, whose default allows none");
+  job.source = database;
   return job;
 }
 
@@ -94,33 +101,37 @@ void Copy(const Arguments& arguments, const CancelToken& cancel) {
   Config config(arguments.config);
   const Address source = ResolveAddress(arguments.source, config);
   const Address destination = ResolveAddress(arguments.destination, config);
-  Job job = JobWithSource(arguments, source, destination);
+  Job job = JobFor(arguments, source, destination);
+  const auto log = std::make_shared<ReadLog>(arguments.max_rejects);
+  if (!job.source) job.source = FilesOpener(OpenFiles(arguments, source, log, cancel), job.write.memory_bytes);
+  job.before_publishing = [&] { SaveRejects(*log, arguments.rejects); };
   const std::unique_ptr<Store> store = MakeLocalStore();
-  const std::unique_ptr<Format> format = ChooseFormat(arguments);
+  std::shared_ptr<const Format> format;
   std::optional<ProgressDisplay> display(std::in_place, arguments.quiet);
   job.read.notify = display->progress().notify;
-  job.sink = ChooseSink(arguments, destination, *store, *format, display->progress().notify);
-  const Report report = arguments.dry_run ? PreviewJob(job, cancel) : RunJob(job, display->progress(), cancel);
+  job.sink = ChooseSink(arguments, destination, *store, format, display->progress().notify);
+  Report report = arguments.dry_run ? PreviewJob(job, cancel) : RunJob(job, display->progress(), cancel);
   display.reset();
+  report.warnings.append_range(log->Warnings());
+  report.rejected = std::ssize(log->rejects());
   PrintCopyReport(arguments, report, running.seconds());
 }
 
 void List(const Arguments& arguments, const CancelToken& cancel) {
   Config config(arguments.config);
   const Address source = ResolveAddress(arguments.source, config);
-  const SourceOpener database = FindDatabase(source);
-  PrintListings(arguments, database ? database(cancel)->List()
-                                    : ListFiles(*MakeLocalStore(), FilesPath(source), *ChooseFormat(arguments)));
+  SourceOpener opener = FindDatabase(source);
+  if (!opener) opener = FilesOpener(OpenFiles(arguments, source, nullptr, cancel), 0);
+  PrintListings(arguments, opener(cancel)->List());
 }
 
 void ShowSchema(const Arguments& arguments, const CancelToken& cancel) {
   Config config(arguments.config);
   const Address source = ResolveAddress(arguments.source, config);
-  if (!std::holds_alternative<FilesAddress>(source))
-    return ShowDatabaseSchema(arguments, JobWithSource(arguments, source), cancel);
+  if (FindDatabase(source)) return ShowDatabaseSchema(arguments, JobFor(arguments, source), cancel);
   const std::string path = FilesPath(source);
-  if (IsScript(arguments, path)) return ShowScriptSchema(arguments, path, cancel);
-  ShowFilesSchema(arguments, JobWithSource(arguments, source), *MakeLocalStore(), *ChooseFormat(arguments), cancel);
+  if (arguments.from_schema.empty() && IsScript(arguments, path)) return ShowScriptSchema(arguments, path, cancel);
+  ShowFilesSchema(arguments, JobFor(arguments, source), OpenFiles(arguments, source, nullptr, cancel), cancel);
 }
 
 }  // namespace

@@ -123,7 +123,7 @@ Json TableJson(const TableReport& report) {
 
 Json ReportJson(const Arguments& arguments, const Report& report, const TableReport& total, double seconds) {
   Json json = TableJson(total);
-  json.update({{"seconds", seconds}, {"dry_run", arguments.dry_run}});
+  json.update({{"seconds", seconds}, {"dry_run", arguments.dry_run}, {"rejected", report.rejected}});
   if (!total.skipped) json.update({{"moment", report.moment}, {"connections", report.connections}});
   if (!total.skipped && !arguments.dry_run) json["waited_for"] = LongestWait(report.waits).what;
   if (!report.several) return json;

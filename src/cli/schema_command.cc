@@ -114,15 +114,18 @@ void ShowDatabaseSchema(const Arguments& arguments, Job job, const CancelToken& 
   Show(arguments, report);
 }
 
-void ShowFilesSchema(const Arguments& arguments, Job job, Store& store, const Format& format,
-                     const CancelToken& cancel) {
+void ShowFilesSchema(const Arguments& arguments, Job job, const FileOrigin& origin, const CancelToken& cancel) {
+  Store& store = *origin.store;
+  job.source = FilesOpener(origin, job.write.memory_bytes);
   Report report = Preview(arguments, job, cancel);
   for (TableReport& table : report.tables) {
     const std::string& path = table.plan.name;
-    const FoundFiles found = FindFiles(store, path, format);
+    const std::shared_ptr<const Format> format = origin.choose_format(FindFormatClues(store, path));
+    const FoundFiles found = FindFiles(store, path, *format);
     KeepPartitions(job, found.PartitionKeys(), table);
     // Hive would read other columns than these from the files as they are.
-    const bool as_they_are = job.renames.empty() && job.casts.empty() && table.partition_by == found.PartitionKeys();
+    const bool as_they_are = format->name() == "parquet" && job.renames.empty() && job.casts.empty() &&
+                             table.partition_by == found.PartitionKeys();
     const std::optional<Entry> entry = store.Stat(store.Resolve(path));
     const bool whole = found.one_table && !PartitionName::Parse(BaseName(store.Resolve(path)));
     if (as_they_are && whole && entry && entry->kind == EntryKind::kDirectory) table.directory = store.Resolve(path);

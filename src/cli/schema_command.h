@@ -4,8 +4,7 @@
 
 #include "cli/arguments.h"
 #include "engine/job.h"
-#include "format/format.h"
-#include "store/store.h"
+#include "lake/file_source.h"
 
 // `penstock schema`, for each kind of place. The job has the command's options.
 namespace penstock {
@@ -15,7 +14,6 @@ bool IsScript(const Arguments& arguments, const std::string& path);
 
 void ShowScriptSchema(const Arguments& arguments, const std::string& path, const CancelToken& cancel);
 void ShowDatabaseSchema(const Arguments& arguments, Job job, const CancelToken& cancel);
-void ShowFilesSchema(const Arguments& arguments, Job job, Store& store, const Format& format,
-                     const CancelToken& cancel);
+void ShowFilesSchema(const Arguments& arguments, Job job, const FileOrigin& origin, const CancelToken& cancel);
 
 }  // namespace penstock

@@ -30,4 +30,16 @@ void SetKey(Schema& schema, std::vector<std::string> key) {
   }
 }
 
+Schema NamedAfter(Schema source, const std::vector<std::string>& names) {
+  if (!source.by_position) return source;
+  if (source.columns.size() != names.size()) {
+    throw Error(ErrorKind::kDestination,
+                std::format("the source has no header, so its columns go by position, but it has {} and the table {}",
+                            source.columns.size(), names.size()))
+        .WithHint("name them with --rename column1=NAME,... or --from-schema; or add --from-header if it has one");
+  }
+  for (size_t i = 0; i < names.size(); ++i) source.columns[i].name = names[i];
+  return source;
+}
+
 }  // namespace penstock

@@ -14,4 +14,7 @@ std::vector<size_t> ChooseColumns(const std::vector<std::string>& names, const s
 // Sets the schema's key, if it has all of those columns.
 void SetKey(Schema& schema, std::vector<std::string> key);
 
+// Gives columns that go by position those names, and leaves any others as they are. Throws if their numbers differ.
+Schema NamedAfter(Schema source, const std::vector<std::string>& names);
+
 }  // namespace penstock

@@ -26,16 +26,8 @@ bool TakeSign(std::string_view& text) {
 
 template <class Real>
 std::string FormatShortest(Real value) {
-  if (std::isnan(value)) return "NaN";
-  if (std::isinf(value)) return value < 0 ? "-Infinity" : "Infinity";
   std::array<char, 32> buffer{};
-  // Left to choose, to_chars spells out large whole numbers with all the digits of their binary value.
-  const bool plain =
-      value == 0 || (std::abs(value) >= Real{1e-4} && std::abs(value) < (sizeof value == 4 ? 1e7 : 1e15));
-  const auto format = plain ? std::chars_format::fixed : std::chars_format::scientific;
-  std::string text(buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), value, format).ptr);
-  if (plain && !text.contains('.')) text += ".0";
-  return text;
+  return {buffer.data(), WriteReal(value, buffer.data())};
 }
 
 }  // namespace
@@ -112,6 +104,21 @@ std::string FormatDecimal(Int128 scaled, int scale) {
   if (scaled < 0) *--at = '-';
   return {at, end};
 }
+
+template <class Real>
+char* WriteReal(Real value, char* to) {
+  const auto put = [](std::string_view text, char* at) { return std::ranges::copy(text, at).out; };
+  if (!std::isfinite(value)) return put(std::isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity", to);
+  // Left to choose, to_chars spells out large whole numbers with all the digits of their binary value.
+  const bool plain =
+      value == 0 || (std::abs(value) >= Real{1e-4} && std::abs(value) < (sizeof value == 4 ? 1e7 : 1e15));
+  char* const end =
+      std::to_chars(to, to + 32, value, plain ? std::chars_format::fixed : std::chars_format::scientific).ptr;
+  return plain && value == std::trunc(value) ? put(".0", end) : end;
+}
+
+template char* WriteReal(float, char*);
+template char* WriteReal(double, char*);
 
 std::string FormatReal(double value) { return FormatShortest(value); }
 std::string FormatReal(float value) { return FormatShortest(value); }

@@ -88,6 +88,9 @@ std::string FormatDecimal(Int128 scaled, int scale);
 // The shortest text that reads back as the same value. It has a point or an exponent, or is NaN or [-]Infinity.
 std::string FormatReal(double value);
 std::string FormatReal(float value);
+// The same, into room for 32 bytes. Returns the end.
+template <class Real>
+char* WriteReal(Real value, char* to);
 
 // Reads the whole of `text` as the nearest value; too large a number gives an infinity.
 template <class Real>

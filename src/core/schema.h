@@ -31,6 +31,7 @@ struct Schema {
   std::vector<Column> columns;
   std::vector<std::string> key{};  // The primary key, if all of it is among the columns.
   std::string dialect{};           // That of each `source_type`.
+  bool by_position = false;        // The names are made up, so the columns go into a table's in their order.
 
   std::vector<std::string> names() const;
   // Throws, with a suggestion, if there is no such column.

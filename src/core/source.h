@@ -47,6 +47,8 @@ struct Split {
   std::string statement;
   std::string label{};  // Where those rows are, for messages. Empty if it is all of them.
   double share = 1;     // Its estimated part of its table's work.
+  // Says where one of its rows is, counted from 0, if the source knows better than by that number and the label.
+  std::function<std::string(int64_t row)> locate{};
 };
 
 // How one table or query is read.

@@ -10,6 +10,7 @@ namespace {
 
 Schema Renamed(const Schema& original, const std::vector<Rename>& renames) {
   Schema schema = original;
+  schema.by_position &= renames.empty();
   for (const Rename& rename : renames) schema.columns[original.IndexOf(rename.from)].name = rename.to;
   for (std::string& name : schema.key) name = schema.columns[original.IndexOf(name)].name;
   for (const Column& column : schema.columns) {
@@ -99,6 +100,7 @@ std::vector<std::string> ColumnPlan::Widenings(const Schema& typed, const std::v
     const bool same_leaf = from.type.leaf() == to.leaf() || to.leaf().id == TypeId::kTimestampNanos;
     const bool as_declared = same_leaf && from.type.is_list() == to.is_list();
     const bool as_text = to.leaf().storage() == Storage::kBytes;
+    if (from.source_type.empty() && from.typing == Typing::kHinted) continue;  // It was only a guess.
     if ((from.typing == Typing::kHinted && !as_declared) || (from.type.leaf().id == TypeId::kDecimal && as_text)) {
       warnings.push_back(std::format("column {} is declared {}, but is written as {} to keep every value", from.name,
                                      from.source_type, to.ToString()));

@@ -155,6 +155,7 @@ class Run {
       table.receipt = NamingSource(*table.route.plan, [&] { return table.pass->Finish(*table.report, report_.waits); });
     }
     cancel_->ThrowIfCancelled();
+    job_->before_publishing();
     Publish(tables);
     return true;
   }

@@ -34,6 +34,7 @@ struct Job {
   std::vector<Cast> casts{};
   SinkOpener sink{};  // May be empty for PreviewJob().
   WriteOptions write{};
+  std::function<void()> before_publishing = [] {};  // All rows have been read. If it throws, none is published.
 };
 
 // How far a run is. The engine writes it, and any thread may read it.
@@ -81,6 +82,7 @@ struct Report {
   int connections = 0;
   std::string moment{};
   Waits waits{};
+  int64_t rejected = 0;
   std::vector<std::string> warnings{};  // Those that are not about one table.
 };
 

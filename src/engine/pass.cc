@@ -30,7 +30,7 @@ class Pass::Worker {
         route_(pass.route_),
         builder_(route_->columns.source(), pass.rules_, route_->sink->batch_limits(route_->lanes),
                  [this](BatchBuilder&) { OnBatch(); }) {
-    builder_.SetTargets(route_->columns.known());
+    builder_.SetTargets(pass.settled_);
   }
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
@@ -107,6 +107,13 @@ Pass::Pass(const Route& route, const ValueRules& rules, Progress& progress, cons
   Lessons& lessons = *route.lessons;
   if (route.plan->schema != lessons.studied) lessons.evidence.assign(changes_.size(), {});
   lessons.studied = route.plan->schema;
+  // A type that the source has guessed from a sample needs no other, and its reader must know how to take each field.
+  settled_ = route.columns.known();
+  const std::vector<std::optional<Target>> likely = route.columns.Decide(lessons.evidence);
+  for (size_t i = 0; const Column& column : route.columns.source().columns) {
+    if (column.typing == Typing::kHinted && column.source_type.empty()) settled_[i] = likely[i];
+    ++i;
+  }
   for (const Split& split : route.plan->splits) total_share_ += split.share;
   Expect(route.plan->estimated_rows.value_or(0));
 }
@@ -193,6 +200,9 @@ std::unique_ptr<Lane> Pass::Join(BatchBuilder& builder) {
 
 void Pass::OpenWriter() {
   targets_ = route_->columns.Decide(route_->lessons->evidence);
+  for (size_t i = 0; i < targets_.size(); ++i) {
+    if (settled_[i]) targets_[i] = settled_[i];
+  }
   writer_ = route_->sink->OpenWriter(route_->columns.Typed(targets_), route_->lanes, *cancel_);
 }
 

@@ -67,6 +67,7 @@ class Pass {
   ValueRules rules_;
   Progress* progress_;
   const CancelToken* cancel_;
+  std::vector<std::optional<Target>> settled_;  // Before any row is read.
   std::atomic<bool> outgrown_ = false;
   std::atomic<int64_t> rows_ = 0;
   std::atomic<size_t> next_split_ = 0;

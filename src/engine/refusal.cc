@@ -37,6 +37,7 @@ std::string WaysOut(const ColumnBuilder& column, Outcome outcome) {
 }  // namespace
 
 std::string DescribeRow(const Split& split, int64_t row) {
+  if (split.locate) return split.locate(row);
   const std::string number = FormatCount(row + 1);
   return split.label.empty() ? "row " + number : std::format("row {} of {}", number, split.label);
 }
@@ -49,8 +50,9 @@ void ThrowIfRefused(BatchBuilder& builder, const Batch& batch, const ColumnPlan&
     if (!refusal) continue;
     // By its key if there is one, since a position means little in a table that is changing.
     const std::string key = DescribeKey(columns.source(), batch, refusal->row);
-    const std::string row =
-        key.empty() ? DescribeRow(split, rows_before + static_cast<int64_t>(refusal->row)) : "the row with " + key;
+    const std::string row = key.empty() || split.locate
+                                ? DescribeRow(split, rows_before + static_cast<int64_t>(refusal->row))
+                                : "the row with " + key;
     throw Error(ErrorKind::kData, std::format("column {} holds {}, which does not fit {}, in {}", column.source().name,
                                               refusal->value, column.vector().type().ToString(), row))
         .WithHint(WaysOut(column, refusal->outcome) + (columns.fixed(i) ? kFixedTypes : ""));

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,6 +29,8 @@ class BlockEncoder {
   virtual int64_t rows() const = 0;
   // What the block takes so far. Sealing can only make it smaller, bar a few headers.
   virtual size_t bytes() const = 0;
+  // Past this, a larger block is no better.
+  virtual size_t enough_bytes() const { return SIZE_MAX; }
 };
 
 // One file under way. For one thread at a time.
@@ -60,12 +64,19 @@ class Layout {
 // was stored, `source_type` names the file's.
 struct FileColumns {
   Schema schema{};
-  bool own = false;                       // penstock wrote the file. No other has NOT NULL or a key.
+  bool own = false;                       // penstock or the user gave the schema. No other has NOT NULL or a key.
+  bool guessed = false;                   // The types are from the first rows, and text holds all the values.
   std::vector<std::string> unwritable{};  // penstock would not store these the same way.
   std::vector<std::string> unreadable{};  // No type holds these.
   std::vector<std::string> zoneless{};    // Timestamps that do not say whether they are in UTC.
 
   bool operator==(const FileColumns&) const = default;
+};
+
+// What a format has learnt of a file, for its own decoders.
+class FileNotes {
+ public:
+  virtual ~FileNotes() = default;
 };
 
 struct FileSummary : FileColumns {
@@ -77,7 +88,10 @@ struct FileSummary : FileColumns {
   };
   int64_t rows = 0;
   std::vector<Block> blocks{};
-  uint64_t fingerprint = 0;  // Tells the file from another that takes its place.
+  uint64_t fingerprint = 0;   // Tells the file from another that takes its place.
+  bool counted = true;        // If not, the numbers of rows are estimates.
+  std::string description{};  // Of what was taken for granted, such as "with a header".
+  std::shared_ptr<FileNotes> notes{};
 };
 
 // Reads the blocks of one file, a few rows at a time. For one thread at a time. Every call throws Error if the file is
@@ -100,9 +114,27 @@ class FileDecoder {
 
   // Goes to a row of a block. Any but the first may take some reading.
   virtual void Start(size_t block, int64_t first_row, std::span<const Route> routes) = 0;
-  // Appends the next rows to each route: at least one, and otherwise about as many as `most` allows. The block must
-  // have `most.rows` left.
+  // Appends the next rows to each route: about as many as `most` allows, and none only at the end of a block that is
+  // not counted. One that is must have `most.rows` left.
   virtual Step Decode(Step most) = 0;
+
+  // Where a row of a block is, such as "line 7"; or an empty string.
+  virtual std::string Locate(size_t /*block*/, int64_t /*row*/) { return ""; }
+};
+
+// Each by the name of its option, such as "delimiter".
+using FormatSettings = std::map<std::string, std::string>;
+
+enum class FormatUse : uint8_t { kRead, kWriteFile, kWriteTable };
+
+class ReadLog;
+
+struct FormatOptions {
+  std::string name{};
+  FormatUse use = FormatUse::kRead;
+  FormatSettings settings{};
+  std::optional<Schema> schema{};  // For files that have none of their own.
+  std::shared_ptr<ReadLog> log{};
 };
 
 // A file format with its options. Safe to share between threads.
@@ -111,16 +143,20 @@ class Format {
   virtual ~Format() = default;
 
   virtual std::string_view name() const = 0;
-  // The value of --compat that its files are written with, or an empty string.
-  virtual std::string_view compat() const = 0;
+  // What all the files of a table must have in common, and what it takes to read them.
+  virtual FormatSettings settings() const = 0;
   // With the dot.
   virtual std::string extension() const = 0;
+  // Whether a file of that name, in a table directory, is one of its data files.
+  virtual bool IsDataName(std::string_view name) const = 0;
 
   virtual std::unique_ptr<Layout> MakeLayout(const Schema& schema) const = 0;
 
   // Both throw Error if the file is not in this format.
-  virtual FileSummary Inspect(InputFile& file) const = 0;
-  virtual std::unique_ptr<FileDecoder> MakeDecoder(std::unique_ptr<InputFile> file) const = 0;
+  virtual FileSummary Inspect(InputFile& file, const std::string& path) const = 0;
+  // `notes` are those of the file's summary.
+  virtual std::unique_ptr<FileDecoder> MakeDecoder(std::unique_ptr<InputFile> file,
+                                                   const std::shared_ptr<FileNotes>& notes) const = 0;
 };
 
 }  // namespace penstock

@@ -12,7 +12,8 @@ namespace {
 
 std::optional<int64_t> CountRows(Store& store, const std::string& path, const Format& format) {
   try {
-    return format.Inspect(*store.Open(path)).rows;
+    const FileSummary summary = format.Inspect(*store.Open(path), path);
+    return summary.counted ? std::optional(summary.rows) : std::nullopt;
   } catch (const Error&) {
     return std::nullopt;  // A listing is how such a file is found, so it must not stop one.
   }

@@ -9,8 +9,6 @@
 namespace penstock {
 namespace {
 
-constexpr std::string_view kOwnFileMark = "-penstock-";
-
 [[noreturn]] void RefuseStranger(const std::string& table, const std::string& path, std::string_view why) {
   throw Error(ErrorKind::kDestination,
               std::format("{} holds {}, which {}; nothing was changed", table, Excerpt(path), why))
@@ -18,13 +16,19 @@ constexpr std::string_view kOwnFileMark = "-penstock-";
 }
 
 ExistingTable FromState(Store& store, const std::string& table, const TableState& state, const Format& format) {
-  if (state.format != format.name() || state.compat != format.compat()) {
-    const auto options = [](std::string_view name, std::string_view compat) {
-      return std::format("--format {}{}{}", name, compat.empty() ? "" : " --compat ", compat);
+  if (const FormatSettings settings = format.settings(); state.format != format.name() || state.settings != settings) {
+    const auto options = [&](std::string_view name, const FormatSettings& own, const FormatSettings& other) {
+      std::string text = std::format("--format {}", name);
+      for (const auto& [key, value] : own) {
+        const bool differs = !other.contains(key) || other.at(key) != value;
+        if (differs && state.format == format.name())
+          text += std::format(" --{} {}", key, key == "compat" ? value : Excerpt(value));
+      }
+      return text;
     };
-    throw Error(ErrorKind::kDestination,
-                std::format("{} was written with {}, and this copy has {}", table, options(state.format, state.compat),
-                            options(format.name(), format.compat())))
+    throw Error(ErrorKind::kDestination, std::format("{} was written with {}, and this copy has {}", table,
+                                                     options(state.format, state.settings, settings),
+                                                     options(format.name(), settings, state.settings)))
         .WithHint("use the table's options, or write it anew with --mode replace");
   }
   RefuseManagedTable(store, table);

@@ -10,26 +10,31 @@ namespace {
 
 class FileReader final : public Reader {
  public:
-  FileReader(Store& store, const Format& format, const std::deque<FileScan>& scans, const CancelToken& cancel)
-      : store_(&store), format_(&format), scans_(&scans), scan_(&scans.front()), cancel_(&cancel) {}
+  FileReader(Store& store, const std::deque<FileScan>& scans, const CancelToken& cancel)
+      : store_(&store), scans_(&scans), scan_(&scans.front()), cancel_(&cancel) {}
 
   void Read(const Split& split, BatchBuilder& out) override {
     const auto has_split = [&](const FileScan& scan) { return scan.parts.contains(split.statement); };
     if (!has_split(*scan_)) scan_ = &*std::ranges::find_if(*scans_, has_split);
     const FileScan::Part& part = scan_->parts.at(split.statement);
-    const FileSet::File& file = scan_->set.files[part.file];
-    NamingFile(file.path, [&] {
-      if (&file != open_) Open(file);
-      Bind(file, out);
-    });
+    const FileSet& set = scan_->set;
     int64_t left = part.rows;
     int64_t to_skip = part.skipped_rows;
-    for (size_t block = part.first_block; left > 0; ++block) {
-      const int64_t first_row = std::min(to_skip, file.blocks[block].rows);
-      const int64_t rows = std::min(left, file.blocks[block].rows - first_row);
-      if (rows > 0) ReadBlock(block, first_row, rows, out);
-      to_skip -= first_row;
-      left -= rows;
+    for (size_t number = part.file; number < (part.to_the_end ? set.files.size() : part.file + 1) && left > 0;
+         ++number) {
+      const FileSet::File& file = set.files[number];
+      NamingFile(file.path, [&] {
+        if (&file != open_) Open(file);
+        Bind(file, out);
+      });
+      const size_t end = set.counted || part.to_the_end ? file.blocks.size() : part.first_block + 1;
+      for (size_t block = part.first_block; block < end && left > 0; ++block) {
+        const int64_t block_rows = set.counted ? file.blocks[block].rows : left;
+        const int64_t first_row = std::min(to_skip, block_rows);
+        const int64_t rows = std::min(left, block_rows - first_row);
+        if (rows > 0) left -= ReadBlock(block, first_row, rows, out);
+        to_skip -= first_row;
+      }
     }
   }
 
@@ -37,7 +42,7 @@ class FileReader final : public Reader {
   void Open(const FileSet::File& file) {
     decoder_.reset();
     if (!store_->Stat(file.path)) ThrowChanged("has gone");
-    decoder_ = format_->MakeDecoder(store_->Open(file.path));
+    decoder_ = scan_->format->MakeDecoder(store_->Open(file.path), file.notes);
     if (decoder_->summary().fingerprint != file.fingerprint) ThrowChanged("has changed");
     open_ = &file;
   }
@@ -60,24 +65,28 @@ class FileReader final : public Reader {
     }
   }
 
-  void ReadBlock(size_t block, int64_t first_row, int64_t rows, BatchBuilder& out) {
+  // Returns the rows that it had, up to `wanted`.
+  int64_t ReadBlock(size_t block, int64_t first_row, int64_t wanted, BatchBuilder& out) {
     constexpr size_t kSlotBytes = 16;
     size_t constant_bytes = 0;
     for (const ConstantColumn& constant : constants_) constant_bytes += constant.bytes();
     const size_t row_bytes = out.columns().size() * kSlotBytes + constant_bytes;
     NamingFile(open_->path, [&] { decoder_->Start(block, first_row, routes_); });
+    int64_t rows = wanted;
     while (rows > 0) {
       cancel_->ThrowIfCancelled();
       const size_t most = std::min<size_t>(rows, std::clamp<size_t>(out.max_bytes() / row_bytes, 32, 2048));
       const FileDecoder::Step step = NamingFile(open_->path, [&] { return decoder_->Decode({most, out.max_bytes()}); });
+      if (step.rows == 0) break;
       for (ConstantColumn& constant : constants_) constant.Append(step.rows);
       rows -= static_cast<int64_t>(step.rows);
       out.EndRows(step.rows, step.bytes + step.rows * constant_bytes);
     }
+    return wanted - rows;
   }
 
   Store* store_;
-  const Format* format_;
+
   const std::deque<FileScan>* scans_;
   const FileScan* scan_;
   const CancelToken* cancel_;
@@ -89,9 +98,8 @@ class FileReader final : public Reader {
 
 }  // namespace
 
-std::unique_ptr<Reader> MakeFileReader(Store& store, const Format& format, const std::deque<FileScan>& scans,
-                                       const CancelToken& cancel) {
-  return std::make_unique<FileReader>(store, format, scans, cancel);
+std::unique_ptr<Reader> MakeFileReader(Store& store, const std::deque<FileScan>& scans, const CancelToken& cancel) {
+  return std::make_unique<FileReader>(store, scans, cancel);
 }
 
 }  // namespace penstock

@@ -13,11 +13,6 @@
 namespace penstock {
 namespace {
 
-bool IsDocument(const std::string& name) {
-  const std::string lower = Lower(name);
-  return lower == "readme" || lower == "readme.txt" || lower == "license" || lower.ends_with(".md");
-}
-
 // One look at what a path stands for.
 class Search {
  public:
@@ -76,7 +71,7 @@ class Search {
       const std::string path = store_->Resolve(JoinPath(directory, stranger));
       const Entry entry = RequireEntry(*store_, path);
       const bool empty = entry.kind == EntryKind::kDirectory ? store_->List(path).empty() : entry.bytes == 0;
-      if (entry.kind == EntryKind::kFile && name.ends_with(format_->extension())) {
+      if (entry.kind == EntryKind::kFile && format_->IsDataName(name)) {
         paths_.insert(JoinPath(directory, stranger));  // A link to a data file.
       } else if (!empty && !(entry.kind == EntryKind::kFile && IsDocument(name))) {
         RefuseStranger(directory, stranger);

@@ -12,8 +12,10 @@ namespace {
 void Add(const FoundFile& file, FileSummary summary, FileSet& set) {
   const FileColumns& columns = summary;
   const auto shape = std::ranges::find_if(set.shapes, [&](const FileColumns& known) { return known == columns; });
-  set.files.push_back(
-      {file, static_cast<size_t>(shape - set.shapes.begin()), summary.fingerprint, std::move(summary.blocks)});
+  set.files.push_back({file, static_cast<size_t>(shape - set.shapes.begin()), summary.fingerprint,
+                       std::move(summary.blocks), summary.notes});
+  set.counted &= summary.counted;
+  if (!summary.description.empty()) set.descriptions.insert(summary.description);
   if (shape == set.shapes.end()) set.shapes.push_back({columns, file.path});
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@ struct FileSet {
     size_t shape = 0;  // In `shapes`.
     uint64_t fingerprint = 0;
     std::vector<FileSummary::Block> blocks{};
+    std::shared_ptr<FileNotes> notes{};
 
     // The directory above it that has this key, or null.
     const PartitionName* FindPartition(const std::string& key) const;
@@ -26,6 +28,8 @@ struct FileSet {
 
   std::vector<File> files;  // Those that have rows, or else all.
   std::vector<Shape> shapes;
+  bool counted = true;
+  std::set<std::string> descriptions{};
 };
 
 // Throws, naming the file, if one is not whole or not in that format.

@@ -58,11 +58,7 @@ class FileSink final : public Sink {
   }
 
   Published Commit(Receipt receipt) override {
-    if (receipt.files.empty()) {
-      const std::unique_ptr<Staging> staging = MakeStaging(1);
-      staging->WriteEmptyFile();
-      receipt = staging->Finish();
-    }
+    if (receipt.files.empty()) receipt = MakeStaging(1)->FinishEmpty();
     const std::string staged = JoinPath(workspace_->staging(), receipt.files.front().staged);
     const bool replaces = options_.mode == WriteMode::kReplace && store_->Stat(path_);
     std::vector<std::string> warnings;
@@ -76,8 +72,7 @@ class FileSink final : public Sink {
 
  private:
   std::unique_ptr<Staging> MakeStaging(int lanes) const {
-    return std::make_unique<Staging>(*store_, workspace_->staging(), *format_, schema_, columns_, options_.file_bytes,
-                                     MemoryPlan(options_, lanes));
+    return std::make_unique<Staging>(*store_, workspace_->staging(), *format_, schema_, columns_, options_, lanes);
   }
 
   Store* store_;

@@ -11,6 +11,7 @@
 #include "lake/describe.h"
 #include "lake/file_reader.h"
 #include "lake/table_family.h"
+#include "store/pipe_store.h"
 
 namespace penstock {
 namespace {
@@ -43,12 +44,21 @@ void RefuseSql(const Selection& selection, const std::string& path) {
 
 class FileSource final : public Source {
  public:
-  FileSource(FileOrigin origin, const CancelToken& cancel) : origin_(std::move(origin)), cancel_(&cancel) {}
+  FileSource(FileOrigin origin, size_t memory_bytes, const CancelToken& cancel)
+      : origin_(std::move(origin)), memory_bytes_(memory_bytes), cancel_(&cancel) {}
 
-  std::vector<Listing> List() override { return ListFiles(*origin_.store, origin_.path, *origin_.format); }
+  std::vector<Listing> List() override {
+    std::shared_ptr<const Format> format;
+    try {
+      format = FormatAt(origin_.path);
+    } catch (const Error&) {
+      format = origin_.choose_format({});  // A listing is how such files are found, so they must not stop one.
+    }
+    return ListFiles(*origin_.store, origin_.path, *format);
+  }
 
   std::vector<Listing> ListTables() override {
-    if (tables_.empty()) tables_ = ListTablesIn(*origin_.store, origin_.path, *origin_.format);
+    if (tables_.empty()) tables_ = ListTablesIn(*origin_.store, origin_.path);
     return tables_;
   }
 
@@ -62,10 +72,14 @@ class FileSource final : public Source {
   }
 
   std::unique_ptr<Reader> OpenReader(int, const CancelToken& cancel) override {
-    return MakeFileReader(*origin_.store, *origin_.format, scans_, cancel);
+    return MakeFileReader(*origin_.store, scans_, cancel);
   }
 
  private:
+  std::shared_ptr<const Format> FormatAt(const std::string& path) const {
+    return origin_.choose_format(FindFormatClues(*origin_.store, path));
+  }
+
   ReadPlan PlanTable(const Selection& selection, int workers) {
     RefuseSql(selection, origin_.path);
     std::string path = origin_.path;
@@ -74,17 +88,28 @@ class FileSource final : public Source {
       name = ChooseTables(ListTables(), {.names = {selection.table}}).front();
       path = JoinPath(path, std::ranges::find(tables_, name, &Listing::table)->name);
     }
-    const FoundFiles found = FindFiles(*origin_.store, path, *origin_.format);
     FileScan& scan = scans_.emplace_back();
-    scan.set = InspectFiles(*origin_.store, found.files, *origin_.format, *cancel_);
+    scan.format = FormatAt(path);
+    const FoundFiles found = FindFiles(*origin_.store, path, *scan.format);
+    scan.set = InspectFiles(*origin_.store, found.files, *scan.format, *cancel_);
+    if (std::ranges::all_of(scan.set.shapes, [](const FileColumns& shape) { return shape.schema.columns.empty(); })) {
+      throw Error(ErrorKind::kSource, path + " is empty, so its columns are not known")
+          .WithHint("--from-schema gives them");
+    }
+    if (path == kStandardInput) name = TableName();
     scan.merged = MergeSchemas(scan.set, found, selection.columns);
     ReadPlan plan{.name = path,
                   .schema = scan.merged.schema,
                   .warnings = found.warnings,
                   .table = name.value_or(TableName{.name = found.name})};
-    CutIntoSplits(scan, selection.limit.value_or(std::numeric_limits<int64_t>::max()), workers, plan);
-    plan.method = std::format("from {}, in {}", FormatCount(std::ssize(found.files), "file"),
-                              FormatCount(std::ssize(plan.splits), "piece"));
+    if (scan.set.counted) {
+      CutIntoSplits(scan, selection.limit.value_or(std::numeric_limits<int64_t>::max()), workers, plan);
+    } else {
+      CutIntoBlocks(scan, selection.limit, plan);
+    }
+    plan.method = std::format(
+        "from {}{}{}, in {}", FormatCount(std::ssize(found.files), "file"), scan.set.descriptions.empty() ? "" : " ",
+        Join({std::from_range, scan.set.descriptions}, " or "), FormatCount(std::ssize(plan.splits), "piece"));
     if (!selection.split_by.empty())
       plan.warnings.emplace_back("--split-by was not used, because files split by themselves");
     return plan;
@@ -119,6 +144,28 @@ class FileSource final : public Source {
     plan.estimated_rows = limit - left;
   }
 
+  // For files whose rows are not counted.
+  void CutIntoBlocks(FileScan& scan, std::optional<int64_t> limit, ReadPlan& plan) const {
+    plan.estimated_rows = 0;
+    for (size_t number = 0; number < scan.set.files.size() && !limit; ++number) {
+      const FileSet::File& file = scan.set.files[number];
+      for (size_t block = 0; block < file.blocks.size(); ++block) {
+        const auto locate = [store = origin_.store, format = scan.format, path = file.path, notes = file.notes,
+                             block](int64_t row) {
+          return std::format("{} of {}", format->MakeDecoder(store->Open(path), notes)->Locate(block, row), path);
+        };
+        plan.splits.push_back({std::format("read piece {} of {}", block + 1, file.path), file.path,
+                               static_cast<double>(file.blocks[block].bytes + 1), locate});
+        scan.parts.emplace(plan.splits.back().statement, FileScan::Part{number, block, 0, INT64_MAX});
+        plan.estimated_rows = plan.estimated_rows.value_or(0) + file.blocks[block].rows;
+      }
+    }
+    if (!plan.splits.empty()) return;
+    plan.estimated_rows = limit;
+    plan.splits.push_back({"read the first rows of " + plan.name});
+    scan.parts.emplace(plan.splits.back().statement, FileScan::Part{0, 0, 0, limit.value_or(0), true});
+  }
+
   static void AddSplit(FileScan& scan, const FileScan::Part& part, int64_t rows_before, ReadPlan& plan) {
     const std::string& path = scan.set.files[part.file].path;
     const std::string label =
@@ -137,13 +184,14 @@ class FileSource final : public Source {
       }
     }
     // The sink needs the rest.
-    const int64_t room = std::max<int64_t>(1, static_cast<int64_t>(origin_.memory_bytes / 4) / working_bytes);
+    const int64_t room = std::max<int64_t>(1, static_cast<int64_t>(memory_bytes_ / 4) / working_bytes);
     if (room >= plan.workers) return;
     plan.workers = static_cast<int>(room);
     for (ReadPlan& table : plan.tables) table.method += ", no more at once than --memory has room for";
   }
 
   FileOrigin origin_;
+  size_t memory_bytes_;
   const CancelToken* cancel_;
   std::vector<Listing> tables_;
   std::deque<FileScan> scans_;
@@ -151,9 +199,10 @@ class FileSource final : public Source {
 
 }  // namespace
 
-SourceOpener FilesOpener(FileOrigin origin) {
-  return
-      [origin = std::move(origin)](const CancelToken& cancel) { return std::make_unique<FileSource>(origin, cancel); };
+SourceOpener FilesOpener(FileOrigin origin, size_t memory_bytes) {
+  return [origin = std::move(origin), memory_bytes](const CancelToken& cancel) {
+    return std::make_unique<FileSource>(origin, memory_bytes, cancel);
+  };
 }
 
 }  // namespace penstock

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/source.h"
-#include "format/format.h"
+#include "lake/format_clues.h"
 #include "store/store.h"
 
 namespace penstock {
@@ -12,13 +12,13 @@ namespace penstock {
 // Where files are to be read, and how.
 struct FileOrigin {
   std::shared_ptr<Store> store;
-  std::shared_ptr<const Format> format;
-  std::string path;     // A file, a table directory or a glob.
-  size_t memory_bytes;  // The whole run's.
+  FormatChooser choose_format;
+  std::string path;  // A file, a table directory or a glob.
 };
 
 // Reads the files as one table, in the order of their paths; or those tables that are chosen from a parent directory.
 // It never writes, and takes no lock.
-SourceOpener FilesOpener(FileOrigin origin);
+// `memory_bytes` is the whole run's.
+SourceOpener FilesOpener(FileOrigin origin, size_t memory_bytes);
 
 }  // namespace penstock

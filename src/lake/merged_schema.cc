@@ -66,6 +66,7 @@ struct Merger {
   std::optional<Column> column{};
   bool zoneless = false;
   std::string path{};
+  bool guessed = false;
 
   void Add(const FileSet::Shape& shape, Column next) {
     if (std::ranges::contains(shape.unreadable, next.name)) {
@@ -75,7 +76,7 @@ struct Merger {
     }
     const bool next_zoneless = std::ranges::contains(shape.zoneless, next.name);
     if (!column) {
-      *this = {std::move(next), next_zoneless, shape.path};
+      *this = {std::move(next), next_zoneless, shape.path, shape.guessed};
       return;
     }
     const bool hinted = column->typing == Typing::kHinted || next.typing == Typing::kHinted;
@@ -83,7 +84,7 @@ struct Merger {
     if (Yields(next, next_zoneless, column->type)) {
       if (hinted && column->source_type.empty()) column->source_type = next.source_type;
     } else if (Yields(*column, zoneless, next.type)) {
-      *this = {std::move(next), next_zoneless, shape.path};
+      *this = {std::move(next), next_zoneless, shape.path, shape.guessed};
     } else {
       Widen(*column, next, shape.path);
       zoneless &= next_zoneless;
@@ -92,7 +93,8 @@ struct Merger {
   }
 
   void Widen(Column& so_far, const Column& next, const std::string& next_path) {
-    const std::optional<Type> type = CommonType(so_far.type, next.type);
+    std::optional<Type> type = CommonType(so_far.type, next.type);
+    if (!type && guessed) type = Type();
     if (!type) {
       throw Error(ErrorKind::kData,
                   std::format("column {} is {} in {} but {} in {}, and no type holds both exactly", next.name,
@@ -137,6 +139,9 @@ class SchemaMerger {
       for (size_t shape = 0; shape < places_.size(); ++shape) merged.places[shape].push_back(places_[shape][position]);
     }
     SetKey(merged.schema, key_);
+    merged.schema.by_position = chosen.empty() && std::ranges::all_of(set_->shapes, [](const FileColumns& shape) {
+                                  return shape.schema.by_position;
+                                });
     return merged;
   }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <format>
 
-#include "core/text.h"
+#include "format/common/file_names.h"
 #include "lake/table_family.h"
 
 namespace penstock {
@@ -27,8 +27,10 @@ void RequireOpenFiles(size_t tables) {
 
 Sinks OpenFileSinks(const FileDestination& destination, const std::vector<TableName>& tables,
                     const WriteOptions& options, const CancelToken& cancel) {
-  const bool one_file = Lower(destination.path).ends_with(destination.format->extension());
-  if (tables.empty()) return Sinks((one_file ? OpenFileSink : OpenTableSink)(destination, options, cancel));
+  const bool pipe = destination.path == "-";
+  const bool one_file = pipe || KindOfFile(destination.path);
+  if (tables.empty())
+    return Sinks((pipe ? OpenPipeSink : one_file ? OpenFileSink : OpenTableSink)(destination, options, cancel));
   if (one_file) {
     throw Error(ErrorKind::kUsage, "several tables cannot go into one file").WithHint("name their parent directory");
   }

@@ -28,6 +28,10 @@ std::unique_ptr<Sink> OpenTableSink(const FileDestination& destination, const Wr
 std::unique_ptr<Sink> OpenFileSink(const FileDestination& destination, const WriteOptions& options,
                                    const CancelToken& cancel);
 
+// The same, on standard output.
+std::unique_ptr<Sink> OpenPipeSink(const FileDestination& destination, const WriteOptions& options,
+                                   const CancelToken& cancel);
+
 // Whichever of those the path calls for; or, with `tables`, a table directory for each inside it.
 Sinks OpenFileSinks(const FileDestination& destination, const std::vector<TableName>& tables,
                     const WriteOptions& options, const CancelToken& cancel);

@@ -10,13 +10,13 @@
 namespace penstock {
 
 Staging::Staging(Store& store, std::string directory, const Format& format, const Schema& schema,
-                 std::vector<size_t> columns, int64_t file_bytes, MemoryPlan memory)
+                 std::vector<size_t> columns, const WriteOptions& options, int lanes)
     : store_(&store),
       directory_(std::move(directory)),
       columns_(std::move(columns)),
       file_schema_{.columns = {}, .dialect = schema.dialect},
-      file_bytes_(file_bytes),
-      memory_(memory),
+      file_bytes_(options.file_bytes),
+      memory_(options, lanes),
       prefix_(RandomHex(8)) {
   for (const size_t index : columns_) file_schema_.columns.push_back(schema.columns[index]);
   SetKey(file_schema_, schema.key);
@@ -30,7 +30,7 @@ void Staging::Project(const Batch& batch, Batch& out) const {
 
 bool Staging::IsFull(const BlockEncoder& block) const {
   constexpr int64_t kMaxBlockRows = 1 << 20;
-  return block.rows() >= kMaxBlockRows || block.bytes() >= memory_.block_bytes;
+  return block.rows() >= kMaxBlockRows || block.bytes() >= std::min(memory_.block_bytes, block.enough_bytes());
 }
 
 void Staging::Write(FileSeries& series, BlockEncoder& block) {
@@ -56,10 +56,11 @@ void Staging::Close(FileSeries& series) {
   if (series.encoder_) CloseFile(series);
 }
 
-void Staging::WriteEmptyFile() {
+Receipt Staging::FinishEmpty() {
   FileSeries series("");
   OpenFile(series);
   CloseFile(series);
+  return Finish();
 }
 
 void Staging::OpenFile(FileSeries& series) {

@@ -34,7 +34,7 @@ class Staging {
  public:
   // `columns` are those of a batch that go into the files, in the files' order.
   Staging(Store& store, std::string directory, const Format& format, const Schema& schema, std::vector<size_t> columns,
-          int64_t file_bytes, MemoryPlan memory);
+          const WriteOptions& options, int lanes);
 
   const std::string& directory() const { return directory_; }
   const MemoryPlan& memory() const { return memory_; }
@@ -50,10 +50,11 @@ class Staging {
   void Write(FileSeries& series, BlockEncoder& block);
   // Finishes the series' open file, if there is one.
   void Close(FileSeries& series);
-  void WriteEmptyFile();
 
   // Makes all files durable. Every series must have been closed.
   Receipt Finish();
+  // The same, for one file with no rows.
+  Receipt FinishEmpty();
 
  private:
   void OpenFile(FileSeries& series);

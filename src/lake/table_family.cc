@@ -3,6 +3,7 @@
 #include <format>
 
 #include "core/text.h"
+#include "format/common/file_names.h"
 #include "lake/partition_name.h"
 #include "lake/table_listing.h"
 #include "lake/table_state.h"
@@ -32,7 +33,7 @@ std::string TableDirectoryName(const TableName& table) {
   return (table.default_schema ? "" : Escape(table.schema) + '.') + Escape(table.name);
 }
 
-std::vector<Listing> ListTablesIn(Store& store, const std::string& parent, const Format& format) {
+std::vector<Listing> ListTablesIn(Store& store, const std::string& parent) {
   const std::string root = store.Resolve(parent);
   const auto is_table = [&](const std::string& path) { return store.Stat(JoinPath(path, kStateFile)).has_value(); };
   const auto refuse = [&](std::string hint) {
@@ -51,8 +52,9 @@ std::vector<Listing> ListTablesIn(Store& store, const std::string& parent, const
     const bool directory = RequireEntry(store, path).kind == EntryKind::kDirectory;
     if (name.starts_with('_') && !(directory && is_table(path))) continue;
     if (directory ? PartitionName::Parse(name).has_value() : name.starts_with("part-")) refuse(kOneTable);
-    if (!directory && !Lower(name).ends_with(format.extension())) continue;
-    if (!directory) name.remove_suffix(format.extension().size());
+    const std::optional<FileKind> kind = KindOfFile(name);
+    if (!directory && (!kind || IsDocument(listed.name))) continue;
+    if (!directory && kind) name.remove_suffix(kind->suffix_bytes);
     listings.push_back({.name = listed.name, .kind = "table", .table = ParseName(name), .base_table = true});
   }
   return listings;

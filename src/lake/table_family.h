@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "core/source.h"
-#include "format/format.h"
 #include "store/store.h"
 
 // Several tables in one parent directory.
@@ -16,6 +15,6 @@ std::string TableDirectoryName(const TableName& table);
 
 // The directories and data files in `parent`, each as a table and under its own name there. Throws if `parent` is
 // itself a table.
-std::vector<Listing> ListTablesIn(Store& store, const std::string& parent, const Format& format);
+std::vector<Listing> ListTablesIn(Store& store, const std::string& parent);
 
 }  // namespace penstock

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "format/common/file_names.h"
 #include "lake/journal.h"
 #include "lake/partition_name.h"
 
@@ -17,9 +18,9 @@ bool IsMarker(std::string_view name) {
          (name.starts_with('.') && name.ends_with(".crc"));
 }
 
-// Hive and Trino give their files no extension, and names that start with a number.
-bool IsDataName(std::string_view name, const Format& format) {
-  return name.ends_with(format.extension()) || (IsDigit(name.front()) && !name.contains('.'));
+// penstock's own count in any format, so that a table can be replaced by one of another.
+bool IsData(std::string_view name, const Format& format) {
+  return format.IsDataName(name) || (name.starts_with("part-") && name.contains(kOwnFileMark) && KindOfFile(name));
 }
 
 void RefuseIfManaged(Store& store, const std::string& directory, const Entry& entry) {
@@ -50,7 +51,7 @@ void ListDirectory(Store& store, const std::string& table, const std::string& in
     const bool file = entry.kind == EntryKind::kFile;
     if (IsHiddenName(entry.name)) {
       (file && IsMarker(entry.name) ? out.markers : out.hidden).push_back(std::move(path));
-    } else if (file && IsDataName(entry.name, format)) {
+    } else if (file && IsData(entry.name, format)) {
       out.files.push_back({std::move(path), entry.bytes});
     } else if (entry.kind == EntryKind::kDirectory && PartitionName::Parse(entry.name)) {
       ListDirectory(store, table, path, format, out);
@@ -61,6 +62,11 @@ void ListDirectory(Store& store, const std::string& table, const std::string& in
 }
 
 }  // namespace
+
+bool IsDocument(const std::string& name) {
+  const std::string lower = Lower(name);
+  return lower == "readme" || lower == "readme.txt" || lower == "license" || lower.ends_with(".md");
+}
 
 bool IsAcidDirectory(std::string_view name) {
   return std::ranges::any_of(
@@ -100,7 +106,7 @@ Entry RequireEntry(Store& store, const std::string& path) {
 }
 
 FileSummary InspectFile(Store& store, const std::string& path, const Format& format) {
-  return NamingFile(path, [&] { return format.Inspect(*store.Open(path)); });
+  return NamingFile(path, [&] { return format.Inspect(*store.Open(path), path); });
 }
 
 }  // namespace penstock

@@ -26,6 +26,10 @@ struct TableListing {
   std::vector<std::string> PartitionKeys() const;
 };
 
+inline constexpr std::string_view kOwnFileMark = "-penstock-";
+
+// Such as a README, which readers of a table may pass over.
+bool IsDocument(const std::string& name);
 inline bool IsHiddenName(std::string_view name) { return name.starts_with('_') || name.starts_with('.'); }
 // Whether Hive gives that name to a directory of a transactional table.
 bool IsAcidDirectory(std::string_view name);

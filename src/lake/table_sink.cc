@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "core/column_choice.h"
 #include "core/text.h"
 #include "lake/destination_check.h"
 #include "lake/journal.h"
@@ -38,7 +39,8 @@ class TableSink final : public Sink {
 
   bool already_done() const override { return HasRunId(); }
 
-  std::vector<std::optional<Type>> Accept(const Schema& schema) override {
+  std::vector<std::optional<Type>> Accept(const Schema& offered) override {
+    const Schema schema = Named(offered);
     const TableShape& shape = shape_.emplace(schema, options_.partition_by, existing_);
     if (options_.mode == WriteMode::kReplacePartitions && shape.partition_columns().empty()) {
       throw Error(ErrorKind::kUsage, "--mode replace-partitions needs a partitioned table")
@@ -55,7 +57,7 @@ class TableSink final : public Sink {
   }
 
   std::unique_ptr<Writer> OpenWriter(const Schema& schema, int lanes, const CancelToken& cancel) override {
-    schema_ = shape().Adopt(schema);
+    schema_ = shape().Adopt(Named(schema));
     workspace_->ClearStaging();
     std::unique_ptr<Staging> staging = MakeStaging(schema_, shape().file_columns(), lanes);
     if (shape().partition_columns().empty()) return MakePlainWriter(std::move(staging), RowOrder::kAny, cancel);
@@ -91,6 +93,10 @@ class TableSink final : public Sink {
  private:
   const TableShape& shape() const { return shape_.value(); }
 
+  Schema Named(const Schema& schema) const {
+    return existing_ ? NamedAfter(schema, existing_->schema.names()) : schema;
+  }
+
   bool HasRunId() const { return state_ && std::ranges::contains(state_->run_ids, options_.run_id); }
 
   bool Exists() const {
@@ -120,23 +126,21 @@ class TableSink final : public Sink {
   }
 
   std::unique_ptr<Staging> MakeStaging(const Schema& schema, std::vector<size_t> columns, int lanes) const {
-    return std::make_unique<Staging>(*store_, workspace_->staging(), *format_, schema, std::move(columns),
-                                     options_.file_bytes, MemoryPlan(options_, lanes));
+    return std::make_unique<Staging>(*store_, workspace_->staging(), *format_, schema, std::move(columns), options_,
+                                     lanes);
   }
 
   // With no directory names to carry the partition columns, this file has them too.
   Receipt WritePlaceholder(const Schema& schema) const {
     std::vector<size_t> columns(schema.columns.size());
     std::iota(columns.begin(), columns.end(), 0);
-    const std::unique_ptr<Staging> staging = MakeStaging(schema, std::move(columns), 1);
-    staging->WriteEmptyFile();
-    return staging->Finish();
+    return MakeStaging(schema, std::move(columns), 1)->FinishEmpty();
   }
 
   TableState NextState() const {
     TableState next{.sequence = state_ ? state_->sequence + 1 : 1,
                     .format = std::string(format_->name()),
-                    .compat = std::string(format_->compat()),
+                    .settings = format_->settings(),
                     .schema = shape().TableSchema(schema_)};
     for (const PartitionColumn& column : shape().partition_columns()) next.partition_by.push_back(column.name);
     // Nothing checks that appended rows have keys of their own.

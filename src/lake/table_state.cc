@@ -45,9 +45,11 @@ std::optional<TableState> TableState::Read(Store& store, const std::string& tabl
   const std::string path = JoinPath(table, kStateFile);
   if (!store.Stat(path)) return std::nullopt;
   return ReadRecord(store, path, [](const Json& record) {
+    auto settings = record.value("settings", FormatSettings());
+    if (record.at("compat") != "") settings["compat"] = record.at("compat");
     return TableState{.sequence = record.at("sequence"),
                       .format = record.at("format"),
-                      .compat = record.at("compat"),
+                      .settings = settings,
                       .schema = Schema::FromJson(record.at("schema").dump()),
                       .partition_by = record.at("partition_by"),
                       .run_ids = record.at("run_ids"),
@@ -56,14 +58,17 @@ std::optional<TableState> TableState::Read(Store& store, const std::string& tabl
 }
 
 std::string TableState::ToJson() const {
-  const Json record = {{"format_version", kStateVersion},
-                       {"sequence", sequence},
-                       {"format", format},
-                       {"compat", compat},
-                       {"schema", Json::parse(schema.ToJson())},
-                       {"partition_by", partition_by},
-                       {"run_ids", run_ids},
-                       {"placeholder", placeholder}};
+  FormatSettings others = settings;
+  const auto compat = others.extract("compat");
+  Json record = {{"format_version", kStateVersion},
+                 {"sequence", sequence},
+                 {"format", format},
+                 {"compat", compat ? compat.mapped() : ""},
+                 {"schema", Json::parse(schema.ToJson())},
+                 {"partition_by", partition_by},
+                 {"run_ids", run_ids},
+                 {"placeholder", placeholder}};
+  if (!others.empty()) record["settings"] = others;
   return record.dump(2) + '\n';
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/schema.h"
+#include "format/format.h"
 #include "store/store.h"
 
 namespace penstock {
@@ -25,7 +26,7 @@ struct TableState {
 
   int64_t sequence = 0;  // The number of the last commit.
   std::string format{};
-  std::string compat{};
+  FormatSettings settings{};
   Schema schema{};  // Partition columns included.
   std::vector<std::string> partition_by{};
   std::vector<std::string> run_ids{};  // Oldest first.

@@ -4,6 +4,7 @@
 #include <format>
 #include <set>
 
+#include "core/column_choice.h"
 #include "core/text.h"
 #include "db/load/column_match.h"
 #include "db/load/load_transaction.h"
@@ -55,7 +56,8 @@ class DatabaseSink final : public Sink {
 
   bool already_done() const override { return table_ != nullptr && table_->already_done; }
 
-  std::vector<std::optional<Type>> Accept(const Schema& schema) override {
+  std::vector<std::optional<Type>> Accept(const Schema& offered) override {
+    const Schema schema = Named(offered);
     UndoAttempt();
     key_ = options_.key.empty() ? schema.key : options_.key;
     for (std::string& name : key_) name = schema.columns[schema.IndexOf(name)].name;
@@ -83,7 +85,8 @@ class DatabaseSink final : public Sink {
 
   BatchLimits batch_limits(int /*lanes*/) const override { return {}; }
 
-  std::unique_ptr<Writer> OpenWriter(const Schema& schema, int lanes, const CancelToken& cancel) override {
+  std::unique_ptr<Writer> OpenWriter(const Schema& typed, int lanes, const CancelToken& cancel) override {
+    const Schema schema = Named(typed);
     UndoAttempt();
     transaction_->Begin();
     transaction_->RequireRows(held(), 0);
@@ -124,6 +127,17 @@ class DatabaseSink final : public Sink {
   }
 
  private:
+  // A file with no header may have fields for the generated columns, or not.
+  Schema Named(const Schema& schema) const {
+    const std::optional<TargetTable>& table = held().existing;
+    if (!table) return schema;
+    std::vector<std::string> names;
+    for (const TargetColumn& target : table->columns) {
+      if (!target.generated || schema.columns.size() == table->columns.size()) names.push_back(target.column.name);
+    }
+    return NamedAfter(schema, names);
+  }
+
   bool merges() const { return options_.mode == WriteMode::kUpsert || options_.mode == WriteMode::kUpdate; }
 
   // Makes the new table, or a staging table for it, and returns that.

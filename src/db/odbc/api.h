@@ -41,13 +41,11 @@ namespace penstock {
   F(SetStmtAttrW)                  \
   F(TablesW)
 
-// NOLINTBEGIN(bugprone-macro-parentheses, readability-identifier-naming): the members are ODBC's functions.
 struct OdbcApi {
 #define PENSTOCK_ODBC_MEMBER(name) decltype(&SQL##name) name;
   PENSTOCK_ODBC_FUNCTIONS(PENSTOCK_ODBC_MEMBER)
 #undef PENSTOCK_ODBC_MEMBER
 };
-// NOLINTEND(bugprone-macro-parentheses, readability-identifier-naming)
 
 // Loads the driver manager on first use.
 const OdbcApi& Odbc();
@@ -63,8 +61,6 @@ inline SQLWCHAR* OdbcText(std::u16string& text) { return reinterpret_cast<SQLWCH
 // and so is refused like any other broken text.
 size_t WriteUtf8(std::u16string_view utf16, char* out);
 std::string ToUtf8(std::u16string_view utf16);
-// What a driver wrote into the buffer, up to the first zero.
-inline std::string FromOdbcText(std::u16string_view buffer) { return ToUtf8(buffer.substr(0, buffer.find(u'\0'))); }
 
 inline std::u16string_view AsUtf16(std::string_view bytes) {
   return {reinterpret_cast<const char16_t*>(bytes.data()), bytes.size() / 2};

@@ -129,8 +129,6 @@ constexpr auto kSqlServerTypes = std::to_array<OdbcTypeRule>({
     {"smalldatetime", kTimestamp, kAsIsoText, 1},
     {"datetimeoffset", kOffsetTimestamp, kAsIsoText, 0, "CAST(? AS datetimeoffset)"},
     {"money|smallmoney", kDecimal, "CAST({0} AS decimal(19,4))"},
-    // On the way through a code page, a character may become a question mark.
-    {"char|varchar|text", kText, "CAST({0} AS nvarchar({1}))"},
     {"xml", kText, "CAST({0} AS nvarchar(max))"},
     {"geography|geometry|hierarchyid", kBinary, "CAST({0} AS varbinary(max))"},
     {"sql_variant", kUnknown},

@@ -36,8 +36,8 @@ enum class OdbcKind : uint8_t {
 struct OdbcTypeRule {
   std::string_view names;  // In lower case, without sizes, and with | between them.
   OdbcKind kind;
-  std::string_view select{};      // What to select instead of the column {0}, whose length is {1}: up to 4000, or max.
-  uint16_t ticks_per_minute = 0;  // If times are rounded to steps that are no power of ten.
+  std::string_view select{};         // What to select instead of the column {0}.
+  uint16_t ticks_per_minute = 0;     // If times are rounded to steps that are no power of ten.
   std::string_view parameter = "?";  // What stands for a value in an INSERT.
 };
 

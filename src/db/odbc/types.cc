@@ -87,11 +87,9 @@ Type PlainType(OdbcKind kind, bool is_unsigned) {
   }
 }
 
-std::string SourceType(const OdbcColumn& column, const OdbcType& type, const OdbcDialect& dialect) {
+std::string SourceType(const OdbcColumn& column, const OdbcType& type) {
   if (!column.facts.declared.empty()) return column.facts.declared;
-  // Without its length, the name of a text type may mean one character. Where lengths are the rule, "text" is a
-  // type with faults of its own, so the name is one that no database has.
-  if (type.kind == kText && !type.length && dialect.firm_lengths && column.sql_type != SQL_GUID) return "long text";
+  // Without its length, the name of a text type may mean one character.
   if (type.kind == kText && !type.length && type.rule == nullptr) return "text";
   if (column.type_name.contains('(') || !type.length) return column.type_name;
   if (type.kind == kDecimal) return std::format("{}({},{})", column.type_name, *type.length, type.scale);
@@ -99,12 +97,6 @@ std::string SourceType(const OdbcColumn& column, const OdbcType& type, const Odb
 }
 
 }  // namespace
-
-std::string OdbcType::Select(const std::string& sql) const {
-  constexpr size_t kLongestSized = 4000;
-  if (!is_converted()) return sql;
-  return Fill(rule->select, sql, length && *length <= kLongestSized ? std::to_string(*length) : "max");
-}
 
 OdbcColumn DescribeOdbcColumn(OdbcStatement& statement, size_t index) {
   OdbcColumn column;
@@ -115,7 +107,7 @@ OdbcColumn DescribeOdbcColumn(OdbcStatement& statement, size_t index) {
   SQLSMALLINT nullable = 0;
   statement.Call(Odbc().DescribeColW, index + 1, OdbcText(name), kNameUnits, &length, &column.sql_type, &size, &scale,
                  &nullable);
-  column.name = FromOdbcText(name);
+  column.name = ToUtf8(name.c_str());
   column.size = static_cast<SQLLEN>(size) < 0 ? 0 : size;
   column.scale = scale;
   return column;
@@ -128,7 +120,7 @@ std::vector<OdbcColumn> DescribeOdbcResult(OdbcStatement& statement) {
     std::u16string text(kNameUnits + 1, 0);
     SQLSMALLINT length = 0;
     statement.Call(Odbc().ColAttributeW, number, SQL_DESC_TYPE_NAME, text.data(), kNameUnits, &length, nullptr);
-    column.type_name = FromOdbcText(text);
+    column.type_name = ToUtf8(text.c_str());
     const auto flag = [&](SQLUSMALLINT attribute) {
       SQLLEN value = 0;
       statement.Call(Odbc().ColAttributeW, number, attribute, nullptr, 0, nullptr, &value);
@@ -216,7 +208,7 @@ OdbcType MapOdbcColumn(const OdbcColumn& column, const OdbcDialect& dialect) {
   Measure(column, dialect, type);
   type.column = {.name = column.name,
                  .type = PlainType(type.kind, column.is_unsigned),
-                 .source_type = SourceType(column, type, dialect),
+                 .source_type = SourceType(column, type),
                  .not_null = column.facts.not_null};
   // Only what is fetched as text can show that it breaks its declaration.
   const bool as_text =

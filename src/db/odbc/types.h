@@ -50,7 +50,7 @@ struct OdbcType {
 
   bool is_converted() const { return rule != nullptr && !rule->select.empty(); }
   // What to select for the column or expression `sql`.
-  std::string Select(const std::string& sql) const;
+  std::string Select(const std::string& sql) const { return is_converted() ? Fill(rule->select, sql) : sql; }
 };
 
 // Throws if the type cannot be read exactly.

@@ -1,6 +1,7 @@
 #include "format/parquet/parquet.h"
 
 #include <array>
+#include <format>
 
 #include "core/text.h"
 #include "format/parquet/footer.h"
@@ -19,31 +20,51 @@ arrow::Compression::type FindCodec(const std::string& name) {
 
 class ParquetFormat final : public Format {
  public:
-  explicit ParquetFormat(const ParquetOptions& options)
-      : codec_(FindCodec(options.compression)), compat_(options.compat) {}
+  explicit ParquetFormat(const FormatOptions& options) {
+    for (const auto& [key, value] : options.settings) {
+      if (key == "compression") {
+        codec_ = FindCodec(value);
+      } else if (key == "compat") {
+        RequireName(value, {"hive"}, "--compat target");
+        compat_ = ParquetCompat::kHive;
+      } else {
+        throw Error(ErrorKind::kUsage, std::format("Parquet files have no {}", key))
+            .WithHint("for text, name its format too, as with --format csv or --from-format csv");
+      }
+    }
+  }
 
   std::string_view name() const override { return "parquet"; }
-  std::string_view compat() const override { return compat_ == ParquetCompat::kHive ? "hive" : ""; }
+  FormatSettings settings() const override {
+    return compat_ == ParquetCompat::kHive ? FormatSettings{{"compat", "hive"}} : FormatSettings();
+  }
   std::string extension() const override { return ".parquet"; }
+  // Hive and Trino give their files no extension, and names that start with a number.
+  bool IsDataName(std::string_view name) const override {
+    return name.ends_with(extension()) || (IsDigit(name.front()) && !name.contains('.'));
+  }
 
   std::unique_ptr<Layout> MakeLayout(const Schema& schema) const override {
     return MakeParquetLayout(schema, codec_, compat_);
   }
 
-  FileSummary Inspect(InputFile& file) const override { return ReadParquetFooter(file).summary; }
+  FileSummary Inspect(InputFile& file, const std::string& /*path*/) const override {
+    return ReadParquetFooter(file).summary;
+  }
 
-  std::unique_ptr<FileDecoder> MakeDecoder(std::unique_ptr<InputFile> file) const override {
+  std::unique_ptr<FileDecoder> MakeDecoder(std::unique_ptr<InputFile> file,
+                                           const std::shared_ptr<FileNotes>& /*notes*/) const override {
     return MakeParquetDecoder(std::move(file));
   }
 
  private:
-  arrow::Compression::type codec_;
-  ParquetCompat compat_;
+  arrow::Compression::type codec_ = arrow::Compression::SNAPPY;
+  ParquetCompat compat_ = ParquetCompat::kCurrent;
 };
 
 }  // namespace
 
-std::unique_ptr<Format> MakeParquetFormat(const ParquetOptions& options) {
+std::unique_ptr<Format> MakeParquetFormat(const FormatOptions& options) {
   return std::make_unique<ParquetFormat>(options);
 }
 

@@ -1,0 +1,177 @@
+#include "cli/formats.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <format>
+#include <nlohmann/json.hpp>
+
+#include "cli/schema_file.h"
+#include "core/text.h"
+#include "format/common/file_names.h"
+#include "format/parquet/parquet.h"
+#include "format/text/text.h"
+#include "store/descriptor.h"
+#include "store/pipe_store.h"
+
+namespace penstock {
+namespace {
+
+struct KnownFormat {
+  std::string name;
+  std::unique_ptr<Format> (*make)(const FormatOptions&);
+};
+
+const std::vector<KnownFormat>& KnownFormats() {
+  static const std::vector<KnownFormat> kFormats = {{"parquet", MakeParquetFormat}, {"csv", MakeTextFormat},
+                                                    {"tsv", MakeTextFormat},        {"hive", MakeTextFormat},
+                                                    {"bcp", MakeTextFormat},        {"bcp-wide", MakeTextFormat}};
+  return kFormats;
+}
+
+KnownFormat FormatNamed(const std::string& name) {
+  std::vector<std::string> names;
+  for (const KnownFormat& format : KnownFormats()) names.push_back(format.name);
+  return KnownFormats()[RequireName(name, names, "format")];
+}
+
+// \t, \n, \r, \\, \001 and \x01. Any other backslash is itself, as in \N.
+std::string Unescape(std::string_view typed) {
+  std::string text;
+  while (!typed.empty()) {
+    const size_t named =
+        typed.size() > 1 && typed[0] == '\\' ? std::string_view("tnr\\").find(typed[1]) : std::string::npos;
+    const bool hex = typed.starts_with("\\x");
+    const std::string_view digits = typed.substr(hex ? 2 : 1, hex ? 2 : 3);
+    uint8_t code = 0;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), code, hex ? 16 : 8);
+    if (named != std::string::npos) {
+      text += "\t\n\r\\"[named];
+      typed.remove_prefix(2);
+    } else if (typed.front() == '\\' && error == std::errc()) {
+      text += static_cast<char>(code);
+      typed = {end, typed.end()};
+    } else {
+      text += typed.front();
+      typed.remove_prefix(1);
+    }
+  }
+  return text;
+}
+
+// The user's settings win over those that were recorded.
+FormatSettings Combine(const FormatSettings& typed, FormatSettings recorded) {
+  for (const auto& [key, value] : typed) recorded[key] = Unescape(value);
+  return recorded;
+}
+
+std::string GuessFormat(const FormatClues& clues, const FormatSettings& settings) {
+  std::string_view format;
+  for (const std::string& name : clues.names) {
+    const std::string_view own = KindOfFile(name).value_or(FileKind()).format;
+    if (format.empty() || own == "parquet") format = own;
+  }
+  if (!format.empty()) return std::string(format);
+  if (clues.head.starts_with("PAR1") || (clues.head.empty() && settings.empty() && clues.path != kStandardInput))
+    return "parquet";
+  const bool plain =
+      clues.path == kStandardInput || (!clues.names.empty() && Lower(clues.names.front()).contains(".txt"));
+  const bool binary = CompressionByMagic(clues.head) != Compression::kNone;
+  const bool hive = !binary && clues.head.find('\1') < clues.head.find('\n');
+  if ((plain || !settings.empty()) && !hive) return "csv";
+  throw Error(ErrorKind::kSource, std::format("neither its name nor its first bytes tell the format of {}", clues.path))
+      .WithHint(std::format("name it with --from-format, such as {}", hive ? "hive" : "csv, hive or bcp"));
+}
+
+// Of a script with several tables, the one that is named as the file or directory is.
+Schema GivenSchema(const Arguments& arguments, const std::string& path) {
+  const bool several = ReadScriptFile(arguments.from_schema, arguments.from_dialect, CancelToken()).size() > 1;
+  std::string name = BaseName(path.substr(0, path.find_last_not_of('/') + 1));
+  name.resize(name.size() - KindOfFile(name).value_or(FileKind()).suffix_bytes);
+  return ReadSchemaFile(arguments.from_schema, arguments.from_dialect, several ? name : "");
+}
+
+// Partition columns are in the names of the directories.
+Schema SchemaOfFiles(Schema table, const std::vector<std::string>& partition_by) {
+  std::erase_if(table.columns, [&](const Column& column) { return std::ranges::contains(partition_by, column.name); });
+  return table;
+}
+
+}  // namespace
+
+FormatChooser SourceFormats(const Arguments& arguments, const std::shared_ptr<ReadLog>& log) {
+  return [arguments, log](const FormatClues& clues) -> std::shared_ptr<const Format> {
+    FormatOptions options{.name = arguments.from_format, .log = log};
+    FormatSettings recorded;
+    if (clues.state && (options.name.empty() || options.name == clues.state->format)) {
+      options.name = clues.state->format;
+      recorded = clues.state->settings;
+      options.schema = SchemaOfFiles(clues.state->schema, clues.state->partition_by);
+    }
+    if (options.name.empty()) options.name = GuessFormat(clues, arguments.from_settings);
+    const KnownFormat format = FormatNamed(options.name);
+    options.name = format.name;
+    options.settings = Combine(arguments.from_settings, recorded);
+    if (!arguments.from_schema.empty()) {
+      if (format.name == "parquet") {
+        throw Error(ErrorKind::kUsage, "Parquet files have their own schema").WithHint("change a type with --cast");
+      }
+      options.schema = GivenSchema(arguments, clues.path);
+    }
+    return format.make(options);
+  };
+}
+
+std::shared_ptr<const Format> DestinationFormat(const Arguments& arguments, Store& store, const std::string& path) {
+  if (Lower(path).ends_with(".db") || Lower(path).ends_with(".sqlite")) {
+    throw Error(ErrorKind::kUsage, path + " looks like a SQLite database").WithHint("write sqlite:" + path);
+  }
+  const std::optional<FileKind> kind = KindOfFile(path);
+  FormatOptions options{.name = arguments.format,
+                        .use = kind || path == "-" ? FormatUse::kWriteFile : FormatUse::kWriteTable};
+  FormatSettings recorded;
+  if (kind) {
+    if (options.name.empty()) options.name = kind->format;
+    if (options.name.empty()) {
+      throw Error(ErrorKind::kUsage, std::format("the name {} does not tell its format", path))
+          .WithHint("add --format");
+    }
+    const auto is_parquet = [](std::string_view name) { return EqualsIgnoringCase(name, "parquet"); };
+    const auto typed = arguments.settings.find("compression");
+    const bool compressed = kind->compression != Compression::kNone;
+    if (is_parquet(options.name) != is_parquet(kind->format) || (is_parquet(options.name) && compressed) ||
+        (!is_parquet(options.name) && typed != arguments.settings.end() &&
+         CompressionNamed(typed->second) != kind->compression)) {
+      throw Error(ErrorKind::kUsage, std::format("the name {} would mislead the file's readers", path))
+          .WithHint("end it as its --format and --compression are written, as in .parquet or .csv.gz");
+    }
+    if (compressed) recorded["compression"] = NameOf(kind->compression);
+  } else if (path == "-") {
+    if (options.name.empty()) options.name = "csv";
+  } else if (!EqualsIgnoringCase(arguments.mode, "create") && !EqualsIgnoringCase(arguments.mode, "replace")) {
+    const std::optional<TableState> state = TableState::Read(store, store.Resolve(path));
+    if (state && (options.name.empty() || options.name == state->format)) {
+      options.name = state->format;
+      recorded = state->settings;
+    }
+  }
+  const KnownFormat format = FormatNamed(options.name.empty() ? "parquet" : options.name);
+  options.name = format.name;
+  options.settings = Combine(arguments.settings, recorded);
+  return format.make(options);
+}
+
+void SaveRejects(const ReadLog& log, const std::string& path) {
+  if (path.empty() || log.rejects().empty()) return;
+  Descriptor file = Descriptor::Open(path, O_WRONLY | O_CREAT | O_APPEND);
+  for (const auto& [place, reject] : log.rejects()) {
+    nlohmann::ordered_json line = {{"file", place.path}, {"line", place.line}, {"reason", reject.reason}};
+    line[IsUtf8(reject.row) ? "row" : "row_hex"] = IsUtf8(reject.row) ? reject.row : ToHex(reject.row);
+    file.WriteAt(0, line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
+  }
+  if (fsync(file.fd()) != 0) throw SystemError("write", path);
+  file.Close();
+}
+
+}  // namespace penstock

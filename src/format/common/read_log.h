@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/error.h"
+
+namespace penstock {
+
+// What the decoders of a run have to tell, and the bad rows that they set aside. A row that is read twice counts once.
+// Safe to share between threads.
+class ReadLog {
+ public:
+  struct Place {
+    std::string path;
+    int64_t line;
+
+    auto operator<=>(const Place&) const = default;
+  };
+  struct Reject {
+    std::string reason;
+    std::string row;
+  };
+
+  explicit ReadLog(int64_t max_rejects = 0) : max_rejects_(max_rejects) {}
+
+  bool takes_rejects() const { return max_rejects_ > 0; }
+  // Sets the row aside; or throws `error`, with the line, if that would be one too many.
+  void SetAside(Place place, Error error, std::string_view row);
+  bool IsRejected(const Place& place) const;
+  void Warn(std::string warning);
+
+  // For when the reading is over.
+  const std::map<Place, Reject>& rejects() const { return rejects_; }
+  std::vector<std::string> Warnings() const;
+
+ private:
+  int64_t max_rejects_;
+  mutable std::mutex mutex_;
+  std::map<Place, Reject> rejects_;
+  std::set<std::string> warnings_;
+};
+
+}  // namespace penstock

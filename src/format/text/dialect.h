@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "format/common/compression.h"
+#include "format/format.h"
+
+namespace penstock {
+
+// Whose way of writing booleans, numbers, bytes and arrays.
+enum class Spelling : uint8_t { kCommon, kHive, kBcp };
+
+enum class DateOrder : uint8_t { kUnknown, kDayFirst, kMonthFirst };
+
+// A kind of delimited text, as data.
+struct TextDialect {
+  std::string name;
+  std::string extension;
+  Spelling spelling = Spelling::kCommon;
+  std::string delimiter{};
+  std::string terminator = "\n";
+  char quote = '\0';   // Inside a quoted field it is doubled.
+  char escape = '\0';  // Makes the next character plain, but n and r line breaks.
+  std::string null{};
+  std::optional<bool> header{};  // Unknown until the file has been looked at.
+  std::string encoding = "UTF-8";
+  Compression compression = Compression::kNone;
+
+  // For reading only.
+  bool any_line_end = true;  // CRLF ends a row too, and but for bcp so does CR.
+  bool guess_delimiter = false;
+  DateOrder date_order = DateOrder::kUnknown;
+  char decimal_mark = '\0';
+
+  // bcp looks only for the terminator that is due, so one of a row inside an earlier field is data.
+  bool field_by_field() const { return spelling == Spelling::kBcp; }
+};
+
+// Throws a usage error for a setting that makes no sense.
+TextDialect MakeDialect(const FormatOptions& options);
+// Settings that give this very dialect again.
+FormatSettings SettingsOf(const TextDialect& dialect);
+
+// Hive's separator for the elements of a list that lies within so many others.
+char HiveSeparator(int depth);
+
+}  // namespace penstock

@@ -1,0 +1,214 @@
+#include "format/text/value_speller.h"
+
+#include <simdutf.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <format>
+#include <nlohmann/json.hpp>
+
+#include "core/number.h"
+#include "core/text.h"
+
+namespace penstock {
+namespace {
+
+constexpr auto kPairs = [] {
+  std::array<std::array<char, 2>, 100> pairs{};
+  for (int i = 0; i < 100; ++i) pairs[i] = {static_cast<char>('0' + i / 10), static_cast<char>('0' + i % 10)};
+  return pairs;
+}();
+
+char* PutPair(uint32_t number, char* to) {
+  Put(to, kPairs[number]);
+  return to + 2;
+}
+
+char* PutText(std::string_view text, char* to) { return std::ranges::copy(text, to).out; }
+
+// Eight digits with zeros in front, the first in the lowest byte; as numbers, not yet characters.
+uint64_t EightDigits(uint64_t number) {
+  uint64_t halves = number / 10'000 | number % 10'000 << 32;
+  const uint64_t hundreds = (halves * 10'486 >> 20) & 0x0000007F0000007F;
+  halves = hundreds | (halves - hundreds * 100) << 16;
+  const uint64_t tens = (halves * 103 >> 10) & 0x000F000F000F000F;
+  return tens | (halves - tens * 10) << 8;
+}
+
+constexpr uint64_t kZeros = 0x3030303030303030;
+
+// Writes up to 8 bytes past the end.
+char* PutUnsigned(uint64_t number, char* to) {
+  if (number >= 100'000'000) {
+    to = PutUnsigned(number / 100'000'000, to);
+    Put(to, EightDigits(number % 100'000'000) | kZeros);
+    return to + 8;
+  }
+  const uint64_t digits = EightDigits(number);
+  const int zeros = std::countr_zero(digits | uint64_t{1} << 56) / 8;
+  Put(to, (digits | kZeros) >> 8 * zeros);
+  return to + 8 - zeros;
+}
+
+char* PutInteger(int64_t number, char* to) {
+  *to = '-';
+  return PutUnsigned(number < 0 ? 0 - static_cast<uint64_t>(number) : number, to + (number < 0 ? 1 : 0));
+}
+
+char* PutDate(int64_t day, char* to) {
+  if (day < kFirstOrdinaryDay || day > kLastOrdinaryDay) return PutText(FormatDate(day), to);
+  const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(day))};
+  const auto year = static_cast<uint32_t>(static_cast<int>(date.year()));
+  Put(to, Load<uint64_t>("0000-00-"));
+  PutPair(year % 100, PutPair(year / 100, to));
+  PutPair(static_cast<unsigned>(date.month()), to + 5);
+  return PutPair(static_cast<unsigned>(date.day()), to + 8);
+}
+
+// bcp's rule: 17 digits, with no zeros at the end, and an exponent only where that would not leave them all.
+template <class Real>
+std::string SpellAsBcp(Real value) {
+  int precision = sizeof value == 8 ? 17 : 8;
+  std::string text = std::format("{:.{}e}", std::abs(value), precision - 1);
+  if (ParseReal<Real>(text) != std::abs(value)) text = std::format("{:.{}e}", std::abs(value), precision++);
+  const int exponent = std::stoi(text.substr(text.find('e') + 1));
+  std::string digits = text.front() + text.substr(2, precision - 1);
+  digits.resize(std::max<size_t>(1, digits.find_last_not_of('0') + 1));
+  const std::string sign = std::signbit(value) ? "-" : "";
+  if (exponent < 0 && std::ssize(digits) - exponent - 1 <= 17)
+    return sign + "0." + std::string(-exponent - 1, '0') + digits;
+  const size_t whole = exponent >= 0 && exponent < 17 ? exponent + 1 : 1;
+  digits.resize(std::max(digits.size(), whole + 1), '0');
+  digits.insert(whole, ".");
+  return sign + digits + (exponent >= 0 && exponent < 17 ? "" : std::format("E{:+}", exponent));
+}
+
+void ToUpper(std::string& text) {
+  for (char& c : text) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+}
+
+}  // namespace
+
+ValueSpeller::ValueSpeller(Spelling spelling, const Column& column, const std::string& sql_dialect)
+    : spelling_(spelling) {
+  if (spelling != Spelling::kBcp || sql_dialect != "sqlserver") return;
+  const std::string& type = column.source_type;
+  if (type == "datetime") min_places_ = 3;
+  if (type.starts_with("datetime2")) min_places_ = type.size() > 10 && IsDigit(type[10]) ? type[10] - '0' : 7;
+  upper_case_ = type == "uniqueidentifier";
+}
+
+char* ValueSpeller::SpellDecimal(Int128 scaled, int scale, char* to) const {
+  const auto small = static_cast<int64_t>(scaled);
+  const bool bare_point = spelling_ == Spelling::kBcp && scale > 0;
+  if (small != scaled || scale > 8 || bare_point) {
+    std::string text = FormatDecimal(scaled, scale);
+    const size_t first = scaled < 0 ? 1 : 0;
+    if (bare_point && text[first] == '0') text.erase(first, 1);
+    return PutText(text, to);
+  }
+  if (scale == 0) return PutInteger(small, to);
+  *to = '-';
+  const uint64_t size = small < 0 ? 0 - static_cast<uint64_t>(small) : small;
+  const auto unit = static_cast<uint64_t>(kPowersOfTen[scale]);
+  // A division by a constant is a multiplication.
+  const uint64_t whole = scale == 2 ? size / 100 : scale == 4 ? size / 10'000 : size / unit;
+  to = PutUnsigned(whole, to + (small < 0 ? 1 : 0));
+  *to++ = '.';
+  Put(to, (EightDigits(size - whole * unit) | kZeros) >> 8 * (8 - scale));
+  return to + scale;
+}
+
+char* ValueSpeller::SpellTime(int64_t day, int64_t nanos, char* to) const {
+  constexpr int64_t kNanosPerSecond = kMicrosPerSecond * kNanosPerMicro;
+  const auto seconds = static_cast<uint32_t>(nanos / kNanosPerSecond);
+  const auto fraction = static_cast<uint32_t>(nanos % kNanosPerSecond);
+  to = PutText(" 00:00:00.", PutDate(day, to));
+  PutPair(seconds / 3600, to - 9);
+  PutPair(seconds / 60 % 60, to - 6);
+  PutPair(seconds % 60, to - 3);
+  if (fraction == 0 && min_places_ == 0) return to - 1;
+  const uint64_t digits = EightDigits(fraction / 10);
+  Put(to, digits | kZeros);
+  to[8] = static_cast<char>('0' + fraction % 10);
+  return to + std::max(min_places_, fraction % 10 != 0 ? 9 : 8 - std::countl_zero(digits) / 8);
+}
+
+template <class Real>
+char* ValueSpeller::SpellReal(Real value, char* to) const {
+  if (spelling_ == Spelling::kBcp && std::isfinite(value)) return PutText(SpellAsBcp(value), to);
+  return WriteReal(value, to);
+}
+
+char* ValueSpeller::SpellScalar(const Vector& values, size_t row, char* to) const {
+  const auto integer = [&]() -> Int128 {
+    if (values.storage() == Storage::kInt32) return values.values<int32_t>()[row];
+    return values.storage() == Storage::kInt64 ? values.values<int64_t>()[row] : values.values<Int128>()[row];
+  };
+  switch (values.type().id) {
+    case TypeId::kBoolean:
+      if (spelling_ == Spelling::kBcp) return PutInteger(values.values<uint8_t>()[row], to);
+      return PutText(values.values<uint8_t>()[row] != 0 ? "true" : "false", to);
+    case TypeId::kInt64:
+      return PutInteger(values.values<int64_t>()[row], to);
+    case TypeId::kFloat:
+      return SpellReal(values.values<float>()[row], to);
+    case TypeId::kDouble:
+      return SpellReal(values.values<double>()[row], to);
+    case TypeId::kDecimal:
+      return SpellDecimal(integer(), values.type().scale, to);
+    case TypeId::kDate:
+      return PutDate(values.values<int32_t>()[row], to);
+    case TypeId::kTimestamp:
+    case TypeId::kTimestampTz: {
+      const int64_t micros = values.values<int64_t>()[row];
+      const int64_t of_day = (micros % kMicrosPerDay + kMicrosPerDay) % kMicrosPerDay;
+      to = SpellTime(FloorDivide(micros, kMicrosPerDay), of_day * kNanosPerMicro, to);
+      if (values.type().id == TypeId::kTimestamp || spelling_ == Spelling::kHive) return to;
+      return PutText(spelling_ == Spelling::kBcp ? " +00:00" : "Z", to);
+    }
+    case TypeId::kTimestampNanos: {
+      const Int128 day = FloorDivide(integer(), kNanosPerDay);
+      return SpellTime(static_cast<int64_t>(day), static_cast<int64_t>(integer() - day * kNanosPerDay), to);
+    }
+    default:
+      return PutInteger(values.values<int32_t>()[row], to);
+  }
+}
+
+std::string ValueSpeller::Spell(const Vector& values, size_t row) const {
+  if (values.storage() != Storage::kBytes) {
+    std::array<char, kMaxScalarBytes + 8> buffer{};
+    return {buffer.data(), SpellScalar(values, row, buffer.data())};
+  }
+  const std::string_view bytes = values.StringAt(row);
+  std::string text;
+  if (values.type().id == TypeId::kString) {
+    text = bytes;
+  } else if (spelling_ == Spelling::kHive) {
+    text.resize(simdutf::base64_length_from_binary(bytes.size()));
+    simdutf::binary_to_base64(bytes.data(), bytes.size(), text.data());
+  } else {
+    text = (spelling_ == Spelling::kBcp ? "" : "\\x") + ToHex(bytes);
+  }
+  if (upper_case_ || (spelling_ == Spelling::kBcp && values.type().id == TypeId::kBinary)) ToUpper(text);
+  return text;
+}
+
+std::string ValueSpeller::SpellJson(const Vector& values, size_t row) const {
+  if (values.valid()[row] == 0) return "null";
+  if (values.type().is_list()) {
+    std::vector<std::string> items;
+    for (size_t i = values.offsets()[row]; i < values.offsets()[row + 1]; ++i)
+      items.push_back(SpellJson(values.child(), i));
+    return '[' + Join(items, ",") + ']';
+  }
+  const bool bytes = values.storage() == Storage::kBytes;
+  const std::string text = bytes ? Spell(values, row) : values.Format(row);
+  const bool bare =
+      !bytes && !values.type().is_temporal() && (IsDigit(text.back()) || values.type().id == TypeId::kBoolean);
+  return bare ? text : nlohmann::json(text).dump();
+}
+
+}  // namespace penstock
