@@ -32,3 +32,23 @@ def test_version_1(penstock, copy, out, tmp_path):
     assert copy.ok(columns, [(9, "x")], "--mode", "append", "--run-id", "first")["skipped"]
     copy.ok(columns, [(3, "x")], "--mode", "append")
     assert_rows(out, [(1, "7"), (3, "x")])
+
+
+VERSION_1_TEXT_TABLE = r"""{
+  "format_version": 1, "sequence": 1, "format": "hive", "compat": "",
+  "schema": {
+    "columns": [{"name": "id", "type": "int", "source_type": "", "not_null": false},
+                {"name": "s", "type": "string", "source_type": "", "not_null": false}],
+    "key": [], "dialect": ""},
+  "partition_by": [], "run_ids": [], "placeholder": "",
+  "settings": {"delimiter": "|", "encoding": "latin1", "escape": "\\", "header": "false", "null": "\\N",
+               "quote": "none", "terminator": "\n"}
+}"""
+
+
+def test_version_1_text(penstock, out, tmp_path):
+    (out / "_penstock").mkdir(parents=True)
+    (out / "_penstock/table.json").write_text(VERSION_1_TEXT_TABLE)
+    (out / "part-000001-00000-penstock-00000001.txt").write_bytes(b"1|\xe9\\|\\n\n2|\\N\n")
+    penstock.ok("copy", out, "back.parquet")
+    assert_rows(tmp_path / "back.parquet", [(1, "é|\n"), (2, None)])

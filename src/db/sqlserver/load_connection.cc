@@ -173,7 +173,7 @@ class SqlServerLoadConnection final : public LoadConnection {
                      const std::string& match) override {
     const SqlServerTarget& target = known_.at(table);
     const std::string joined = std::format("{} AS t JOIN {} AS s ON {}", table, scratch, match);
-    RefuseLookalikeKeys(joined, assignments);
+    RefuseLookalikeKeys(joined, match);
     std::vector<std::string> possible = assignments;
     // An identity column cannot be set, even to the value that it has.
     const std::string identity = target.identity() == nullptr ? "" : QuoteName(target.identity()->name);
@@ -266,12 +266,11 @@ class SqlServerLoadConnection final : public LoadConnection {
     return needs_page ? type + " COLLATE SQL_Latin1_General_CP1_CI_AS" : type;
   }
 
-  // The server matches text that differs in blanks at its end, and mostly in case too. The row would keep its key.
-  void RefuseLookalikeKeys(const std::string& joined, const std::vector<std::string>& assignments) {
+  // The server matches text that differs in blanks at its end in every collation, so such keys cannot be kept apart.
+  void RefuseLookalikeKeys(const std::string& joined, const std::string& match) {
     for (const SqlServerColumn& column : merged_columns_) {
       const std::string name = QuoteName(column.name);
-      if (column.type.wire != TdsType::kText || std::ranges::contains(assignments, std::format("{0} = s.{0}", name)))
-        continue;
+      if (column.type.wire != TdsType::kText || !match.contains(std::format("t.{0} = s.{0}", name))) continue;
       const std::vector<std::string> pair = QueryRow(std::format("SELECT TOP (1) s.{0}, t.{0} FROM {1} WHERE {2}", name,
                                                                  joined, Differ("t." + name, "s." + name)));
       if (pair.empty()) continue;
