@@ -46,7 +46,7 @@ std::optional<TableState> TableState::Read(Store& store, const std::string& tabl
   if (!store.Stat(path)) return std::nullopt;
   return ReadRecord(store, path, [](const Json& record) {
     auto settings = record.value("settings", FormatSettings());
-    if (record.at("compat") != "") settings["compat"] = record.at("compat");
+    if (const std::string compat = record.at("compat"); !compat.empty()) settings["compat"] = compat;
     return TableState{.sequence = record.at("sequence"),
                       .format = record.at("format"),
                       .settings = settings,

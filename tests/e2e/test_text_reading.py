@@ -44,6 +44,7 @@ SAVED = {
     "cr": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.strip(),
     "semicolons": CLEAN.replace(",", ";"),
+    "blanks after commas": CLEAN.replace(",", ", "),
     "bars": CLEAN.replace(",", "|"),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
     "thousands": CLEAN.replace("1200.25", '"1,200.25"'),

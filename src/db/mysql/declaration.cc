@@ -6,14 +6,11 @@
 
 #include "core/text.h"
 #include "db/mysql/column_type.h"
+#include "db/mysql/new_columns.h"
 #include "db/mysql/types.h"
 
 namespace penstock {
 namespace {
-
-bool IsAmong(const std::string& name, std::string_view names) {
-  return std::ranges::contains(SplitAt(names, ' '), name);
-}
 
 // The type under the name that the catalog has for it, and what its last words say.
 struct Normal {

@@ -20,10 +20,6 @@ constexpr int64_t kLongestInPage = 255;
 constexpr int64_t kMovedBytes = 41;
 constexpr int64_t kFixedBytes = 32;  // No number or time takes more.
 
-bool IsAmong(const std::string& name, std::string_view names) {
-  return std::ranges::contains(SplitAt(names, ' '), name);
-}
-
 // The names of the types that are for such values.
 std::string_view NamesFor(const Type& type) {
   if (type.id == TypeId::kString)
@@ -163,6 +159,10 @@ std::string Collation(const MysqlColumnType& type, const MysqlKnows& knows) {
 }
 
 }  // namespace
+
+bool IsAmong(const std::string& name, std::string_view names) {
+  return std::ranges::contains(SplitAt(names, ' '), name);
+}
 
 bool RecentMysqlKnows(const std::string& expression) {
   return !expression.starts_with("CAST") && !expression.contains("nopad") && !expression.contains("uca1400");

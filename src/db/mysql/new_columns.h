@@ -9,6 +9,9 @@
 // The types of a new table's columns.
 namespace penstock {
 
+// `names` have blanks between them.
+bool IsAmong(const std::string& name, std::string_view names);
+
 // Whether the server can evaluate the expression, and so has the types and collations that it names.
 using MysqlKnows = std::function<bool(const std::string& expression)>;
 // For when there is no server to ask: it is taken to be a recent MySQL.

@@ -43,7 +43,7 @@ namespace penstock {
 
 struct OdbcApi {
 #define PENSTOCK_ODBC_MEMBER(name) decltype(&SQL##name) name;
-  PENSTOCK_ODBC_FUNCTIONS(PENSTOCK_ODBC_MEMBER)
+  PENSTOCK_ODBC_FUNCTIONS(PENSTOCK_ODBC_MEMBER)  // NOLINT(readability-identifier-naming): they are functions.
 #undef PENSTOCK_ODBC_MEMBER
 };
 
@@ -61,6 +61,8 @@ inline SQLWCHAR* OdbcText(std::u16string& text) { return reinterpret_cast<SQLWCH
 // and so is refused like any other broken text.
 size_t WriteUtf8(std::u16string_view utf16, char* out);
 std::string ToUtf8(std::u16string_view utf16);
+// For a buffer that the driver has filled.
+inline std::string ToUtf8UpToNul(std::u16string_view text) { return ToUtf8(text.substr(0, text.find(u'\0'))); }
 
 inline std::u16string_view AsUtf16(std::string_view bytes) {
   return {reinterpret_cast<const char16_t*>(bytes.data()), bytes.size() / 2};

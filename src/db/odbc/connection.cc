@@ -32,11 +32,11 @@ std::vector<Diagnostic> DiagnosticsOf(SQLSMALLINT type, SQLHANDLE handle) {
     const auto room = static_cast<SQLSMALLINT>(text.size() - 1);
     if (!SQL_SUCCEEDED(Odbc().GetDiagRecW(type, handle, number, OdbcText(state), &code, OdbcText(text), room, &length)))
       break;
-    std::string line = ToUtf8(text.c_str());
+    std::string line = ToUtf8UpToNul(text);
     std::ranges::replace(line, '\n', ' ');
     // The makers' names come first, each in brackets.
     while (line.starts_with('[') && line.contains(']')) line.erase(0, line.find(']') + 1);
-    records.push_back({ToUtf8(state.c_str()), std::string(Trim(line))});
+    records.push_back({ToUtf8UpToNul(state), std::string(Trim(line))});
   }
   return records;
 }
@@ -175,7 +175,7 @@ std::string OdbcConnection::InfoText(SQLUSMALLINT what) const {
   std::u16string text(256, 0);
   SQLSMALLINT bytes = 0;
   const auto room = static_cast<SQLSMALLINT>(2 * (text.size() - 1));
-  return SQL_SUCCEEDED(Odbc().GetInfoW(handle(), what, text.data(), room, &bytes)) ? ToUtf8(text.c_str()) : "";
+  return SQL_SUCCEEDED(Odbc().GetInfoW(handle(), what, text.data(), room, &bytes)) ? ToUtf8UpToNul(text) : "";
 }
 
 std::string OdbcConnection::QuoteName(const std::string& name) const {

@@ -107,7 +107,7 @@ OdbcColumn DescribeOdbcColumn(OdbcStatement& statement, size_t index) {
   SQLSMALLINT nullable = 0;
   statement.Call(Odbc().DescribeColW, index + 1, OdbcText(name), kNameUnits, &length, &column.sql_type, &size, &scale,
                  &nullable);
-  column.name = ToUtf8(name.c_str());
+  column.name = ToUtf8UpToNul(name);
   column.size = static_cast<SQLLEN>(size) < 0 ? 0 : size;
   column.scale = scale;
   return column;
@@ -120,7 +120,7 @@ std::vector<OdbcColumn> DescribeOdbcResult(OdbcStatement& statement) {
     std::u16string text(kNameUnits + 1, 0);
     SQLSMALLINT length = 0;
     statement.Call(Odbc().ColAttributeW, number, SQL_DESC_TYPE_NAME, text.data(), kNameUnits, &length, nullptr);
-    column.type_name = ToUtf8(text.c_str());
+    column.type_name = ToUtf8UpToNul(text);
     const auto flag = [&](SQLUSMALLINT attribute) {
       SQLLEN value = 0;
       statement.Call(Odbc().ColAttributeW, number, attribute, nullptr, 0, nullptr, &value);

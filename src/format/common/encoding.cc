@@ -11,7 +11,7 @@
 namespace penstock {
 namespace {
 
-constexpr size_t kChunkBytes = size_t{64} << 10;
+constexpr size_t kStepBytes = size_t{64} << 10;
 
 class Iconv {
  public:
@@ -63,7 +63,7 @@ class Decoder final : public ByteStream {
     const std::string rest(waiting_);  // The start of a character.
     input_.Clear();
     input_.Append(rest);
-    const size_t got = in_->Read({input_.Room(kChunkBytes), kChunkBytes});
+    const size_t got = in_->Read({input_.Room(kStepBytes), kStepBytes});
     read_ += static_cast<int64_t>(got);
     waiting_ = {input_.data(), rest.size() + got};
     return got > 0;
@@ -99,7 +99,7 @@ size_t EncodeText(std::string_view utf8, const std::string& encoding, Buffer& ou
   Iconv iconv(std::string(kUtf8), encoding);
   std::string_view left = utf8;
   for (int error = E2BIG; error == E2BIG && !left.empty();) {
-    std::span room(out.Room(kChunkBytes), kChunkBytes);
+    std::span room(out.Room(kStepBytes), kStepBytes);
     error = iconv.Convert(left, room);
     out.EndAt(room.data());
   }

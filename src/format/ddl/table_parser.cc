@@ -199,8 +199,9 @@ class TableParser {
       if (after.kind == TokenKind::kSymbol) {
         // Spark names one of the columns above.
         DeclaredColumn& listed = catalog_.RequireColumn(table_, cursor_.TakeName("a column"), line);
-        column = std::move(listed);
-        table_.columns.erase(table_.columns.begin() + (&listed - table_.columns.data()));
+        const auto place = table_.columns.begin() + (&listed - table_.columns.data());
+        column = std::move(*place);
+        table_.columns.erase(place);
       } else {
         column = ParseColumn(cursor_);
       }

@@ -135,6 +135,19 @@ std::string GuessDelimiter(const std::function<std::unique_ptr<ByteStream>()>& o
       .WithHint("say which with --from-delimiter");
 }
 
+// As people type it.
+bool HasBlankAfterDelimiters(const std::function<std::unique_ptr<ByteStream>()>& open, TextPlace start,
+                             const TextDialect& dialect) {
+  constexpr size_t kRows = 200;
+  Sample plain{dialect};
+  plain.Read(open(), start, 0, 1);
+  Sample spaced{dialect};
+  spaced.dialect.delimiter += ' ';
+  spaced.Read(open(), start, 0, kRows);
+  return dialect.header != false && plain.columns > 1 && spaced.columns == plain.columns &&
+         spaced.agreeing == spaced.rows.size();
+}
+
 std::vector<std::string> NamesIn(const SampleRow& header) {
   std::vector<std::string> names;
   for (const std::optional<std::string>& field : header.fields) {
@@ -178,7 +191,10 @@ TextShape GuessShape(const std::function<std::unique_ptr<ByteStream>()>& open, T
                      const TextDialect& dialect, const std::optional<Schema>& schema) {
   constexpr size_t kRows = 1000;
   Sample sample{dialect};
-  if (dialect.guess_delimiter) sample.dialect.delimiter = GuessDelimiter(open, start, dialect);
+  if (dialect.guess_delimiter) {
+    sample.dialect.delimiter = GuessDelimiter(open, start, dialect);
+    if (HasBlankAfterDelimiters(open, start, sample.dialect)) sample.dialect.delimiter += ' ';
+  }
   sample.Read(open(), start, schema && dialect.header != true ? schema->columns.size() : 0, kRows);
   TextShape shape{
       .dialect = sample.dialect, .columns = {schema.value_or(Schema()), schema.has_value()}, .first_row = start};
