@@ -44,6 +44,11 @@ ExistingTable FromState(Store& store, const std::string& table, const TableState
 
 ExistingTable InferTable(Store& store, const std::string& table, const TableListing& listing, const Format& format) {
   FileSummary first = InspectFile(store, JoinPath(table, listing.files.front().path), format);
+  // Its settings would be recorded for the files that are there too, and could change what they are read as.
+  if (!first.counted) {
+    throw Error(ErrorKind::kDestination, table + " holds text that penstock did not write, so its dialect is not known")
+        .WithHint("copy it into a new directory first, and add to that");
+  }
   ExistingTable existing{std::move(first.schema), listing.PartitionKeys(), std::move(first.unwritable)};
   // The files that are there fix the types, whatever their values.
   for (Column& column : existing.schema.columns) column.typing = Typing::kFirm;
@@ -96,17 +101,24 @@ void CheckOnlyData(const std::string& table, const TableListing& listing) {
 void CheckOwnData(Store& store, const std::string& table, const std::string& file, const Format& format,
                   const Schema& schema) {
   if (BaseName(file).contains(kOwnFileMark) && store.Stat(JoinPath(table, kStateFile))) return;
-  std::vector<std::string> found;
+  FileSummary summary;
   try {
-    found = InspectFile(store, JoinPath(table, file), format).schema.names();
+    summary = InspectFile(store, JoinPath(table, file), format);
   } catch (const Error& error) {
     RefuseStranger(table, file, std::format("is not this table's data ({})", error.what()));
   }
+  const std::vector<std::string> found = summary.schema.names();
   const std::vector<std::string> wanted = schema.names();
   const auto shared =
       std::ranges::count_if(found, [&](const std::string& name) { return FindName(name, wanted).has_value(); });
-  if (shared < std::min(std::ssize(found), std::ssize(wanted)))
-    RefuseStranger(table, file, "has another table's columns");
+  // Any text reads as a table of some kind, so it takes more to show that it is this one.
+  const std::string name = BaseName(file);
+  const bool by_hadoop = name.starts_with("part-") || name.find_first_not_of("0123456789") == 6;
+  const bool same =
+      found.size() == wanted.size() && (summary.schema.by_position ? by_hadoop : shared == std::ssize(found));
+  const bool fits = summary.counted ? shared >= std::min(std::ssize(found), std::ssize(wanted))
+                                    : same || (found.empty() && by_hadoop);
+  if (!fits) RefuseStranger(table, file, "has another table's columns");
 }
 
 std::string DataFileName(int64_t sequence, size_t number, const std::string& random, const Format& format) {

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
-from readers import arrow_rows, assert_rows, assert_same_rows, data_files
+from readers import arrow_rows, assert_rows, assert_same_rows, data_files, snapshot
 
 AWKWARD = [(1, "a\nb"), (2, "c\x01d,e"), (3, ""), (4, None), (5, "\\N"), (6, "null"), (7, 'q"\r\n\t\\'), (8, " 007 ")]
 PAIR = "id integer, s text"
@@ -211,3 +211,31 @@ def test_one_large_file_is_read_in_parallel_whatever_its_quotes_hold(penstock, t
     lines = (tmp_path / "t.csv").read_bytes().count(b"\n")
     assert f"line {lines:,}: the row has 1 field" in penstock.fails("copy", "t.csv", "u.parquet").stderr
     assert penstock.json("copy", "t.csv", "v.parquet", "--limit", 100_000)["rows"] == 100_000
+
+
+@pytest.mark.parametrize("mode", ["replace", "append"])
+@pytest.mark.parametrize(
+    ("name", "file", "text"),
+    [("hive", "diary.txt", "dear\x01diary\n"), ("csv", "pay.csv", "id,s,salary\n1,a,2\n"), ("csv", "a.csv", "1,a\n")],
+)
+def test_others_text_is_neither_deleted_nor_given_our_dialect(copy, out, name, file, text, mode):
+    out.mkdir()
+    (out / file).write_text(text)
+    copy.fails(PAIR, [(3, "c")], "--format", name, "--mode", mode)
+    assert snapshot(out) == {file: text.encode()}
+
+
+def test_replace_takes_hives_own_files(copy, out):
+    out.mkdir()
+    (out / "000000_0").write_text("1\x01a\n")
+    copy.ok(PAIR, [(3, "c")], "--format", "hive", "--mode", "replace")
+    assert [file.read_text() for file in data_files(out)] == ["3\x01c\n"]
+
+
+def test_blanks_around_names_and_values_stay(copy, penstock, out, tmp_path):
+    for to in ("out", "t.csv"):
+        copy.ok('"a " text, " b" text', [("x", " y")], "--format", "csv", to=to)
+        penstock.ok("copy", to, "back.parquet", "--mode", "replace")
+        assert_rows(tmp_path / "back.parquet", [("x", " y")])
+    (out / "theirs.csv").write_text("5,five\n")
+    assert "could be a header or a row" in penstock.fails("copy", out, "again.parquet").stderr

@@ -75,6 +75,10 @@ def test_files_as_people_save_them(read, form):
         ("v\n03/04/2020 1:05 PM\n", ("--from-date-order", "mdy"), datetime(2020, 3, 4, 13, 5)),
         ("v;w\n1,234;x\n", ("--from-decimal", ","), Decimal("1.234")),
         ("v;w\n1,234;x\n", ("--from-decimal", "."), 1234),
+        ("lat;ids\n48.137;1,2\n", ("--from-decimal", "."), Decimal("48.137")),
+        ("name,a|b\nx,c|d\ny,e|f\nq,r,s|t\n", ("--from-delimiter", "|"), "x,c"),
+        ("1,alice,NA\n2,bob,3\n", ("--no-from-header",), 1),
+        ("country,2019\nDE,5\n", ("--from-header",), "DE"),
         ("1,5;2,5\n", ("--from-delimiter", ";"), Decimal("1.5")),
         (b"v\ncaf\xe9\n", ("--from-encoding", "latin1"), "café"),
         ('v,w\n"a" b,c\n', ("--from-quote", "none"), '"a" b'),
@@ -112,6 +116,17 @@ def test_inferring_never_changes_a_value(read, before, usual, odd, expected):
     assert before > 1 or values == expected
 
 
+def test_no_row_is_taken_for_a_title_or_header_in_silence(read, tmp_path):
+    assert read.rows(",total\nn/a,unknown\nb,2\n") == [("n/a", "unknown"), ("b", "2")]
+    (tmp_path / "t.sql").write_text("CREATE TABLE t(id int, name varchar(9), b boolean)")
+    options = ("--from-schema", "t.sql", "--from-dialect", "postgres")
+    assert read.rows("+7,alice,yes\n2,bob,true\n", *options) == [(7, "alice", True), (2, "bob", True)]
+
+
+def test_dotted_dates_have_the_day_first_beside_others(read):
+    assert read.rows("a,b\n01/13/2020,01.02.2020\n") == [(date(2020, 1, 13), date(2020, 2, 1))]
+
+
 def test_no_header_goes_by_position_and_the_table_gives_the_types(penstock, tmp_path):
     target = make_database(tmp_path / "x.db", "CREATE TABLE mon2(id int, name varchar(43), age text, sex varchar(334))")
     (tmp_path / "abc.csv").write_text("001,Anu,23,f\n002,Raj,31,m\n")
@@ -142,6 +157,9 @@ def test_files_may_differ_in_order_types_and_added_columns(penstock, tmp_path):
         ("a,b\n1,2\n3\n4,5\n", "line 3: the row has 1 field and not 2"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "line 3: the row has 3 fields and not 2"),
         ('a,b\n1,"x\ny"\n2,"cut', "line 4: a quote is opened and never closed"),
+        ("id,name,age\nA1,bob,unknown,\nA2,al,3,\nA3,cy,4,\n", "line 2: the row has 4 fields"),
+        ("a,b,c\n1,2,3\nx,y,z,w\n1,2,3,4\n1,2,3,4\n1,2,3,4\n", "line 3: the row has 4 fields"),
+        ("name\nSmith, John\nDoe, Jane\nRoe, Jim\n", "line 2: the row has 2 fields"),
         ("a,a\n1,2\n", "two columns named"),
         ("", "is empty"),
     ],

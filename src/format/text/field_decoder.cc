@@ -90,7 +90,7 @@ void FieldDecoder::DecodeNumbers(CellColumn cells, ColumnBuilder& out) {
   // Where the point is not the decimal mark, a number that has one is left to the full rules.
   const size_t scale = out.vector().type().scale;
   if (scale == 0) return with_scale(std::integral_constant<size_t, 0>());
-  if (style_.decimal_mark == '.') return with_scale(scale);
+  if (style_.decimal_mark == '.' && !style_.doubtful_mark) return with_scale(scale);
   for (size_t row = 0; row < cells.rows; ++row) Append(cells.text, cells[row], out);
 }
 
@@ -135,7 +135,7 @@ size_t FieldDecoder::Decode(CellColumn cells, ColumnBuilder& out) {
     if (type.storage() == Storage::kInt32) DecodeNumbers<int32_t>(cells, out);
     if (type.storage() == Storage::kInt64) DecodeNumbers<int64_t>(cells, out);
     if (type.storage() == Storage::kInt128) DecodeNumbers<Int128>(cells, out);
-  } else if (direct && type.id == TypeId::kDouble && style_.decimal_mark == '.') {
+  } else if (direct && type.id == TypeId::kDouble && style_.decimal_mark == '.' && !style_.doubtful_mark) {
     DecodeFixed<double>(
         cells, out, [](const char* text, size_t size, double& value) { return ParsePlainDouble(text, size, value); });
   } else if (direct && type.id == TypeId::kDate) {
@@ -230,9 +230,9 @@ Value FieldDecoder::Interpret(std::string_view text, const Type& type) {
 }
 
 Value FieldDecoder::InterpretNumber(std::string_view text, const Type& type) {
-  if (style_.doubtful_comma && text.contains(',')) {
+  if (style_.doubtful_mark && text.find_first_of(",.") != std::string_view::npos) {
     throw Error(ErrorKind::kData,
-                std::format("column {} holds {}, whose comma could be a decimal mark or set thousands apart",
+                std::format("column {} holds {}, whose mark could be a decimal one or set thousands apart",
                             column_->name, Excerpt(text)))
         .WithHint(std::format("say which with --from-decimal , or --from-decimal . ; or keep it with --cast {}=string",
                               column_->name));

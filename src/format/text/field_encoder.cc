@@ -81,12 +81,14 @@ void FieldEncoder::Escape(std::string_view text, std::string_view more, Buffer& 
 void FieldEncoder::EncodeText(std::string_view text, Buffer& out) const {
   const TextDialect& dialect = *dialect_;
   if (dialect.field_by_field() && text == std::string_view("\0", 1)) Refuse(text, "is how the empty string is written");
+  if (dialect.quote == '\0' && dialect.spelling != Spelling::kHive && first_ && text.starts_with(kByteOrderMark))
+    Refuse(text, "starts as a file's byte-order mark does");
   if (dialect.field_by_field() && text.empty()) return out.AppendValue('\0');
   if (dialect.quote == '\0') return Escape(text, "", out);
   const auto special = [&](char c) { return std::ranges::contains(special_, c); };
   // By itself on a line, it must not pass for a blank one, or for fields with another delimiter.
   const bool lonely = first_ && last_ && (Trim(text).empty() || text.find_first_of(",;\t|") != std::string_view::npos);
-  if (!text.empty() && text != dialect.null && !lonely && !text.starts_with(kByteOrderMark) &&
+  if (!text.empty() && text != dialect.null && !lonely && !text.starts_with(' ') && !text.starts_with(kByteOrderMark) &&
       std::ranges::none_of(text, special))
     return out.Append(text);
   char* to = out.Room(2 * text.size() + 2);

@@ -63,44 +63,57 @@ struct Sample {
   }
 };
 
-enum class Look : uint8_t { kData, kWords, kHeader };
+enum class Look : uint8_t { kData, kWords, kHeader, kEither };
 
 // A header has words above a column of numbers or dates. Without such columns, any row of words may be one.
 Look LookOf(const Sample& sample, size_t row) {
   const size_t width = sample.rows[row].fields.size();
   const std::vector<GuessedColumn> own = sample.Guess(row, row + 1, width);
   const std::vector<GuessedColumn> below = sample.Guess(row + 1, row + 100, width);
-  Look look = Look::kWords;
+  bool heads = false;
+  bool words = false;
+  bool values = false;
+  bool could_be_names = true;  // Years are, and so are NaN and inf.
   for (size_t i = 0; i < width; ++i) {
-    const std::string text = sample.rows[row].fields[i].value_or("");
-    const bool digits = !text.empty() && std::ranges::all_of(text, IsDigit);
+    const std::string text(Trim(sample.rows[row].fields[i].value_or("")));
+    if (text.empty()) continue;
+    const bool digits = std::ranges::all_of(text, IsDigit);
     if (own[i].column.typing == Typing::kHinted || digits) {
-      look = Look::kData;
-    } else if (own[i].column.typing == Typing::kFirm && below[i].column.typing == Typing::kHinted) {
-      return Look::kHeader;
+      values = true;
+      could_be_names &= digits ? text.size() == 4 && (text.starts_with("19") || text.starts_with("20"))
+                               : own[i].column.type.id == TypeId::kDouble && !IsDigit(text.back());
+    } else {
+      words = true;
+      heads |= below[i].column.typing == Typing::kHinted;
     }
   }
-  return look;
+  if (!values) return heads ? Look::kHeader : Look::kWords;
+  return heads || (words && could_be_names) ? Look::kEither : Look::kData;
 }
 
-// How many rows stand above the header as a title. None, unless what follows them is plainly a header.
+// How many rows stand above the header as a title. None, unless that is plain: a ragged file must be an error.
 size_t CountTitleRows(const Sample& sample) {
   if (sample.columns < 2) return 0;
   size_t rows = 0;
   bool one_field_each = true;
+  bool padded = false;
   for (; rows < std::min(sample.rows.size(), kMostTitleRows); ++rows) {
     const SampleRow& row = sample.rows[rows];
+    const bool only_first = row.filled() == 0 || (row.filled() == 1 && row.fields.front());
+    if (row.fields.size() >= sample.columns && !only_first) break;
     // A spreadsheet fills a title's row up with empty fields.
-    if (row.fields.size() == sample.columns && row.filled() > std::max<size_t>(1, (sample.columns - 1) / 2)) break;
-    if (row.fields.size() == sample.columns && LookOf(sample, rows) == Look::kData) return 0;
-    one_field_each &= row.filled() <= 1;
+    if (row.fields.size() > 1 && row.filled() > 0 && LookOf(sample, rows) == Look::kData) return 0;
+    one_field_each &= only_first;
+    padded = row.fields.size() >= sample.columns && row.filled() > 0;
   }
   if (rows == 0 || rows == sample.rows.size() || rows == kMostTitleRows) return 0;
+  const SampleRow& header = sample.rows[rows];
+  const bool set_apart =
+      sample.rows[rows - 1].filled() == 0 || header.start.line > sample.rows[rows - 1].start.line + 1;
   const Look look = LookOf(sample, rows);
-  const bool full_words = look == Look::kWords && sample.rows[rows].filled() == sample.columns;
-  // A header with unnamed columns has the look of such a title.
-  const bool padded = sample.rows[rows - 1].fields.size() == sample.columns && sample.rows[rows - 1].filled() > 0;
-  return look == Look::kHeader || (full_words && one_field_each && !padded) ? rows : 0;
+  // Above two columns, a padded title has the look of a header with one name.
+  if (look == Look::kHeader && one_field_each && !(padded && sample.columns == 2)) return rows;
+  return set_apart && (look == Look::kHeader || (look == Look::kWords && header.filled() == sample.columns)) ? rows : 0;
 }
 
 std::string GuessDelimiter(const std::function<std::unique_ptr<ByteStream>()>& open, TextPlace start,
@@ -109,6 +122,7 @@ std::string GuessDelimiter(const std::function<std::unique_ptr<ByteStream>()>& o
   std::string best = dialect.delimiter;
   std::string rival;
   size_t best_rows = 0;
+  bool usual_fits = false;  // But for some rows, which may be bad ones.
   std::vector<std::string> candidates = {",", ";", "\t", "|"};
   std::ranges::stable_partition(candidates, [&](const std::string& other) { return other == dialect.delimiter; });
   for (const std::string& candidate : candidates) {
@@ -118,16 +132,15 @@ std::string GuessDelimiter(const std::function<std::unique_ptr<ByteStream>()>& o
     if (sample.columns < 2) continue;
     const size_t title = CountTitleRows(sample);
     if (sample.rows[title].fields.size() < 2) continue;
-    // A column of words with this character in them, under a name without it, is not a table under a title.
-    if (candidate != dialect.delimiter && title > 0 && LookOf(sample, title) != Look::kHeader && sample.columns < 3)
-      continue;
     if (candidate == dialect.delimiter && sample.agreeing == sample.rows.size() && LookOf(sample, 0) == Look::kHeader)
       return candidate;
+    usual_fits |= candidate == dialect.delimiter && sample.rows[title].fields.size() == sample.columns &&
+                  2 * sample.agreeing > sample.rows.size();
     if (sample.agreeing == best_rows) rival = candidate;
     if (sample.agreeing <= best_rows) continue;
     best = candidate;
     best_rows = sample.agreeing;
-    rival.clear();
+    rival = usual_fits && candidate != dialect.delimiter ? dialect.delimiter : "";
   }
   // A tab is seldom anything but a delimiter.
   if (rival.empty() || best == "\t") return best;
@@ -148,10 +161,16 @@ bool HasBlankAfterDelimiters(const std::function<std::unique_ptr<ByteStream>()>&
          spaced.agreeing == spaced.rows.size();
 }
 
-std::vector<std::string> NamesIn(const SampleRow& header) {
+// The name as the schema has it, or else without the blanks around it.
+std::string NameIn(const std::optional<std::string>& field, const std::optional<Schema>& schema) {
+  const std::string name = field.value_or("");
+  return schema && std::ranges::contains(schema->columns, name, &Column::name) ? name : std::string(Trim(name));
+}
+
+std::vector<std::string> NamesIn(const SampleRow& header, const std::optional<Schema>& schema) {
   std::vector<std::string> names;
   for (const std::optional<std::string>& field : header.fields) {
-    const std::string name(Trim(field.value_or("")));
+    const std::string name = NameIn(field, schema);
     if (!IsUtf8(name)) {
       throw Error(ErrorKind::kData, std::format("the header's {} is not UTF-8", Excerpt(name)))
           .WithHint("name the file's encoding with --from-encoding, such as windows-1252");
@@ -164,7 +183,7 @@ std::vector<std::string> NamesIn(const SampleRow& header) {
 bool NamesColumnsOf(const SampleRow& row, const Schema& schema) {
   const std::vector<std::string> names = schema.names();
   const auto known = std::ranges::count_if(
-      row.fields, [&](const auto& field) { return field && FindName(Trim(*field), names).has_value(); });
+      row.fields, [&](const auto& field) { return field && FindName(NameIn(field, schema), names).has_value(); });
   return 2 * known >= std::ssize(row.fields);
 }
 
@@ -209,12 +228,18 @@ TextShape GuessShape(const std::function<std::unique_ptr<ByteStream>()>& open, T
   }
   const SampleRow& top = sample.rows[first];
   const bool names_schema = schema && NamesColumnsOf(top, *schema);
-  const Look look = dialect.header ? Look::kWords : LookOf(sample, first);
-  const bool header = dialect.header.value_or(schema ? names_schema || look == Look::kHeader : look != Look::kData);
+  const Look look = LookOf(sample, first);
+  const bool unsure = schema ? dialect.header == true && !names_schema && look == Look::kData
+                             : !dialect.header && look == Look::kEither;
+  if (unsure) {
+    throw Error(ErrorKind::kSource, std::format("line {} could be a header or a row", top.start.line))
+        .WithHint("say which with --from-header or --no-from-header");
+  }
+  const bool header = dialect.header.value_or(schema ? names_schema : look != Look::kData);
   shape.dialect.header = header;
   std::vector<std::string> names;
   if (header && (!schema || names_schema)) {
-    names = NamesIn(top);
+    names = NamesIn(top, schema);
   } else if (schema) {
     names = schema->names();
   }

@@ -12,8 +12,8 @@ namespace penstock {
 // How a column's values are written.
 struct FieldStyle {
   char decimal_mark = '.';
-  bool grouped = false;         // The other mark, a blank or an apostrophe may set the thousands apart.
-  bool doubtful_comma = false;  // 1,234 could be either.
+  bool grouped = false;        // The other mark, a blank or an apostrophe may set the thousands apart.
+  bool doubtful_mark = false;  // 1,234 and 1.234 could be either.
   DateOrder date_order = DateOrder::kUnknown;
 };
 

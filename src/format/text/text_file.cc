@@ -3,6 +3,8 @@
 #include <array>
 #include <cmath>
 
+#include "format/common/file_names.h"
+
 namespace penstock {
 namespace {
 
@@ -41,7 +43,7 @@ class Tail final : public ByteStream {
 TextFile::TextFile(InputFile& file, std::string path, const TextDialect& dialect, const std::optional<Schema>& schema,
                    std::shared_ptr<ReadLog> log)
     : path_(std::move(path)), log_(std::move(log)), compression_(CompressionBySuffix(path_)), encoding_(kUtf8) {
-  if (compression_ == Compression::kNone) compression_ = CompressionByMagic(Head(FileRange(file, 0, file.size()), 16));
+  if (!KindOfFile(path_)) compression_ = CompressionByMagic(Head(FileRange(file, 0, file.size()), 16));
   if (file.size() == 0) compression_ = Compression::kNone;
   const std::string head = Head(std::move(*Open(file, 0)), 3);
   const bool marks = dialect.encoding == kUtf8 || dialect.encoding.starts_with("utf-16");

@@ -103,11 +103,15 @@ void ChooseNumber(const Readings& readings, char mark, const TextDialect& dialec
   };
   const bool only_comma =
       !readings.plain && !readings.grouped && dialect.delimiter != "," && dialect.decimal_mark != '.';
+  // Another column's commas do not prove that this one's 48.137 is in thousands.
+  if (readings.plain && mark == ',' && dialect.decimal_mark != ',') {
+    return choose(readings.plain, {.doubtful_mark = readings.comma || readings.plain->is_integer()});
+  }
   if (readings.comma && (mark == ',' || only_comma)) return choose(readings.comma, kComma);
   if (readings.plain)
     return choose(readings.plain, mark == ',' && readings.plain->is_integer() ? kComma : FieldStyle());
   if (readings.grouped && (mark == '.' || !readings.comma)) return choose(readings.grouped, kGrouped);
-  if (readings.grouped) choose(readings.grouped, {.doubtful_comma = true});
+  if (readings.grouped) choose(readings.grouped, {.doubtful_mark = true});
 }
 
 }  // namespace
@@ -125,7 +129,7 @@ std::vector<GuessedColumn> GuessTypes(const std::vector<Values>& columns, const 
   std::set<DateOrder> all_orders;
   for (size_t i = 0; i < columns.size(); ++i) {
     GuessedColumn& guess = guesses[i];
-    if (mark == ',') guess.style = kComma;
+    if (dialect.decimal_mark == ',') guess.style = kComma;
     std::set<DateOrder> orders;
     if (columns[i].empty()) {
       guess.column.typing = Typing::kUnknown;
@@ -133,6 +137,8 @@ std::vector<GuessedColumn> GuessTypes(const std::vector<Values>& columns, const 
       guess.column = {.name = "", .type = {TypeId::kBoolean}, .typing = Typing::kHinted};
     } else if (const std::optional<Type> time = TimeType(columns[i], orders)) {
       guess.column = {.name = "", .type = *time, .typing = Typing::kHinted};
+      // No one puts the month first between dots, whatever other columns do.
+      if (columns[i].front().find('.') < 3) guess.style.date_order = DateOrder::kDayFirst;
       if (!orders.empty()) guess.style.date_order = *orders.begin();
       all_orders.merge(orders);
     } else {
@@ -140,7 +146,8 @@ std::vector<GuessedColumn> GuessTypes(const std::vector<Values>& columns, const 
     }
   }
   for (GuessedColumn& guess : guesses) {
-    if (all_orders.size() == 1) guess.style.date_order = *all_orders.begin();
+    if (all_orders.size() == 1 && guess.style.date_order == DateOrder::kUnknown)
+      guess.style.date_order = *all_orders.begin();
     if (dialect.date_order != DateOrder::kUnknown) guess.style.date_order = dialect.date_order;
   }
   return guesses;
