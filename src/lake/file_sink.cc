@@ -1,31 +1,25 @@
 #include <format>
-#include <limits>
 
 #include "lake/destination_check.h"
+#include "lake/one_file_sink.h"
 #include "lake/publish.h"
 #include "lake/sinks.h"
-#include "lake/table_shape.h"
 #include "lake/workspace.h"
-#include "lake/writers.h"
 
 namespace penstock {
 namespace {
 
-class FileSink final : public Sink {
+class FileSink final : public OneFileSink {
  public:
-  FileSink(const FileDestination& destination, WriteOptions options, const CancelToken& cancel)
-      : store_(destination.store),
-        format_(destination.format),
-        path_(store_->Resolve(destination.path)),
-        options_(std::move(options)) {
-    const bool whole = options_.mode == WriteMode::kCreate || options_.mode == WriteMode::kReplace;
-    if (!whole || !options_.partition_by.empty() || !options_.run_id.empty()) {
+  FileSink(const FileDestination& destination, const WriteOptions& given, const CancelToken& cancel)
+      : OneFileSink(*destination.format, given), store_(destination.store), path_(store_->Resolve(destination.path)) {
+    const bool whole = options().mode == WriteMode::kCreate || options().mode == WriteMode::kReplace;
+    if (!whole || !options().partition_by.empty() || !options().run_id.empty()) {
       throw Error(ErrorKind::kUsage, "one file can only be created or replaced, with no partitions and no run ID")
-          .WithHint(std::format("for a table directory, leave {} off the name", format_->extension()));
+          .WithHint(std::format("for a table directory, leave {} off the name", destination.format->extension()));
     }
-    options_.file_bytes = std::numeric_limits<int64_t>::max();
     CheckNotInsideTable(*store_, path_);
-    if (!options_.dry_run) {
+    if (!options().dry_run) {
       const auto hold = [this] { return Workspace::TryHoldBeside(*store_, path_); };
       workspace_ = Workspace::Await(hold, path_, cancel, destination.notify);
     }
@@ -34,33 +28,20 @@ class FileSink final : public Sink {
       throw Error(ErrorKind::kDestination, path_ + " is not a plain file")
           .WithHint("if it is a table directory, end the name with a slash");
     }
-    if (old && options_.mode == WriteMode::kCreate) {
+    if (old && options().mode == WriteMode::kCreate) {
       throw Error(ErrorKind::kDestination, path_ + " exists").WithHint("overwrite it with --mode replace");
     }
   }
 
-  bool already_done() const override { return false; }
-
-  std::vector<std::optional<Type>> Accept(const Schema& schema) override {
-    const TableShape shape(schema, {}, std::nullopt);
-    columns_ = shape.file_columns();
-    return shape.fixed_types();
-  }
-
-  BatchLimits batch_limits(int lanes) const override {
-    return LimitsForFiles(columns_.size(), false, {options_, lanes});
-  }
-
   std::unique_ptr<Writer> OpenWriter(const Schema& schema, int lanes, const CancelToken& cancel) override {
-    schema_ = schema;
     workspace_->ClearStaging();
-    return MakePlainWriter(MakeStaging(lanes), lanes > 1 ? RowOrder::kOfSplits : RowOrder::kAny, cancel);
+    return StartFile(*store_, workspace_->staging(), schema, lanes, cancel);
   }
 
   Published Commit(Receipt receipt) override {
-    if (receipt.files.empty()) receipt = MakeStaging(1)->FinishEmpty();
+    EnsureFile(*store_, workspace_->staging(), receipt);
     const std::string staged = JoinPath(workspace_->staging(), receipt.files.front().staged);
-    const bool replaces = options_.mode == WriteMode::kReplace && store_->Stat(path_);
+    const bool replaces = options().mode == WriteMode::kReplace && store_->Stat(path_);
     std::vector<std::string> warnings;
     if (replaces && !store_->CopyAccess(path_, staged)) {
       warnings.push_back(std::format("{} has not kept the owner of the file that it replaces", path_));
@@ -71,17 +52,9 @@ class FileSink final : public Sink {
   }
 
  private:
-  std::unique_ptr<Staging> MakeStaging(int lanes) const {
-    return std::make_unique<Staging>(*store_, workspace_->staging(), *format_, schema_, columns_, options_, lanes);
-  }
-
   Store* store_;
-  const Format* format_;
   std::string path_;
-  WriteOptions options_;
   std::unique_ptr<Workspace> workspace_;
-  std::vector<size_t> columns_;
-  Schema schema_;
 };
 
 }  // namespace
