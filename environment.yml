@@ -12,6 +12,13 @@ dependencies:
   - pkg-config
   - libarrow=25
   - libparquet=25
+  - orc=2
+  - aws-sdk-cpp
+  - azure-identity-cpp
+  - azure-storage-files-datalake-cpp
+  - libcurl
+  - krb5
+  - libduckdb=1.5
   - libpq=18
   - openssl=3
   - libsqlite>=3.45
@@ -23,6 +30,8 @@ dependencies:
   - nlohmann_json=3
   - fast_float=8
   - simdutf
+  - simdjson
+  - pugixml
   - libhwy=1
   - libiconv
   - xxhash=0.8

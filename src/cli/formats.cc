@@ -21,13 +21,27 @@ namespace {
 struct KnownFormat {
   std::string name;
   std::unique_ptr<Format> (*make)(const FormatOptions&);
+  // How its files begin. A format that marks them also compresses inside them, and not by suffix.
+  std::string_view magic{};
+  bool has_schema = false;
 };
 
 const std::vector<KnownFormat>& KnownFormats() {
-  static const std::vector<KnownFormat> kFormats = {{"parquet", MakeParquetFormat}, {"csv", MakeTextFormat},
-                                                    {"tsv", MakeTextFormat},        {"hive", MakeTextFormat},
-                                                    {"bcp", MakeTextFormat},        {"bcp-wide", MakeTextFormat}};
+  static const std::vector<KnownFormat> kFormats = {
+      {"parquet", MakeParquetFormat, "PAR1", true},
+      {"csv", MakeTextFormat},
+      {"tsv", MakeTextFormat},
+      {"hive", MakeTextFormat},
+      {"bcp", MakeTextFormat},
+      {"bcp-wide", MakeTextFormat},
+  };
   return kFormats;
+}
+
+bool MarksFiles(std::string_view name) {
+  return std::ranges::any_of(KnownFormats(), [&](const KnownFormat& format) {
+    return EqualsIgnoringCase(format.name, name) && !format.magic.empty();
+  });
 }
 
 KnownFormat FormatNamed(const std::string& name) {
@@ -70,11 +84,13 @@ std::string GuessFormat(const FormatClues& clues, const FormatSettings& settings
   std::string_view format;
   for (const std::string& name : clues.names) {
     const std::string_view own = KindOfFile(name).value_or(FileKind()).format;
-    if (format.empty() || own == "parquet") format = own;
+    if (format.empty() || MarksFiles(own)) format = own;
   }
   if (!format.empty()) return std::string(format);
-  if (clues.head.starts_with("PAR1") || (clues.head.empty() && settings.empty() && clues.path != kStandardInput))
-    return "parquet";
+  for (const KnownFormat& known : KnownFormats()) {
+    if (!known.magic.empty() && clues.head.starts_with(known.magic)) return known.name;
+  }
+  if (clues.head.empty() && settings.empty() && clues.path != kStandardInput) return "parquet";
   const bool plain =
       clues.path == kStandardInput || (!clues.names.empty() && Lower(clues.names.front()).contains(".txt"));
   const bool binary = CompressionByMagic(clues.head) != Compression::kNone;
@@ -114,8 +130,9 @@ FormatChooser SourceFormats(const Arguments& arguments, const std::shared_ptr<Re
     options.name = format.name;
     options.settings = Combine(arguments.from_settings, recorded);
     if (!arguments.from_schema.empty()) {
-      if (format.name == "parquet") {
-        throw Error(ErrorKind::kUsage, "Parquet files have their own schema").WithHint("change a type with --cast");
+      if (format.has_schema) {
+        throw Error(ErrorKind::kUsage, std::format("{} files have their own schema", format.name))
+            .WithHint("change a type with --cast");
       }
       options.schema = GivenSchema(arguments, clues.path);
     }
@@ -137,11 +154,11 @@ std::shared_ptr<const Format> DestinationFormat(const Arguments& arguments, Stor
       throw Error(ErrorKind::kUsage, std::format("the name {} does not tell its format", path))
           .WithHint("add --format");
     }
-    const auto is_parquet = [](std::string_view name) { return EqualsIgnoringCase(name, "parquet"); };
+    const bool marked = MarksFiles(options.name);
     const auto typed = arguments.settings.find("compression");
     const bool compressed = kind->compression != Compression::kNone;
-    if (is_parquet(options.name) != is_parquet(kind->format) || (is_parquet(options.name) && compressed) ||
-        (!is_parquet(options.name) && typed != arguments.settings.end() &&
+    if (((marked || MarksFiles(kind->format)) && !EqualsIgnoringCase(options.name, kind->format)) ||
+        (marked && compressed) || (!marked && typed != arguments.settings.end() &&
          CompressionNamed(typed->second) != kind->compression)) {
       throw Error(ErrorKind::kUsage, std::format("the name {} would mislead the file's readers", path))
           .WithHint("end it as its --format and --compression are written, as in .parquet or .csv.gz");

@@ -5,6 +5,7 @@
 
 #include "core/calendar.h"
 #include "core/infinity.h"
+#include "core/json.h"
 #include "core/number.h"
 #include "core/text.h"
 
@@ -14,6 +15,7 @@ namespace {
 size_t SlotBytes(Storage storage) {
   switch (storage) {
     case Storage::kByte:
+    case Storage::kStruct:
       return 1;
     case Storage::kInt64:
     case Storage::kDouble:
@@ -40,6 +42,10 @@ void Vector::Grow(size_t rows) {
   valid_.Resize(rows);
   std::memset(valid_.data() + old_rows, 1, rows - old_rows);
   slots_.Resize((rows + 1) * slot_bytes_);
+}
+
+void Vector::AppendNullFields() {
+  for (Vector& field : children_) field.AppendNull();
 }
 
 void Vector::Clear() {
@@ -78,12 +84,12 @@ std::string Vector::Format(size_t row) const {
       return FormatTimestamp(integer()) + (type_.id == TypeId::kTimestampTz ? "Z" : "");
     case TypeId::kTimestampNanos:
       return FormatTimestampNanos(integer());
-    case TypeId::kList: {
-      std::vector<std::string> items;
-      for (size_t i = offsets()[row]; i < offsets()[row + 1]; ++i) {
-        items.push_back(child().valid()[i] != 0 ? child().Format(i) : "NULL");
-      }
-      return "[" + Join(items, ",") + "]";
+    case TypeId::kList:
+    case TypeId::kMap:
+    case TypeId::kStruct: {
+      Buffer json;
+      AppendJson(*this, row, json);
+      return std::string(json.view());
     }
     default:
       return FormatDecimal(integer(), type_.scale);

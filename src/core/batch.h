@@ -12,7 +12,8 @@
 namespace penstock {
 
 // The values of one column, in memory that is kept from batch to batch. The layout is Arrow's, except that validity
-// and booleans take a byte each. A NULL has a slot, which holds zero or is empty.
+// and booleans take a byte each. A NULL has a slot, which holds zero or is empty. Each field of a struct has a row for
+// each of the struct's, which is NULL where the struct is. A map is a list of such structs.
 class Vector {
  public:
   explicit Vector(Type type);
@@ -37,10 +38,12 @@ class Vector {
   std::string_view StringAt(size_t row) const {
     return {bytes_.data() + offsets()[row], offsets()[row + 1] - offsets()[row]};
   }
-  const Vector& child() const { return children_.front(); }
-  Vector& child() { return children_.front(); }
+  const Vector& child(size_t field = 0) const { return children_[field]; }
+  Vector& child(size_t field = 0) { return children_[field]; }
+  std::span<const Vector> children() const { return children_; }
 
-  // The value in `row`, which is not NULL, in the spelling that reads back as the same value.
+  // The value in `row`, which is not NULL, in the spelling that reads back as the same value. That of a nested value
+  // is JSON.
   std::string Format(size_t row) const;
 
   void AppendNull() {
@@ -49,6 +52,7 @@ class Vector {
     Added(1, 1);
     *tail.valid = 0;
     Put(tail.slots, slot);  // The padding has room for the widest slot.
+    if (storage_ == Storage::kStruct) AppendNullFields();
   }
   template <class T>
   void Append(T value) {
@@ -61,8 +65,10 @@ class Vector {
     EndValueAt(bytes_.size());
     Copy(to, value.data(), value.size());
   }
-  // Ends a list whose elements were appended to child().
+  // Ends a list or a map whose elements were appended to child().
   void EndList() { EndValueAt(child().size()); }
+  // Ends a struct that has had a value appended to each field.
+  void EndStruct() { Append<uint8_t>(0); }
 
   // Direct access for loops that add many rows: fill the slots, zero `valid` for each NULL, then call Added().
   // For strings and lists a slot is the value's end offset.
@@ -90,6 +96,7 @@ class Vector {
     if (size_ + rows > valid_.size()) Grow(size_ + rows);
   }
   void Grow(size_t rows);
+  void AppendNullFields();
   void EndValueAt(size_t end) {
     Reserve(1);
     reinterpret_cast<uint32_t*>(slots_.data())[++size_] = static_cast<uint32_t>(end);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +10,7 @@
 #include "core/convert.h"
 #include "core/evidence.h"
 #include "core/schema.h"
+#include "core/value_arena.h"
 
 namespace penstock {
 
@@ -63,6 +64,11 @@ class ColumnBuilder {
   Vector* direct() { return has_target_ && converter_.fit() != Fit::kNothing ? &vector_ : nullptr; }
   Fit fit() const { return converter_.fit(); }
 
+  // For a source whose values are all of one type: a vector of that type to append to, until EndTyped(). It is the
+  // column's own where it can be. Strings need not be checked, but a map's keys must not be NULL.
+  Vector& BeginTyped(const Type& type);
+  void EndTyped();
+
   // Ends the batch. The vector is then complete until Clear().
   void Seal();
   const Vector& vector() const { return vector_; }
@@ -74,20 +80,27 @@ class ColumnBuilder {
   const Changes& changes() const { return changes_; }
 
  private:
-  // Returns false if the column must widen for the value.
+  bool widens() const { return fit() <= Fit::kNatural; }
+  // Each returns false if the column must widen for the value.
   bool AppendTo(Vector& vector, const Value& value);
+  bool AppendList(Vector& vector, const Value& list);
+  bool AppendMap(Vector& vector, const Value& object);
+  bool AppendStruct(Vector& vector, const Value& object);
+  void AppendEach(const Vector& values);
   bool AppendMisfit(Vector& vector, const Value& value, const Converted& converted);
   // Whether the user's rule for unfit values takes NaN and the infinities, even though the column could widen for them.
   bool RuleTakesNonFinite() const;
   void Observe(const Value& value) {
     evidence_.Observe(value, source_, RuleTakesNonFinite() ? NonFinite::kIgnored : NonFinite::kCounted);
   }
-  Value Keep(const Value& value);
+  
 
   Vector vector_;
   bool has_target_ = false;
   bool outgrown_ = false;
-  const Value* whole_ = nullptr;  // The value being appended.
+  bool json_ = false;
+  const Value* whole_ = nullptr;  // The value being appended, and its row.
+  size_t row_ = 0;
   Converter converter_;
   Column source_;
   ValueRules rules_;
@@ -96,8 +109,8 @@ class ColumnBuilder {
   Changes changes_;
 
   std::vector<Value> held_;
-  std::deque<std::string> held_text_;
-  std::deque<std::vector<Value>> held_items_;
+  ValueArena held_arena_;
+  std::optional<Vector> typed_;  // Where BeginTyped() has values put that must be converted.
 };
 
 }  // namespace penstock

@@ -78,6 +78,8 @@ Converted Converter::Convert(const Value& value, const Type& type) {
     case TypeId::kTimestampNanos:
       return ToTemporal(value, type.id);
     case TypeId::kList:
+    case TypeId::kMap:
+    case TypeId::kStruct:
       return {};
     default:
       return ToScaled(value, type);

@@ -40,7 +40,7 @@ class Converter {
 
   Fit fit() const { return fit_; }
 
-  // Takes a value that is not NULL to a type that is not a list. The result's bytes last until the next call.
+  // Takes a value that is not NULL to a type that is not nested. The result's bytes last until the next call.
   Converted Convert(const Value& value, const Type& type);
 
  private:

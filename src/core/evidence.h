@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <vector>
 
 #include "core/convert.h"
 #include "core/schema.h"
@@ -12,6 +14,7 @@ namespace penstock {
 struct Target {
   Type type;
   Fit fit = Fit::kExact;
+  bool json = false;  // The type is text, and a nested value goes there as JSON, whatever its source's own spelling.
 
   // Whether a value that does not fit widens the column, rather than being refused.
   bool widens() const { return fit <= Fit::kNatural; }
@@ -33,7 +36,10 @@ class Evidence {
   bool saw_numbers() const { return Saw(ValueKind::kInteger) || Saw(ValueKind::kReal) || Saw(ValueKind::kNumber); }
 
  private:
+  void ObserveObject(const Value& object, const Column& column, NonFinite non_finite);
+  Evidence& Field(std::string_view name);
   Type DecideLeaf(const Column& column) const;
+  Type DecideObject(const Column& column) const;
   bool Saw(ValueKind kind) const { return (kinds_ >> static_cast<int>(kind) & 1) != 0; }
 
   uint32_t kinds_ = 0;   // A bit for each kind of leaf value. Text that is not UTF-8 counts as bytes.
@@ -44,6 +50,9 @@ class Evidence {
   bool beyond_double_ = false;
   int64_t integer_digits_ = 0;
   int64_t scale_ = 0;
+  // Of the fields of objects, in the order of their names; or of a map's keys and values.
+  std::vector<std::string> field_names_;
+  std::vector<Evidence> fields_;
 };
 
 }  // namespace penstock

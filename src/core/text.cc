@@ -111,6 +111,18 @@ std::string ToHex(std::string_view bytes) {
   return hex;
 }
 
+std::optional<std::string> FromHex(std::string_view hex) {
+  if (hex.size() % 2 != 0) return std::nullopt;
+  std::string bytes(hex.size() / 2, '\0');
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    const int high = HexDigit(hex[2 * i]);
+    const int low = HexDigit(hex[2 * i + 1]);
+    if (high < 0 || low < 0) return std::nullopt;
+    bytes[i] = static_cast<char>(high << 4 | low);
+  }
+  return bytes;
+}
+
 int HexDigit(char c) { return static_cast<int>(kHexDigits.find(LowerChar(c))); }
 
 std::string PercentDecode(std::string_view text) {

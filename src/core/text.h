@@ -31,6 +31,8 @@ std::string Quote(std::string_view text, char quote);
 std::string Unquote(std::string_view text, char quote);
 
 std::string ToHex(std::string_view bytes);
+// Nothing unless it is all pairs of hexadecimal digits.
+std::optional<std::string> FromHex(std::string_view hex);
 // The value of a hexadecimal digit, or -1.
 int HexDigit(char c);
 // Decodes each %XX, and leaves any other % as it is.

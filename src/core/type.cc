@@ -1,5 +1,6 @@
 #include "core/type.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <format>
@@ -78,13 +79,65 @@ Type ParseDecimalType(std::string_view arguments) {
   return Type::Decimal(precision, scale);
 }
 
-Type ParseNestedType(std::string_view text, int depth) {
-  if (depth > kMaxNesting) throw Error(ErrorKind::kUsage, std::format("types nest at most {} deep", kMaxNesting));
-  text = Trim(text);
-  if (text.starts_with("array<") && text.ends_with('>')) {
-    return Type::List(ParseNestedType(text.substr(6, text.size() - 7), depth + 1));
+// Splits "a:int,`b,c`:map<int,decimal(5,2)>" at its outermost commas.
+std::vector<std::string_view> SplitTypes(std::string_view text) {
+  std::vector<std::string_view> parts;
+  size_t start = 0;
+  int depth = 0;
+  bool quoted = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    quoted ^= text[at] == '`';
+    if (quoted) continue;
+    depth += static_cast<int>(text[at] == '<' || text[at] == '(') - static_cast<int>(text[at] == '>' || text[at] == ')');
+    if (text[at] == ',' && depth == 0) {
+      parts.push_back(text.substr(start, at - start));
+      start = at + 1;
+    }
   }
-  if (text.ends_with("[]")) return Type::List(ParseNestedType(text.substr(0, text.size() - 2), depth + 1));
+  parts.push_back(text.substr(start));
+  return parts;
+}
+
+Type ParseNestedType(std::string_view typed, int depth);
+
+Type ParseStructType(std::string_view fields, int depth) {
+  Type type{TypeId::kStruct};
+  for (const std::string_view part : SplitTypes(fields)) {
+    const std::string_view field = Trim(part);
+    size_t end = 0;
+    for (bool quoted = false; end < field.size() && (quoted || (field[end] != ':' && field[end] != ' ')); ++end) {
+      quoted ^= field[end] == '`';
+    }
+    std::string name = Unquote(field.substr(0, end), '`');
+    std::string_view rest = Trim(field.substr(end));
+    if (rest.starts_with(':')) rest.remove_prefix(1);
+    if (end == 0 || rest.empty() || std::ranges::contains(type.names, name)) {
+      throw Error(ErrorKind::kUsage, std::format("the field {} lacks a type, or a name of its own", Excerpt(field)))
+          .WithHint("write it as struct<id:int,`full name`:string>");
+    }
+    type.names.push_back(std::move(name));
+    type.children.push_back(ParseNestedType(rest, depth + 1));
+  }
+  return type;
+}
+
+Type ParseNestedType(std::string_view typed, int depth) {
+  if (depth > kMaxNesting) throw Error(ErrorKind::kUsage, std::format("types nest at most {} deep", kMaxNesting));
+  typed = Trim(typed);
+  if (typed.ends_with("[]")) return Type::List(ParseNestedType(typed.substr(0, typed.size() - 2), depth + 1));
+  if (const size_t open = typed.find('<'); open != std::string_view::npos && typed.ends_with('>')) {
+    const std::string_view inner = typed.substr(open + 1, typed.size() - open - 2);
+    const size_t kind = RequireName(Trim(typed.substr(0, open)), {"array", "struct", "map"}, "type");
+    if (kind == 0) return Type::List(ParseNestedType(inner, depth + 1));
+    if (kind == 1) return ParseStructType(inner, depth);
+    const std::vector<std::string_view> parts = SplitTypes(inner);
+    if (parts.size() != 2) {
+      throw Error(ErrorKind::kUsage, "a map needs two types").WithHint("write it as map<string,int>");
+    }
+    return Type::Map(ParseNestedType(parts[0], depth + 1), ParseNestedType(parts[1], depth + 1));
+  }
+  const std::string lower = Lower(typed);
+  const std::string_view text = lower;
   if (text.starts_with("decimal") || text.starts_with("numeric")) return ParseDecimalType(Trim(text.substr(7)));
   std::vector<std::string> names;
   for (const TypeName& known : kTypeNames) names.emplace_back(known.name);
@@ -99,11 +152,42 @@ Type Type::List(Type element) {
   return list;
 }
 
-Type Type::Parse(std::string_view text) { return ParseNestedType(Lower(text), 0); }
+Type Type::Map(Type key, Type value) {
+  Type map{TypeId::kMap};
+  map.children.push_back(Struct({"key", "value"}, {std::move(key), std::move(value)}));
+  return map;
+}
+
+Type Type::Struct(std::vector<std::string> names, std::vector<Type> fields) {
+  return {.id = TypeId::kStruct, .children = std::move(fields), .names = std::move(names)};
+}
+
+Type Type::Parse(std::string_view text) { return ParseNestedType(text, 0); }
+
+bool Type::Holds(TypeId wanted) const {
+  return id == wanted || std::ranges::any_of(children, [&](const Type& child) { return child.Holds(wanted); });
+}
+
+int Type::nesting() const {
+  if (id == TypeId::kMap) return element().nesting();
+  int deepest = 0;
+  for (const Type& child : children) deepest = std::max(deepest, child.nesting() + 1);
+  return deepest;
+}
 
 std::string Type::ToString() const {
   if (id == TypeId::kDecimal) return std::format("decimal({},{})", precision, scale);
   if (id == TypeId::kList) return std::format("array<{}>", element().ToString());
+  if (id == TypeId::kMap) return std::format("map<{},{}>", key().ToString(), value().ToString());
+  if (id == TypeId::kStruct) {
+    std::vector<std::string> fields;
+    for (size_t i = 0; i < names.size(); ++i) {
+      const auto plain = [](char c) { return c == '_' || IsDigit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); };
+      const bool bare = !names[i].empty() && std::ranges::all_of(names[i], plain);
+      fields.push_back(std::format("{}:{}", bare ? names[i] : Quote(names[i], '`'), children[i].ToString()));
+    }
+    return std::format("struct<{}>", Join(fields, ","));
+  }
   return std::string(std::ranges::find(kTypeNames, id, &TypeName::id)->name);
 }
 
@@ -133,7 +217,10 @@ Storage Type::storage() const {
     case TypeId::kBinary:
       return Storage::kBytes;
     case TypeId::kList:
+    case TypeId::kMap:
       return Storage::kList;
+    case TypeId::kStruct:
+      return Storage::kStruct;
   }
   std::unreachable();
 }

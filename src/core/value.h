@@ -16,6 +16,7 @@ enum class ValueKind : uint8_t {
   kText,    // Dates and times travel as text too. It may turn out not to be UTF-8.
   kBytes,   // In `text`.
   kList,
+  kObject,  // A struct or a map. Its items are a name or a key, then its value, and so on.
 };
 
 // One value as a source has it, for the path that takes any value into any column. It owns nothing.
@@ -23,7 +24,7 @@ struct Value {
   ValueKind kind = ValueKind::kNull;
   int64_t integer = 0;
   double real = 0;
-  std::string_view text{};  // For reals and lists, the source's own spelling if it has one.
+  std::string_view text{};  // For reals, lists and objects, the source's own spelling if it has one.
   std::span<const Value> items{};
 
   static Value Boolean(bool value) { return {.kind = ValueKind::kBoolean, .integer = value ? 1 : 0}; }
@@ -34,11 +35,16 @@ struct Value {
   static Value Number(std::string_view text) { return {.kind = ValueKind::kNumber, .text = text}; }
   static Value Text(std::string_view text) { return {.kind = ValueKind::kText, .text = text}; }
   static Value Bytes(std::string_view bytes) { return {.kind = ValueKind::kBytes, .text = bytes}; }
-  static Value List(std::span<const Value> items, std::string_view spelling) {
+  static Value Object(std::span<const Value> items, std::string_view spelling = {}) {
+    return {.kind = ValueKind::kObject, .text = spelling, .items = items};
+  }
+  static Value List(std::span<const Value> items, std::string_view spelling = {}) {
     return {.kind = ValueKind::kList, .text = spelling, .items = items};
   }
 
-  // The value as text, which may lie in `scratch`.
+  bool is_nested() const { return kind >= ValueKind::kList; }
+
+  // The value as text, which may lie in `scratch`. A nested value with no spelling of its own gives JSON.
   std::string_view Spell(std::string& scratch) const;
 };
 

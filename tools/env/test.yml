@@ -16,3 +16,5 @@ dependencies:
   - pytest
   - pytest-xdist
   - pytz
+  - fastavro
+  - cramjam  # Snappy and zstandard for fastavro.

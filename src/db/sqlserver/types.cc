@@ -230,6 +230,8 @@ std::string TsqlTypeFor(const Column& column, const std::string& dialect, TsqlCo
     case TypeId::kTimestampTz:
       return "datetimeoffset(6)";
     case TypeId::kList:
+    case TypeId::kMap:
+    case TypeId::kStruct:
       break;
   }
   throw Error(ErrorKind::kData, std::format("column {} is an array, which SQL Server has no type for", column.name))

@@ -13,18 +13,6 @@
 namespace penstock {
 namespace {
 
-std::optional<std::string> FromHex(std::string_view hex) {
-  if (hex.size() % 2 != 0) return std::nullopt;
-  std::string bytes(hex.size() / 2, '\0');
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    const int high = HexDigit(hex[2 * i]);
-    const int low = HexDigit(hex[2 * i + 1]);
-    if (high < 0 || low < 0) return std::nullopt;
-    bytes[i] = static_cast<char>(high << 4 | low);
-  }
-  return bytes;
-}
-
 std::optional<std::string> FromBase64(std::string_view text) {
   std::string bytes(simdutf::maximal_binary_length_from_base64(text.data(), text.size()), '\0');
   const simdutf::result result = simdutf::base64_to_binary(text.data(), text.size(), bytes.data());
