@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "format/parquet/spelling.h"
+#include "format/common/spelling.h"
 
 namespace penstock {
 namespace {

@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "format/parquet/snappy.h"
+#include "format/common/snappy.h"
 
 namespace penstock {
 namespace {

@@ -4,23 +4,12 @@
 #include <parquet/metadata.h>
 #include <parquet/schema.h>
 
-#include <charconv>
-#include <cstdlib>
-#include <format>
-#include <utility>
-
-#include "core/calendar.h"
-
 namespace penstock {
 
 Calendar CalendarOf(const parquet::FileMetaData& file, int leaf) {
   const auto& values = file.key_value_metadata();
-  const std::string text = values ? values->Get("org.apache.spark.version").ValueOr("") : "";
-  std::pair version(0, 0);
-  const char* const end = text.data() + text.size();
-  const char* const point = std::from_chars(text.data(), end, version.first).ptr;
-  if (version.first == 0 || point == end) return Calendar::kGregorian;
-  std::from_chars(point + 1, end, version.second);
+  const auto version = ParseSparkVersion(values ? values->Get(kSparkVersionKey).ValueOr("") : "");
+  if (!version) return Calendar::kGregorian;
 
   const parquet::ColumnDescriptor& column = *file.schema()->Column(leaf);
   // Timestamps with no zone came after the change, and are never in the old calendar.
@@ -28,22 +17,8 @@ Calendar CalendarOf(const parquet::FileMetaData& file, int leaf) {
   if (time != nullptr && !time->is_adjusted_to_utc()) return Calendar::kGregorian;
   const bool hybrid = column.physical_type() == parquet::Type::INT96
                           ? version < std::pair(3, 1) || values->Contains("org.apache.spark.legacyINT96")
-                          : version < std::pair(3, 0) || values->Contains("org.apache.spark.legacyDateTime");
+                          : version < std::pair(3, 0) || values->Contains(kSparkLegacyKey);
   return hybrid ? Calendar::kHybrid : Calendar::kGregorian;
-}
-
-std::string SpellDate(int64_t day, Calendar calendar) {
-  if (calendar == Calendar::kGregorian || day >= kFirstGregorianDay) return FormatDate(day);
-  // Years that start in March end with their leap day, and any five of their months have 153 days.
-  constexpr int64_t kMarchOfYearZero = -719'470;
-  constexpr int64_t kDaysInFourYears = 1461;
-  const int64_t days = day - kMarchOfYearZero;
-  const int64_t years = FloorDivide(4 * days + 3, kDaysInFourYears);
-  const int64_t day_of_year = days - FloorDivide(years * kDaysInFourYears, 4);
-  const int64_t months = (5 * day_of_year + 2) / 153;
-  const int64_t year = years + (months + 2) / 12;
-  return std::format("{}{:04}-{:02}-{:02}", year < 0 ? "-" : "", std::abs(year), (months + 2) % 12 + 1,
-                     day_of_year - (153 * months + 2) / 5 + 1);
 }
 
 }  // namespace penstock

@@ -12,7 +12,7 @@
 #include "core/infinity.h"
 #include "core/number.h"
 #include "core/text.h"
-#include "format/parquet/spelling.h"
+#include "format/common/spelling.h"
 
 namespace penstock {
 namespace {
@@ -202,18 +202,6 @@ DecoderPointer DecodeInteger(const ReaderPointer& reader, const Type& type, bool
   }
   const int32_t most = type.id == TypeId::kInt32 ? INT32_MAX : (type.id == TypeId::kInt16 ? INT16_MAX : INT8_MAX);
   return Fixed<parquet::Int32Type, int32_t>(reader, Within(-most - 1, most), to_value);
-}
-
-// Nothing if it takes more than 128 bits.
-std::optional<Int128> FromBigEndian(std::string_view bytes) {
-  const char sign = !bytes.empty() && (bytes.front() & 0x80) != 0 ? '\xFF' : '\0';
-  while (bytes.size() > sizeof(Int128) && bytes.front() == sign) bytes.remove_prefix(1);
-  if (bytes.size() > sizeof(Int128)) return std::nullopt;
-  std::array<char, sizeof(Int128)> whole{};
-  whole.fill(sign);
-  Copy(whole.data() + whole.size() - bytes.size(), bytes.data(), bytes.size());
-  const auto number = LoadBigEndian<Int128>(whole.data());
-  return (number < 0) == (sign != 0) ? std::optional(number) : std::nullopt;
 }
 
 template <class Stored, class Slot>

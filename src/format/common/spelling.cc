@@ -1,4 +1,4 @@
-#include "format/parquet/spelling.h"
+#include "format/common/spelling.h"
 
 #include <algorithm>
 #include <format>

@@ -1,4 +1,4 @@
-#include "format/parquet/snappy.h"
+#include "format/common/snappy.h"
 
 #include <algorithm>
 #include <array>
