@@ -148,3 +148,9 @@ offer_odbc() {
   PENSTOCK_ODBC_ENV=$(ensure_env odbc && echo "$ENV_PREFIX") || true
   export PENSTOCK_ODBC_ENV
 }
+
+# Exports PENSTOCK_JAVA_ENV for tools/services/maven.py, in the same way.
+offer_java() {
+  PENSTOCK_JAVA_ENV=$(ensure_env java && echo "$ENV_PREFIX") || true
+  export PENSTOCK_JAVA_ENV
+}

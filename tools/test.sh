@@ -33,6 +33,7 @@ run_tests() {
 
   if [[ $suite == cluster ]]; then
     offer_spark
+    offer_java
     pytest_args=(-m cluster "${pytest_args[@]}")
   else
     pytest_args=(-m 'not cluster' --numprocesses 2 "${pytest_args[@]}")

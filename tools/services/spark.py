@@ -11,10 +11,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, Literal
 
+from tools.services.maven import trust_options
 from tools.services.process import HOST, ServiceError, UnavailableError, signal_when_orphaned, stop
 
 _ROOT = Path(__file__).parents[2]
-_SYSTEM_TRUST_STORE = Path("/etc/ssl/certs/java/cacerts")
 
 
 def spark_python() -> tuple[Path, dict[str, str]]:
@@ -24,9 +24,8 @@ def spark_python() -> tuple[Path, dict[str, str]]:
         raise UnavailableError("Spark is not installed; ./dev test --cluster and ./dev bench --spark install it")
     python = Path(prefix, "bin/python")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SPARK_", "HADOOP_"))}
-    # Conda's JDK brings its own roots, which lack any that the system's administrator added, such as a proxy's.
-    if _SYSTEM_TRUST_STORE.exists():
-        inherited.setdefault("JAVA_TOOL_OPTIONS", f"-Djavax.net.ssl.trustStore={_SYSTEM_TRUST_STORE}")
+    if trust := trust_options():
+        inherited.setdefault("JAVA_TOOL_OPTIONS", " ".join(trust))
     return python, inherited | {
         "PATH": f"{python.parent}:{os.environ['PATH']}",
         "JAVA_HOME": f"{prefix}/lib/jvm",
