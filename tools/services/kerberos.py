@@ -1,4 +1,4 @@
-"""A throwaway Kerberos realm, whose KDC runs just long enough to issue one client's tickets."""
+"""A throwaway Kerberos realm, in which the user `client` has logged in."""
 
 import secrets
 import signal
@@ -49,8 +49,8 @@ class Realm:
 
 
 @contextmanager
-def kerberos_realm(service: str) -> Iterator[Realm]:
-    """Yields the keys of `service` on loopback, and the variables by which a client finds its ticket for it."""
+def kerberos_realm(*services: str) -> Iterator[Realm]:
+    """Yields the keys of the services on loopback, and the variables by which a client finds its ticket."""
     with scratch_directory("kerberos") as scratch:
         configuration = scratch / "krb5.conf"
         realm = Realm(scratch / "service.keytab", {"KRB5_CONFIG": str(configuration), "KRB5CCNAME": f"{scratch}/cache"})
@@ -68,14 +68,14 @@ def kerberos_realm(service: str) -> Iterator[Realm]:
 
         configure(port=1)
         run_setup(command("kdb5_util", "create", "-s", "-P", secrets.token_hex(12)))
-        principal, client_keytab = f"{service}/{HOST}", scratch / "client.keytab"
-        for name, keytab in ((principal, realm.service_keytab), ("client", client_keytab)):
+        client_keytab = scratch / "client.keytab"
+        keytabs = {f"{service}/{HOST}": realm.service_keytab for service in services} | {"client": client_keytab}
+        for name, keytab in keytabs.items():
             run_setup(command("kadmin.local", "addprinc", "-randkey", name))
             run_setup(command("kadmin.local", "ktadd", "-k", keytab, name))
         with serve(kdc, log=scratch / "log", ready="commencing operation", stop_signal=signal.SIGKILL):
             run_setup(command("kinit", "-k", "-t", client_keytab, "client"))
-            run_setup(command("kvno", principal))
-        yield realm
+            yield realm
 
 
 def _program(name: str) -> Path:
