@@ -66,11 +66,13 @@ penstock_library(format/common penstock_core Arrow::arrow_shared Iconv::Iconv)
 penstock_library(format/parquet penstock_format_common Parquet::parquet_shared PkgConfig::xxhash)
 penstock_library(format/text penstock_format_common hwy::hwy)
 penstock_library(store penstock_core)
+penstock_library(store/remote penstock_store)
+penstock_library(store/any penstock_store_remote)
 penstock_library(store/http penstock_core CURL::libcurl)
 penstock_library(lake penstock_format_common penstock_store PkgConfig::xxhash)
 penstock_library(engine penstock_core)
 penstock_library(address penstock_db yaml-cpp::yaml-cpp)
-penstock_library(cli penstock_address penstock_engine penstock_lake penstock_format_parquet penstock_format_text
+penstock_library(cli penstock_store_any penstock_address penstock_engine penstock_lake penstock_format_parquet penstock_format_text
                  penstock_db_postgres
                  penstock_db_sqlite penstock_db_mysql penstock_db_odbc penstock_db_sqlserver penstock_format_ddl
                  CLI11::CLI11)

@@ -1,6 +1,7 @@
 #include "address/address.h"
 
 #include <algorithm>
+#include <array>
 #include <format>
 #include <map>
 
@@ -37,6 +38,12 @@ bool IsLikeOracleLogin(const std::string& place) {
   return at != std::string::npos && place.find('/') < at && place.find_first_of("./~") != 0 && !place.contains('=');
 }
 
+bool IsStoreAddress(const std::string& place) {
+  static constexpr std::array kSchemes = {"s3",  "s3a", "s3n",  "abfs",    "abfss",    "wasb", "wasbs",
+                                          "adl", "gs",  "hdfs", "webhdfs", "swebhdfs", "hftp"};
+  return std::ranges::contains(kSchemes, UrlScheme(place));
+}
+
 Address ParseAddress(const std::string& place, Config& config) {
   static const std::map<std::string, std::string> kServers = {{"postgres", "postgres"},
                                                               {"postgresql", "postgres"},
@@ -61,6 +68,7 @@ Address ParseAddress(const std::string& place, Config& config) {
     if (!path->starts_with('/')) throw Error(ErrorKind::kUsage, "a file URL starts with file:///");
     return FilesAddress{PercentDecode(*path)};
   }
+  if (IsStoreAddress(place)) return FilesAddress{place};
   // A mistyped URL must not become a directory, least of all one with a password in its name.
   const bool partition = place.contains('/') && place.find_first_of(":;?@ ") == std::string::npos;
   const bool plain = !place.contains(":/") && (partition || HidePasswords(place) == place);
@@ -108,7 +116,7 @@ Address ResolveSaved(const SavedConnection& saved, const std::optional<std::stri
   if (saved.url.starts_with('@')) throw Error(ErrorKind::kUsage, "a connection cannot name another");
   Address address = ParseAddress(saved.url, config);
   if (auto* const files = std::get_if<FilesAddress>(&address)) {
-    files->path = config.Locate(files->path);
+    if (!IsStoreAddress(files->path)) files->path = config.Locate(files->path);
     if (below) files->path += (files->path.ends_with('/') ? "" : "/") + *below;
   } else if (below) {
     throw Error(ErrorKind::kUsage, "it is a database, so no path can follow its name")

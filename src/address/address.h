@@ -11,7 +11,7 @@ namespace penstock {
 class Config;
 
 struct FilesAddress {
-  std::string path;
+  std::string path;  // Of this machine, or an address such as s3://bucket/a.
 };
 
 struct SqliteAddress {

@@ -8,6 +8,7 @@
 #include <format>
 #include <functional>
 #include <memory>
+#include <ranges>
 #include <set>
 #include <system_error>
 
@@ -122,9 +123,11 @@ Config::Config(const std::string& option)
 void Config::Load() {
   if (loaded_ || (!named_ && !std::filesystem::exists(path_))) return;
   const NodeReader reader(path_);
-  reader.ForEach(ParseYaml(path_), {"connections", "odbc_drivers"}, [&](const auto& name, const auto& section) {
+  reader.ForEach(ParseYaml(path_), {"connections", "mounts", "odbc_drivers"}, [&](const auto& name, const auto& section) {
     if (name.Scalar() == "connections") {
       reader.ForEach(section, {}, std::bind_front(&Config::AddConnection, this));
+    } else if (name.Scalar() == "mounts") {
+      reader.ForEach(section, {}, std::bind_front(&Config::AddMount, this));
     } else {
       reader.ForEach(section, {"oracle", "db2"}, [&](const auto& key, const auto& value) {
         odbc_drivers_[key.Scalar()] = reader.Text(key, value);
@@ -158,6 +161,31 @@ void Config::AddConnection(const YAML::Node& key, const YAML::Node& value) {
     throw reader.Fault(key, "this connection has both password_env and password_file");
   }
   connections_.push_back(std::move(saved));
+}
+
+void Config::AddMount(const YAML::Node& key, const YAML::Node& value) {
+  const NodeReader reader(path_);
+  if (UrlScheme(key.Scalar()).empty()) {
+    throw reader.Fault(key, "a mount's name is the start of an address").WithHint("write it as hdfs://old/warehouse");
+  }
+  const std::string target = reader.Text(key, value);
+  const auto prefix = [](std::string text) {
+    while (text.size() > 1 && text.ends_with('/') && !text.ends_with("://")) text.pop_back();
+    return text;
+  };
+  mounts_[prefix(key.Scalar())] = prefix(UrlScheme(target).empty() ? Locate(target) : target);
+}
+
+std::string Config::Mounted(const std::string& address) {
+  Load();
+  // Of two prefixes of one address, the longer sorts last.
+  for (const auto& [from, to] : mounts_ | std::views::reverse) {
+    if (address == from || address.starts_with(from + '/')) return to + address.substr(from.size());
+    if (from.ends_with("://") && address.starts_with(from)) {
+      return to + (to.ends_with('/') ? "" : "/") + address.substr(from.size());
+    }
+  }
+  return address;
 }
 
 const SavedConnection& Config::FindConnection(const std::string& name) {

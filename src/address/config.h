@@ -35,11 +35,15 @@ class Config {
   // The name or path of the driver for "oracle" or "db2".
   std::string FindOdbcDriver(const std::string& database);
 
+  // The address with the longest prefix that `mounts:` knows replaced, or as it is.
+  std::string Mounted(const std::string& address);
+
   // What a path in the file means: it may start with ~/, and is otherwise relative to the file.
   std::string Locate(const std::string& path) const;
 
  private:
   void Load();
+  void AddMount(const YAML::Node& key, const YAML::Node& value);
   void AddConnection(const YAML::Node& key, const YAML::Node& value);
 
   std::string path_;
@@ -47,6 +51,7 @@ class Config {
   bool loaded_ = false;
   std::vector<SavedConnection> connections_;
   std::map<std::string, std::string> odbc_drivers_;
+  std::map<std::string, std::string> mounts_;  // With no slash at the end of either.
 };
 
 }  // namespace penstock

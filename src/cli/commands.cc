@@ -23,14 +23,13 @@
 #include "lake/file_source.h"
 #include "lake/sinks.h"
 #include "store/descriptor.h"
-#include "store/local_store.h"
 #include "store/pipe_store.h"
 
 namespace penstock {
 namespace {
 
 // `format` is set to that of the files, and must outlive the sinks.
-SinkOpener ChooseSink(const Arguments& arguments, const Address& destination, Store& store,
+SinkOpener ChooseSink(const Arguments& arguments, const Address& destination, Stores& stores,
                       std::shared_ptr<const Format>& format, const std::function<void(const std::string&)>& notify) {
   if (const LoadConnector database = FindLoadable(destination)) {
     if (!arguments.file_options.empty()) {
@@ -44,11 +43,11 @@ SinkOpener ChooseSink(const Arguments& arguments, const Address& destination, St
     throw Error(ErrorKind::kUsage, "--to-table is for a database")
         .WithHint("files are named by the destination's path");
   }
-  const std::string& path = std::get<FilesAddress>(destination).path;
+  const auto [store, path] = stores.Open(std::get<FilesAddress>(destination).path);
   if (path == "-" && arguments.json && !arguments.dry_run)
     throw Error(ErrorKind::kUsage, "the rows and the report of --json cannot both go to standard output");
-  format = DestinationFormat(arguments, store, path);
-  return std::bind_front(OpenFileSinks, FileDestination{&store, format.get(), path, notify});
+  format = DestinationFormat(arguments, *store, path);
+  return std::bind_front(OpenFileSinks, FileDestination{store.get(), format.get(), path, notify});
 }
 
 // The path of a place that is not a database.
@@ -62,8 +61,8 @@ std::string FilesPath(const Address& address) {
   return path;
 }
 
-FileOrigin OpenFiles(const Arguments& arguments, const Address& address, const std::shared_ptr<ReadLog>& log,
-                     const CancelToken& cancel) {
+FileOrigin OpenFiles(const Arguments& arguments, const Address& address, Stores& stores,
+                     const std::shared_ptr<ReadLog>& log, const CancelToken& cancel) {
   const std::string path = FilesPath(address);
   FileOrigin origin{nullptr, SourceFormats(arguments, log), kStandardInput};
   std::error_code ignored;
@@ -72,8 +71,9 @@ FileOrigin OpenFiles(const Arguments& arguments, const Address& address, const s
   } else if (std::filesystem::is_fifo(path, ignored)) {
     origin.store = MakeInputPipeStore(Descriptor::Open(path, O_RDONLY).fd(), cancel);
   } else {
-    origin.store = MakeLocalStore();
-    origin.path = path;
+    Location location = stores.Open(path);
+    origin.store = std::move(location.store);
+    origin.path = std::move(location.path);
   }
   return origin;
 }
@@ -102,14 +102,14 @@ void Copy(const Arguments& arguments, const CancelToken& cancel) {
   const Address source = ResolveAddress(arguments.source, config);
   const Address destination = ResolveAddress(arguments.destination, config);
   Job job = JobFor(arguments, source, destination);
+  Stores stores(StoreOptionsFor(config, job.write.memory_bytes, cancel));
   const auto log = std::make_shared<ReadLog>(arguments.max_rejects);
-  if (!job.source) job.source = FilesOpener(OpenFiles(arguments, source, log, cancel), job.write.memory_bytes);
+  if (!job.source) job.source = FilesOpener(OpenFiles(arguments, source, stores, log, cancel), job.write.memory_bytes);
   job.before_publishing = [&] { SaveRejects(*log, arguments.rejects); };
-  const std::unique_ptr<Store> store = MakeLocalStore();
   std::shared_ptr<const Format> format;
   std::optional<ProgressDisplay> display(std::in_place, arguments.quiet);
   job.read.notify = display->progress().notify;
-  job.sink = ChooseSink(arguments, destination, *store, format, display->progress().notify);
+  job.sink = ChooseSink(arguments, destination, stores, format, display->progress().notify);
   Report report = arguments.dry_run ? PreviewJob(job, cancel) : RunJob(job, display->progress(), cancel);
   display.reset();
   report.warnings.append_range(log->Warnings());
@@ -120,8 +120,9 @@ void Copy(const Arguments& arguments, const CancelToken& cancel) {
 void List(const Arguments& arguments, const CancelToken& cancel) {
   Config config(arguments.config);
   const Address source = ResolveAddress(arguments.source, config);
+  Stores stores(StoreOptionsFor(config, WriteOptions().memory_bytes, cancel));
   SourceOpener opener = FindDatabase(source);
-  if (!opener) opener = FilesOpener(OpenFiles(arguments, source, nullptr, cancel), 0);
+  if (!opener) opener = FilesOpener(OpenFiles(arguments, source, stores, nullptr, cancel), 0);
   PrintListings(arguments, opener(cancel)->List());
 }
 
@@ -131,7 +132,8 @@ void ShowSchema(const Arguments& arguments, const CancelToken& cancel) {
   if (FindDatabase(source)) return ShowDatabaseSchema(arguments, JobFor(arguments, source), cancel);
   const std::string path = FilesPath(source);
   if (arguments.from_schema.empty() && IsScript(arguments, path)) return ShowScriptSchema(arguments, path, cancel);
-  ShowFilesSchema(arguments, JobFor(arguments, source), OpenFiles(arguments, source, nullptr, cancel), cancel);
+  Stores stores(StoreOptionsFor(config, WriteOptions().memory_bytes, cancel));
+  ShowFilesSchema(arguments, JobFor(arguments, source), OpenFiles(arguments, source, stores, nullptr, cancel), cancel);
 }
 
 }  // namespace

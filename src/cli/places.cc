@@ -1,6 +1,8 @@
 #include "cli/places.h"
 
+#include "address/config.h"
 #include "cli/terminal.h"
+#include "db/login.h"
 #include "db/mysql/mysql.h"
 #include "db/odbc/odbc.h"
 #include "db/postgres/postgres.h"
@@ -38,6 +40,13 @@ LoadConnector FindLoadable(const Address& address) {
   if (const Url* url = ServerAt(address, "mysql")) return MysqlConnector(*url, AskPassword);
   if (const Url* url = ServerAt(address, "sqlserver")) return SqlServerConnector(*url, AskPassword);
   return {};
+}
+
+StoreOptions StoreOptionsFor(Config& config, size_t memory_bytes, const CancelToken& cancel) {
+  return {.cancel = &cancel,
+          .transfer_bytes = memory_bytes / 4,
+          .roots_file = SystemRootsFile().value_or(""),
+          .mounted = std::bind_front(&Config::Mounted, &config)};
 }
 
 }  // namespace penstock
