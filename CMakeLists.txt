@@ -31,6 +31,8 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wnon-virtual-dtor -Werror -fno-plt)
 add_compile_definitions(PENSTOCK_VERSION="${PROJECT_VERSION}")
+# Every library shares the core's precompiled header, which holds only under the same definitions.
+add_compile_definitions(SIMDJSON_THREADS_ENABLED=1)
 add_link_options(-fuse-ld=mold -Wl,--as-needed)
 
 # One library for each folder of src/. It may use only the libraries that it names.
