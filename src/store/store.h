@@ -45,6 +45,8 @@ struct Capabilities {
   bool objects = false;
   // How many calls are worth making side by side because they mostly wait. It is 1 for this machine's disks.
   size_t calls_at_once = 1;
+  // Files have a block size and a number of replicas.
+  bool blocks = false;
 
   bool remote() const { return calls_at_once > 1; }
 };
@@ -69,6 +71,19 @@ class PendingFile : public OutputStream {
  public:
   // Makes it visible, whole and durable. Returns false, with nothing changed, if the rule keeps a file that is there.
   [[nodiscard]] virtual bool Commit(MoveRule rule) = 0;
+};
+
+// A new file of known size, whose ranges are written side by side. Safe to share between threads. Destroying it before
+// Finish() removes it. It must not outlive its store.
+class RangedFile {
+ public:
+  virtual ~RangedFile() = default;
+
+  // Ranges start at multiples of this. 0 means that the whole file must be one range.
+  virtual int64_t step_bytes() = 0;
+  // Rest() ends the range, and throws unless the store holds what it was given. One that failed may be opened again.
+  virtual std::unique_ptr<OutputStream> OpenRange(int64_t offset, int64_t bytes) = 0;
+  virtual void Finish() = 0;
 };
 
 // Holds files under '/'-separated paths. A remote store's paths are whole addresses, such as s3://bucket/a/b, in which
@@ -101,6 +116,11 @@ class Store {
   // kPendingSuffix, which a killed process leaves behind. `bytes` is its size, if that is known.
   virtual std::unique_ptr<PendingFile> Begin(const std::string& path, const FileDetails& details,
                                              std::optional<int64_t> bytes);
+  // Makes a file where there is none, with at most the permissions of `details`. Null on an object store.
+  virtual std::unique_ptr<RangedFile> CreateInRanges(const std::string& /*path*/, const FileDetails& /*details*/,
+                                                     int64_t /*bytes*/) {
+    return nullptr;
+  }
   // Copies a file of another store, or of this one, over `to` without its bytes coming here. The copy appears whole.
   // Returns false, with nothing changed, where that cannot be done.
   virtual bool CopyWithin(Store& /*source*/, const std::string& /*from*/, const std::string& /*to*/,
