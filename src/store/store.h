@@ -69,6 +69,10 @@ enum class MoveRule : uint8_t { kKeepExisting, kOverwrite };
 // A file that is invisible until Commit(). Destroying it before that discards it. It must not outlive its store.
 class PendingFile : public OutputStream {
  public:
+  // For a file that will wait a while: Close() says that it has all its bytes, and Await() returns once little is left
+  // for Commit() to do.
+  virtual void Close() {}
+  virtual void Await() {}
   // Makes it visible, whole and durable. Returns false, with nothing changed, if the rule keeps a file that is there.
   [[nodiscard]] virtual bool Commit(MoveRule rule) = 0;
 };
@@ -121,6 +125,10 @@ class Store {
                                                      int64_t /*bytes*/) {
     return nullptr;
   }
+  // The same, with a directory for whatever an object store has to keep meanwhile.
+  virtual std::unique_ptr<PendingFile> BeginIn(const std::string& /*staging*/, const std::string& path) {
+    return Begin(path, {}, std::nullopt);
+  }
   // Copies a file of another store, or of this one, over `to` without its bytes coming here. The copy appears whole.
   // Returns false, with nothing changed, where that cannot be done.
   virtual bool CopyWithin(Store& /*source*/, const std::string& /*from*/, const std::string& /*to*/,
@@ -152,7 +160,7 @@ class Store {
   virtual void Remove(const std::string& path) = 0;
   // The same for many, in as few calls as the store allows.
   virtual void RemoveAll(std::span<const std::string> paths);
-  // Removes a directory if it is empty, and returns whether it is gone.
+  // Removes a directory if it is empty, and returns whether it is gone. One that is only part of names always is.
   virtual bool RemoveIfEmpty(const std::string& directory) = 0;
 
   // Locks the file at `path`, making it if need be. Null if another process holds it, or if its directory is gone.
