@@ -26,6 +26,7 @@ struct FileDetails {
   std::optional<int> replication{};
   // An object's metadata, which Stat() gives and listings do not. Names are lower-case letters, values are ASCII.
   std::map<std::string, std::string> tags{};
+  int extra_ns = 0;  // Past `modified_ms`, where a store is so exact.
 };
 
 struct Entry {
