@@ -10,8 +10,8 @@ namespace {
 
 class FileReader final : public Reader {
  public:
-  FileReader(Store& store, const std::deque<FileScan>& scans, const CancelToken& cancel)
-      : store_(&store), scans_(&scans), scan_(&scans.front()), cancel_(&cancel) {}
+  FileReader(const std::deque<FileScan>& scans, const CancelToken& cancel)
+      :  scans_(&scans), scan_(&scans.front()), cancel_(&cancel) {}
 
   void Read(const Split& split, BatchBuilder& out) override {
     const auto has_split = [&](const FileScan& scan) { return scan.parts.contains(split.statement); };
@@ -29,7 +29,7 @@ class FileReader final : public Reader {
       });
       const size_t end = set.counted || part.to_the_end ? file.blocks.size() : part.first_block + 1;
       for (size_t block = part.first_block; block < end && left > 0; ++block) {
-        const int64_t block_rows = set.counted ? file.blocks[block].rows : left;
+        const int64_t block_rows = file.counted ? file.blocks[block].rows : left;
         const int64_t first_row = std::min(to_skip, block_rows);
         const int64_t rows = std::min(left, block_rows - first_row);
         if (rows > 0) left -= ReadBlock(block, first_row, rows, out);
@@ -41,8 +41,8 @@ class FileReader final : public Reader {
  private:
   void Open(const FileSet::File& file) {
     decoder_.reset();
-    if (!store_->Stat(file.path)) ThrowChanged("has gone");
-    decoder_ = scan_->format->MakeDecoder(store_->Open(file.path), file.notes);
+    if (!file.store->Stat(file.path)) ThrowChanged("has gone");
+    decoder_ = file.format->MakeDecoder(file.store->Open(file.path), file.notes);
     if (decoder_->summary().fingerprint != file.fingerprint) ThrowChanged("has changed");
     open_ = &file;
   }
@@ -85,8 +85,6 @@ class FileReader final : public Reader {
     return wanted - rows;
   }
 
-  Store* store_;
-
   const std::deque<FileScan>* scans_;
   const FileScan* scan_;
   const CancelToken* cancel_;
@@ -98,8 +96,8 @@ class FileReader final : public Reader {
 
 }  // namespace
 
-std::unique_ptr<Reader> MakeFileReader(Store& store, const std::deque<FileScan>& scans, const CancelToken& cancel) {
-  return std::make_unique<FileReader>(store, scans, cancel);
+std::unique_ptr<Reader> MakeFileReader(const std::deque<FileScan>& scans, const CancelToken& cancel) {
+  return std::make_unique<FileReader>(scans, cancel);
 }
 
 }  // namespace penstock

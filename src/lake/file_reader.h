@@ -21,13 +21,12 @@ struct FileScan {
     bool to_the_end = false;  // It goes on through all later blocks and files, rather than ending with its block.
   };
 
-  std::shared_ptr<const Format> format;
   FileSet set;
   MergedSchema merged;
   std::map<std::string, Part> parts;  // By the statement of their split.
 };
 
 // It throws if a file has gone or changed since it was inspected. The arguments must outlive it.
-std::unique_ptr<Reader> MakeFileReader(Store& store, const std::deque<FileScan>& scans, const CancelToken& cancel);
+std::unique_ptr<Reader> MakeFileReader(const std::deque<FileScan>& scans, const CancelToken& cancel);
 
 }  // namespace penstock

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,15 +15,20 @@ namespace penstock {
 struct FoundFile {
   std::string path;
   std::vector<PartitionName> partition;  // The directories between it and its table, outermost first.
+  // FindFiles() leaves these to its caller.
+  std::shared_ptr<Store> store{};
+  std::shared_ptr<const Format> format{};
 };
 
 // The data files that a path stands for. A file's table is the nearest directory above it that is not a partition.
 struct FoundFiles {
   std::string name;  // Of the file or directory, or the last directory before a wildcard; with no extension.
-  std::vector<FoundFile> files;  // Sorted. There is at least one.
+  std::vector<FoundFile> files;  // Sorted. There is at least one, unless the table is defined.
   bool one_table = true;
   std::optional<TableState> state{};  // Of that one table.
   std::vector<std::string> warnings{};
+  // What a catalog says that the columns are, partition keys included. The files' own then match them by exact name.
+  std::optional<FileColumns> defined{};
 
   std::vector<std::string> PartitionKeys() const;
 };

@@ -13,7 +13,7 @@ void Add(const FoundFile& file, FileSummary summary, FileSet& set) {
   const FileColumns& columns = summary;
   const auto shape = std::ranges::find_if(set.shapes, [&](const FileColumns& known) { return known == columns; });
   set.files.push_back({file, static_cast<size_t>(shape - set.shapes.begin()), summary.fingerprint,
-                       std::move(summary.blocks), summary.notes});
+                       std::move(summary.blocks), summary.notes, summary.counted});
   set.counted &= summary.counted;
   if (!summary.description.empty()) set.descriptions.insert(summary.description);
   if (shape == set.shapes.end()) set.shapes.push_back({columns, file.path});
@@ -27,8 +27,7 @@ const PartitionName* FileSet::File::FindPartition(const std::string& key) const 
   return found == partition.end() ? nullptr : &*found;
 }
 
-FileSet InspectFiles(Store& store, const std::vector<FoundFile>& files, const Format& format,
-                     const CancelToken& cancel) {
+FileSet InspectFiles(const std::vector<FoundFile>& files, const CancelToken& cancel) {
   // The summaries of all files at once could take more memory than their rows do.
   constexpr size_t kFilesAtOnce = 256;
   constexpr size_t kFilesPerThread = 16;
@@ -39,7 +38,8 @@ FileSet InspectFiles(Store& store, const std::vector<FoundFile>& files, const Fo
     const size_t threads = std::min<size_t>(UsableCores(), summaries.size() / kFilesPerThread + 1);
     ForEachInParallel(summaries.size(), threads, [&](size_t item, size_t) {
       cancel.ThrowIfCancelled();
-      summaries[item] = InspectFile(store, files[first + item].path, format);
+      const FoundFile& file = files[first + item];
+      summaries[item] = InspectFile(*file.store, file.path, *file.format);
     });
     for (size_t file = first; FileSummary& summary : summaries) {
       FileSet& set = summary.rows > 0 ? with_rows : empty;

@@ -17,6 +17,7 @@ struct FileSet {
     uint64_t fingerprint = 0;
     std::vector<FileSummary::Block> blocks{};
     std::shared_ptr<FileNotes> notes{};
+    bool counted = true;
 
     // The directory above it that has this key, or null.
     const PartitionName* FindPartition(const std::string& key) const;
@@ -28,12 +29,11 @@ struct FileSet {
 
   std::vector<File> files;  // Those that have rows, or else all.
   std::vector<Shape> shapes;
-  bool counted = true;
+  bool counted = true;  // All files are.
   std::set<std::string> descriptions{};
 };
 
-// Throws, naming the file, if one is not whole or not in that format.
-FileSet InspectFiles(Store& store, const std::vector<FoundFile>& files, const Format& format,
-                     const CancelToken& cancel);
+// Throws, naming the file, if one is not whole or not in its format.
+FileSet InspectFiles(const std::vector<FoundFile>& files, const CancelToken& cancel);
 
 }  // namespace penstock

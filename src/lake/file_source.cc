@@ -4,6 +4,7 @@
 #include <cmath>
 #include <format>
 #include <limits>
+#include <map>
 
 #include "core/parallel.h"
 #include "core/table_choice.h"
@@ -30,27 +31,25 @@ FileSummary::Block Together(const FileSummary::Block& a, const FileSummary::Bloc
           .bytes = a.bytes + std::min(b.bytes, INT64_MAX - a.bytes)};
 }
 
-void RefuseSql(const Selection& selection, const std::string& path) {
+void RefuseSql(const Selection& selection) {
   const auto refuse = [](bool given, std::string_view what, std::string hint) {
     if (!given) return;
     throw Error(ErrorKind::kUsage, std::format("{} is for databases, and the source is files", what))
         .WithHint(std::move(hint));
   };
-  refuse(!selection.query.empty(), "--query",
-         "--columns and --limit work on files; for a SQLite file, write sqlite:" + path);
   refuse(!selection.where.empty(), "--where", "a glob chooses partitions, as in 'orders/year=202[45]'");
   refuse(!selection.expressions.empty(), "--partition-by NAME=SQL", "partition by a column that the files have");
 }
 
-class FileSource final : public Source {
+// Goes by a path alone.
+class PathFinder final : public TableFinder {
  public:
-  FileSource(FileOrigin origin, size_t memory_bytes, const CancelToken& cancel)
-      : origin_(std::move(origin)), memory_bytes_(memory_bytes), cancel_(&cancel) {}
+  explicit PathFinder(FileOrigin origin) : origin_(std::move(origin)) {}
 
   std::vector<Listing> List() override {
     std::shared_ptr<const Format> format;
     try {
-      format = FormatAt(origin_.path);
+      format = origin_.choose_format(FindFormatClues(*origin_.store, origin_.path));
     } catch (const Error&) {
       format = origin_.choose_format({});  // A listing is how such files are found, so they must not stop one.
     }
@@ -62,6 +61,35 @@ class FileSource final : public Source {
     return tables_;
   }
 
+  Table Find(const Selection& selection) override {
+    if (!selection.query.empty()) {
+      throw Error(ErrorKind::kUsage, "--query is for databases, and the source is files")
+          .WithHint("--columns and --limit work on files; for a SQLite file, write sqlite:" + origin_.path);
+    }
+    FileOrigin origin = origin_;
+    std::optional<TableName> name;
+    if (!selection.table.empty()) {
+      name = ChooseTables(ListTables(), {.names = {selection.table}}).front();
+      origin.path = JoinPath(origin.path, std::ranges::find(tables_, name, &Listing::table)->name);
+    }
+    if (origin.path == kStandardInput) name = TableName();
+    FoundFiles found = FindFilesAt(origin);
+    return {origin.path, name.value_or(TableName{.name = found.name}), std::move(found)};
+  }
+
+ private:
+  FileOrigin origin_;
+  std::vector<Listing> tables_;
+};
+
+class FileSource final : public Source {
+ public:
+  FileSource(std::unique_ptr<TableFinder> finder, size_t memory_bytes, const CancelToken& cancel)
+      : finder_(std::move(finder)), memory_bytes_(memory_bytes), cancel_(&cancel) {}
+
+  std::vector<Listing> List() override { return finder_->List(); }
+  std::vector<Listing> ListTables() override { return finder_->ListTables(); }
+
   SourcePlan Plan(const std::vector<Selection>& selections, const ReadOptions& options) override {
     SourcePlan plan{.workers = options.Workers(std::min(UsableCores(), 16)),
                     .moment = "the files as they were at the start"};
@@ -72,36 +100,22 @@ class FileSource final : public Source {
   }
 
   std::unique_ptr<Reader> OpenReader(int, const CancelToken& cancel) override {
-    return MakeFileReader(*origin_.store, scans_, cancel);
+    return MakeFileReader(scans_, cancel);
   }
 
  private:
-  std::shared_ptr<const Format> FormatAt(const std::string& path) const {
-    return origin_.choose_format(FindFormatClues(*origin_.store, path));
-  }
-
   ReadPlan PlanTable(const Selection& selection, int workers) {
-    RefuseSql(selection, origin_.path);
-    std::string path = origin_.path;
-    std::optional<TableName> name;
-    if (!selection.table.empty()) {
-      name = ChooseTables(ListTables(), {.names = {selection.table}}).front();
-      path = JoinPath(path, std::ranges::find(tables_, name, &Listing::table)->name);
-    }
+    RefuseSql(selection);
+    const auto [path, name, found] = finder_->Find(selection);
     FileScan& scan = scans_.emplace_back();
-    scan.format = FormatAt(path);
-    const FoundFiles found = FindFiles(*origin_.store, path, *scan.format);
-    scan.set = InspectFiles(*origin_.store, found.files, *scan.format, *cancel_);
-    if (std::ranges::all_of(scan.set.shapes, [](const FileColumns& shape) { return shape.schema.columns.empty(); })) {
+    scan.set = InspectFiles(found.files, *cancel_);
+    const auto blank = [](const FileColumns& shape) { return shape.schema.columns.empty(); };
+    if (!found.defined && std::ranges::all_of(scan.set.shapes, blank)) {
       throw Error(ErrorKind::kSource, path + " is empty, so its columns are not known")
           .WithHint("--from-schema gives them");
     }
-    if (path == kStandardInput) name = TableName();
     scan.merged = MergeSchemas(scan.set, found, selection.columns);
-    ReadPlan plan{.name = path,
-                  .schema = scan.merged.schema,
-                  .warnings = found.warnings,
-                  .table = name.value_or(TableName{.name = found.name})};
+    ReadPlan plan{.name = path, .schema = scan.merged.schema, .warnings = found.warnings, .table = name};
     if (scan.set.counted) {
       CutIntoSplits(scan, selection.limit.value_or(std::numeric_limits<int64_t>::max()), workers, plan);
     } else {
@@ -115,7 +129,7 @@ class FileSource final : public Source {
     return plan;
   }
 
-  static void CutIntoSplits(FileScan& scan, int64_t limit, int workers, ReadPlan& plan) {
+  void CutIntoSplits(FileScan& scan, int64_t limit, int workers, ReadPlan& plan) {
     FileSummary::Block whole;
     for (const FileSet::File& file : scan.set.files) {
       for (const FileSummary::Block& block : file.blocks) whole = Together(whole, block);
@@ -140,39 +154,48 @@ class FileSource final : public Source {
         left -= rows;
       }
     }
-    if (plan.splits.empty()) AddSplit(scan, {}, 0, plan);
+    if (plan.splits.empty()) Add(scan, {}, {"read no rows of " + plan.name}, plan);
     plan.estimated_rows = limit - left;
   }
 
   // For files whose rows are not counted.
-  void CutIntoBlocks(FileScan& scan, std::optional<int64_t> limit, ReadPlan& plan) const {
+  void CutIntoBlocks(FileScan& scan, std::optional<int64_t> limit, ReadPlan& plan) {
     plan.estimated_rows = 0;
     for (size_t number = 0; number < scan.set.files.size() && !limit; ++number) {
       const FileSet::File& file = scan.set.files[number];
       for (size_t block = 0; block < file.blocks.size(); ++block) {
-        const auto locate = [store = origin_.store, format = scan.format, path = file.path, notes = file.notes,
+        const auto locate = [store = file.store, format = file.format, path = file.path, notes = file.notes,
                              block](int64_t row) {
-          return std::format("{} of {}", format->MakeDecoder(store->Open(path), notes)->Locate(block, row), path);
+          const std::string place = format->MakeDecoder(store->Open(path), notes)->Locate(block, row);
+          return place.empty() ? path : std::format("{} of {}", place, path);
         };
-        plan.splits.push_back({std::format("read piece {} of {}", block + 1, file.path), file.path,
-                               static_cast<double>(file.blocks[block].bytes + 1), locate});
-        scan.parts.emplace(plan.splits.back().statement, FileScan::Part{number, block, 0, INT64_MAX});
+        Add(scan, {number, block, 0, INT64_MAX},
+            {std::format("read piece {} of {}", block + 1, file.path), file.path,
+             static_cast<double>(file.blocks[block].bytes + 1), locate},
+            plan);
         plan.estimated_rows = plan.estimated_rows.value_or(0) + file.blocks[block].rows;
       }
     }
     if (!plan.splits.empty()) return;
     plan.estimated_rows = limit;
-    plan.splits.push_back({"read the first rows of " + plan.name});
-    scan.parts.emplace(plan.splits.back().statement, FileScan::Part{0, 0, 0, limit.value_or(0), true});
+    Add(scan, {0, 0, 0, limit.value_or(0), true}, {"read the first rows of " + plan.name}, plan);
   }
 
-  static void AddSplit(FileScan& scan, const FileScan::Part& part, int64_t rows_before, ReadPlan& plan) {
+  void AddSplit(FileScan& scan, const FileScan::Part& part, int64_t rows_before, ReadPlan& plan) {
     const std::string& path = scan.set.files[part.file].path;
     const std::string label =
         rows_before == 0 ? path : std::format("{} after its row {}", path, FormatCount(rows_before));
-    plan.splits.push_back({std::format("read {} of {}", FormatCount(part.rows, "row"), label), label,
-                           static_cast<double>(std::max<int64_t>(part.rows, 1))});
-    scan.parts.emplace(plan.splits.back().statement, part);
+    Add(scan, part,
+        {std::format("read {} of {}", FormatCount(part.rows, "row"), label), label,
+         static_cast<double>(std::max<int64_t>(part.rows, 1))},
+        plan);
+  }
+
+  // Readers know a split by its statement, and a catalog may give one file to several tables or partitions.
+  void Add(FileScan& scan, const FileScan::Part& part, Split split, ReadPlan& plan) {
+    if (const int times = ++statements_[split.statement]; times > 1) split.statement += std::format(" ({})", times);
+    scan.parts.emplace(split.statement, part);
+    plan.splits.push_back(std::move(split));
   }
 
   void FitMemory(SourcePlan& plan) const {
@@ -190,18 +213,33 @@ class FileSource final : public Source {
     for (ReadPlan& table : plan.tables) table.method += ", no more at once than --memory has room for";
   }
 
-  FileOrigin origin_;
+  std::unique_ptr<TableFinder> finder_;
   size_t memory_bytes_;
   const CancelToken* cancel_;
-  std::vector<Listing> tables_;
+  std::map<std::string, int> statements_;
   std::deque<FileScan> scans_;
 };
 
 }  // namespace
 
+FoundFiles FindFilesAt(const FileOrigin& origin) {
+  const std::shared_ptr<const Format> format = origin.choose_format(FindFormatClues(*origin.store, origin.path));
+  FoundFiles found = FindFiles(*origin.store, origin.path, *format);
+  for (FoundFile& file : found.files) {
+    file.store = origin.store;
+    file.format = format;
+  }
+  return found;
+}
+
+std::unique_ptr<Source> MakeFileSource(std::unique_ptr<TableFinder> finder, size_t memory_bytes,
+                                       const CancelToken& cancel) {
+  return std::make_unique<FileSource>(std::move(finder), memory_bytes, cancel);
+}
+
 SourceOpener FilesOpener(FileOrigin origin, size_t memory_bytes) {
   return [origin = std::move(origin), memory_bytes](const CancelToken& cancel) {
-    return std::make_unique<FileSource>(origin, memory_bytes, cancel);
+    return MakeFileSource(std::make_unique<PathFinder>(origin), memory_bytes, cancel);
   };
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/source.h"
+#include "lake/file_search.h"
 #include "lake/format_clues.h"
 #include "store/store.h"
 
@@ -15,6 +16,31 @@ struct FileOrigin {
   FormatChooser choose_format;
   std::string path;  // A file, a table directory or a glob.
 };
+
+// FindFiles(), in the format that suits them.
+FoundFiles FindFilesAt(const FileOrigin& origin);
+
+// Says which files make up a table.
+class TableFinder {
+ public:
+  struct Table {
+    std::string place;  // For messages.
+    TableName name;
+    FoundFiles found;
+  };
+
+  virtual ~TableFinder() = default;
+
+  // As those of Source.
+  virtual std::vector<Listing> List() = 0;
+  virtual std::vector<Listing> ListTables() = 0;
+
+  // The selection's table; or with none, the only one.
+  virtual Table Find(const Selection& selection) = 0;
+};
+
+std::unique_ptr<Source> MakeFileSource(std::unique_ptr<TableFinder> finder, size_t memory_bytes,
+                                       const CancelToken& cancel);
 
 // Reads the files as one table, in the order of their paths; or those tables that are chosen from a parent directory.
 // It never writes, and takes no lock.

@@ -33,6 +33,10 @@ std::vector<std::string> Doomed(Store& store, const std::string& table, const In
 
 }  // namespace
 
+void ReplaceState(Store& store, const std::string& table, const TableState& state) {
+  PublishRecord(store, JoinPath(table, kStateFile), state.ToJson(), MoveRule::kOverwrite);
+}
+
 void Assemble(Store& store, const std::string& table, const Change& change) {
   std::vector<std::string> directories;
   for (const std::string& directory : DirectoriesAbove(change.added | std::views::transform(&Change::Addition::path))) {
@@ -43,7 +47,7 @@ void Assemble(Store& store, const std::string& table, const Change& change) {
     store.Move(file.staged, JoinPath(table, file.path), MoveRule::kKeepExisting);
   }
   store.Sync(directories);
-  PublishRecord(store, JoinPath(table, kStateFile), change.state.ToJson(), MoveRule::kOverwrite);
+  ReplaceState(store, table, change.state);
 }
 
 void CommitInPlace(Store& store, const std::string& table, const Change& change) {

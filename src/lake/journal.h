@@ -32,6 +32,9 @@ void CommitInPlace(Store& store, const std::string& table, const Change& change)
 // Steps 2 and 3 alone, for a directory that no reader knows yet.
 void Assemble(Store& store, const std::string& table, const Change& change);
 
+// Step 3 alone, for a change to nothing but the state.
+void ReplaceState(Store& store, const std::string& table, const TableState& state);
+
 // Undoes or finishes whatever commit is under way.
 void Recover(Store& store, const std::string& table);
 

@@ -61,6 +61,12 @@ bool Yields(const Column& column, bool zoneless, const Type& other) {
   return zoneless && other.leaf().id == TypeId::kTimestampTz && column.type.list_depth() == other.list_depth();
 }
 
+[[noreturn]] void RefuseUnreadable(const Column& column, const std::string& place) {
+  throw Error(ErrorKind::kSource, std::format("column {} of {} holds a {}, which penstock cannot read", column.name,
+                                              place, column.source_type))
+      .WithHint("leave it out by naming the others with --columns");
+}
+
 // One column, as the files that have been seen so far have it.
 struct Merger {
   std::optional<Column> column{};
@@ -69,11 +75,7 @@ struct Merger {
   bool guessed = false;
 
   void Add(const FileSet::Shape& shape, Column next) {
-    if (std::ranges::contains(shape.unreadable, next.name)) {
-      throw Error(ErrorKind::kSource, std::format("column {} of {} holds a {}, which penstock cannot read", next.name,
-                                                  shape.path, next.source_type))
-          .WithHint("leave it out by naming the others with --columns");
-    }
+    if (std::ranges::contains(shape.unreadable, next.name)) RefuseUnreadable(next, shape.path);
     const bool next_zoneless = std::ranges::contains(shape.zoneless, next.name);
     if (!column) {
       *this = {std::move(next), next_zoneless, shape.path, shape.guessed};
@@ -221,10 +223,29 @@ class SchemaMerger {
   std::vector<std::string> key_;
 };
 
+// The files' values must come to the defined types. But a catalog has one type for timestamps, with a zone or without.
+MergedSchema AsDefined(const FileSet& set, const FileColumns& defined, const std::vector<std::string>& chosen) {
+  MergedSchema merged{{.columns = {}, .dialect = defined.schema.dialect}, std::vector<Places>(set.shapes.size())};
+  for (const size_t position : ChooseColumns(defined.schema.names(), chosen)) {
+    Column& column = merged.schema.columns.emplace_back(defined.schema.columns[position]);
+    if (std::ranges::contains(defined.unreadable, column.name)) RefuseUnreadable(column, "the table");
+    for (size_t i = 0; const FileSet::Shape& shape : set.shapes) {
+      const std::vector<Column>& own = shape.schema.columns;
+      const auto found = std::ranges::find(own, column.name, &Column::name);
+      merged.places[i++].push_back(found == own.end() ? std::nullopt : std::optional<size_t>(found - own.begin()));
+      if (found == own.end()) continue;
+      if (std::ranges::contains(shape.unreadable, column.name)) RefuseUnreadable(*found, shape.path);
+      if (column.type.id == TypeId::kTimestamp && found->type.id == TypeId::kTimestampTz) column.type = found->type;
+    }
+  }
+  SetKey(merged.schema, defined.schema.key);
+  return merged;
+}
+
 }  // namespace
 
 MergedSchema MergeSchemas(const FileSet& set, const FoundFiles& found, const std::vector<std::string>& chosen) {
-  return SchemaMerger(set, found).Merge(chosen);
+  return found.defined ? AsDefined(set, *found.defined, chosen) : SchemaMerger(set, found).Merge(chosen);
 }
 
 }  // namespace penstock

@@ -2,10 +2,13 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "core/sink.h"
 #include "format/format.h"
+#include "lake/journal.h"
+#include "lake/table_shape.h"
 #include "store/store.h"
 
 namespace penstock {
@@ -16,6 +19,10 @@ struct FileDestination {
   const Format* format;
   std::string path;
   std::function<void(const std::string&)> notify;  // Tells the user of a wait.
+  // What a catalog says of a table. That holds in every mode, whatever the directory's own state and files say.
+  std::optional<ExistingTable> defined{};
+  // Sees a table's change last, and may add to its state. If it throws, nothing is committed.
+  std::function<void(Change&)> before_commit{};
 };
 
 // Each of these waits for any other writer, and throws if the destination does not suit the mode.

@@ -23,7 +23,10 @@ class TableSink final : public Sink {
       : store_(destination.store),
         format_(destination.format),
         table_(store_->Resolve(destination.path)),
-        options_(std::move(options)) {
+        options_(std::move(options)),
+        defined_(destination.defined.has_value()),
+        before_commit_(destination.before_commit),
+        existing_(destination.defined) {
     if (options_.mode == WriteMode::kUpsert || options_.mode == WriteMode::kUpdate || !options_.key.empty()) {
       throw Error(ErrorKind::kUsage, "--key, upsert and update are for databases, not files");
     }
@@ -34,7 +37,8 @@ class TableSink final : public Sink {
     if (!Exists()) return;
     if (workspace_) Recover(*store_, table_);
     state_ = TableState::Read(*store_, table_);
-    if (!HasRunId()) existing_ = CheckDestination(*store_, table_, *format_, state_, options_.mode);
+    if (HasRunId()) return;
+    if (std::optional<ExistingTable> found = Check(state_)) existing_ = std::move(found);
   }
 
   bool already_done() const override { return HasRunId(); }
@@ -67,7 +71,7 @@ class TableSink final : public Sink {
   Published Commit(Receipt receipt) override {
     Change change{.added = {}, .removed = FilesToReplace(receipt), .state = NextState()};
     const bool replaces_rows = !change.removed.empty();
-    const bool placeholder = receipt.files.empty() && !existing_;
+    const bool placeholder = receipt.files.empty() && (!existing_ || whole());
     if (placeholder) receipt = WritePlaceholder(change.state.schema);
 
     const std::string random = RandomHex(8);
@@ -85,13 +89,20 @@ class TableSink final : public Sink {
       change.removed.push_back(state_->placeholder);
     }
 
-    const bool whole = options_.mode == WriteMode::kCreate || options_.mode == WriteMode::kReplace;
-    std::vector<std::string> warnings = Publish(*store_, table_, *workspace_, change, {whole, replaces_rows});
+    if (before_commit_) before_commit_(change);
+    std::vector<std::string> warnings = Publish(*store_, table_, *workspace_, change, {whole(), replaces_rows});
     return {std::move(receipt.files), std::move(warnings)};
   }
 
  private:
   const TableShape& shape() const { return shape_.value(); }
+  bool whole() const { return options_.mode == WriteMode::kCreate || options_.mode == WriteMode::kReplace; }
+
+  std::optional<ExistingTable> Check(const std::optional<TableState>& state) const {
+    if (!defined_ || whole()) return CheckDestination(*store_, table_, *format_, state, options_.mode);
+    RefuseManagedTable(*store_, table_);
+    return std::nullopt;
+  }
 
   Schema Named(const Schema& schema) const {
     return existing_ ? NamedAfter(schema, existing_->schema.names()) : schema;
@@ -116,9 +127,7 @@ class TableSink final : public Sink {
       return Exists() ? nullptr : std::move(beside);
     }
     // A directory that will be refused is not touched even for a moment.
-    if (!store_->Stat(JoinPath(table_, kMetaDirectory))) {
-      CheckDestination(*store_, table_, *format_, std::nullopt, options_.mode);
-    }
+    if (!store_->Stat(JoinPath(table_, kMetaDirectory))) Check(std::nullopt);
     std::unique_ptr<Workspace> workspace = Workspace::TryHold(*store_, table_);
     // Holding it and letting go clears what a killed run left there.
     if (workspace && store_->Stat(Workspace::PathBeside(table_))) Workspace::TryHoldBeside(*store_, table_);
@@ -147,6 +156,7 @@ class TableSink final : public Sink {
     if (existing_ && options_.mode == WriteMode::kAppend && (!state_ || state_->placeholder.empty()))
       next.schema.key.clear();
     if (state_) next.run_ids = state_->run_ids;
+    if (state_) next.unregistered = state_->unregistered;
     if (!options_.run_id.empty()) next.run_ids.push_back(options_.run_id);
     if (next.run_ids.size() > TableState::kMaxRunIds) next.run_ids.erase(next.run_ids.begin());
     return next;
@@ -168,7 +178,7 @@ class TableSink final : public Sink {
     std::vector<std::string> paths;
     for (const TableListing::File& file : listing.files) {
       if (!goes(file.path)) continue;
-      CheckOwnData(*store_, table_, file.path, *format_, state_ ? state_->schema : schema_);
+      if (!defined_) CheckOwnData(*store_, table_, file.path, *format_, state_ ? state_->schema : schema_);
       paths.push_back(file.path);
     }
     std::ranges::copy_if(listing.markers, std::back_inserter(paths), goes);
@@ -179,6 +189,8 @@ class TableSink final : public Sink {
   const Format* format_;
   std::string table_;
   WriteOptions options_;
+  bool defined_;
+  std::function<void(Change&)> before_commit_;
   std::unique_ptr<Workspace> workspace_;
   std::optional<TableState> state_;
   std::optional<ExistingTable> existing_;

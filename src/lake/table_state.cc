@@ -53,7 +53,8 @@ std::optional<TableState> TableState::Read(Store& store, const std::string& tabl
                       .schema = Schema::FromJson(record.at("schema").dump()),
                       .partition_by = record.at("partition_by"),
                       .run_ids = record.at("run_ids"),
-                      .placeholder = BaseName(record.at("placeholder").get<std::string>())};
+                      .placeholder = BaseName(record.at("placeholder").get<std::string>()),
+                      .unregistered = record.value("unregistered", "")};
   });
 }
 
@@ -69,6 +70,7 @@ std::string TableState::ToJson() const {
                  {"run_ids", run_ids},
                  {"placeholder", placeholder}};
   if (!others.empty()) record["settings"] = others;
+  if (!unregistered.empty()) record["unregistered"] = unregistered;
   return record.dump(2) + '\n';
 }
 

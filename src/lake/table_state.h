@@ -31,6 +31,7 @@ struct TableState {
   std::vector<std::string> partition_by{};
   std::vector<std::string> run_ids{};  // Oldest first.
   std::string placeholder{};           // The file that only carries the schema, while the table has no rows.
+  std::string unregistered{};          // What a catalog has yet to be told of a commit, in its own words.
 
   // Nothing if the table has none. Throws if it is damaged or from a later version.
   static std::optional<TableState> Read(Store& store, const std::string& table);
