@@ -19,6 +19,16 @@ std::vector<std::string> Items(const std::vector<std::string>& lists, std::strin
   return items;
 }
 
+// The commas of struct<a:int,b:int> part no items.
+std::vector<std::string> CastItems(const std::vector<std::string>& lists) {
+  std::vector<std::string> items;
+  for (const std::string& part : Items(lists, "--cast")) {
+    const bool open = !items.empty() && std::ranges::count(items.back(), '<') > std::ranges::count(items.back(), '>');
+    (open && !part.contains('=') ? items.back() += ',' : items.emplace_back()) += part;
+  }
+  return items;
+}
+
 struct Assignment {
   std::string name;
   std::optional<std::string> value;
@@ -122,7 +132,7 @@ Job JobFromArguments(const Arguments& arguments) {
     const auto [from, to] = ParsePair(item, "--rename", "OLD=NEW");
     job.renames.push_back({from, Unquote(to, '"')});
   }
-  for (const std::string& item : Items(arguments.casts, "--cast")) {
+  for (const std::string& item : CastItems(arguments.casts)) {
     const auto [subject, type] = ParsePair(item, "--cast", "COLUMN=TYPE or type:FROM=TO");
     const bool by_type = item.starts_with("type:");
     job.casts.push_back({by_type ? subject.substr(5) : subject, by_type, Type::Parse(type)});

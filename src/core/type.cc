@@ -57,6 +57,8 @@ constexpr auto kTypeNames = std::to_array<TypeName>({
     {"timestamp(7)", TypeId::kTimestampNanos},
     {"timestamptz", TypeId::kTimestampTz},
     {"timestamp with time zone", TypeId::kTimestampTz},
+    {"timestamp with local time zone", TypeId::kTimestampTz},
+    {"timestamp_ntz", TypeId::kTimestamp},
 });
 
 // Reads "(p)" or "(p,s)".
@@ -138,6 +140,8 @@ Type ParseNestedType(std::string_view typed, int depth) {
   }
   const std::string lower = Lower(typed);
   const std::string_view text = lower;
+  // Hive's, whose lengths nothing keeps inside another type.
+  if (depth > 0 && (text.starts_with("varchar(") || text.starts_with("char("))) return {TypeId::kString};
   if (text.starts_with("decimal") || text.starts_with("numeric")) return ParseDecimalType(Trim(text.substr(7)));
   std::vector<std::string> names;
   for (const TypeName& known : kTypeNames) names.emplace_back(known.name);

@@ -4,6 +4,7 @@
 #include <format>
 
 #include "core/text.h"
+#include "core/type_shape.h"
 
 namespace penstock {
 namespace {
@@ -24,8 +25,9 @@ Schema Renamed(const Schema& original, const std::vector<Rename>& renames) {
 // Whether any value of one type could go into the other.
 bool CanConvert(const Type& from, const Type& to, Fit fit) {
   if (to.storage() == Storage::kBytes) return true;
-  if (from.is_list() || to.is_list()) return from.is_list() && to.is_list() && CanConvert(from.leaf(), to.leaf(), fit);
   if (from.storage() == Storage::kBytes) return from.id == TypeId::kString;
+  if (from.is_list() || to.is_list()) return from.is_list() && to.is_list() && CanConvert(from.leaf(), to.leaf(), fit);
+  if (from.is_nested() || to.is_nested()) return from.is_nested() && to.is_nested();
   if (from.id == TypeId::kTimestampTz && fit != Fit::kCast) return to.id == from.id;
   return from.is_temporal() == to.is_temporal();
 }
@@ -97,7 +99,7 @@ std::vector<std::string> ColumnPlan::Widenings(const Schema& typed, const std::v
     const Column& from = source_.columns[i];
     const Type& to = typed.columns[i].type;
     if (typed.columns[i].typing == Typing::kFirm) continue;
-    const bool same_leaf = from.type.leaf() == to.leaf() || to.leaf().id == TypeId::kTimestampNanos;
+    const bool same_leaf = SameButForClocks(from.type.leaf(), to.leaf());
     const bool as_declared = same_leaf && from.type.is_list() == to.is_list();
     const bool as_text = to.leaf().storage() == Storage::kBytes;
     if (from.source_type.empty() && from.typing == Typing::kHinted) continue;  // It was only a guess.

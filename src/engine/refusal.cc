@@ -14,7 +14,7 @@ constexpr const char* kFixedTypes =
 std::string WaysOut(const ColumnBuilder& column, Outcome outcome) {
   const std::string& name = column.source().name;
   const Type& type = column.vector().type();
-  if (type.leaf().id == TypeId::kString && outcome == Outcome::kUnfit && !column.source().type.is_list()) {
+  if (type.leaf().id == TypeId::kString && outcome == Outcome::kUnfit && !column.source().type.is_nested()) {
     return std::format("it is not UTF-8; keep its bytes with --cast {}=binary, or drop such values with --unfit null",
                        name);
   }

@@ -7,6 +7,7 @@
 
 #include "core/column_choice.h"
 #include "core/text.h"
+#include "core/type_shape.h"
 #include "lake/common_type.h"
 
 namespace penstock {
@@ -58,7 +59,7 @@ Column InferPartitionColumn(const std::string& name, const FileSet& set) {
 // Whether `column` takes the other's type: it has only NULLs, or timestamps that may as well be in UTC.
 bool Yields(const Column& column, bool zoneless, const Type& other) {
   if (column.typing == Typing::kUnknown) return column.type.list_depth() <= other.list_depth();
-  return zoneless && other.leaf().id == TypeId::kTimestampTz && column.type.list_depth() == other.list_depth();
+  return zoneless && other.Holds(TypeId::kTimestampTz) && SameButForClocks(column.type, other);
 }
 
 [[noreturn]] void RefuseUnreadable(const Column& column, const std::string& place) {

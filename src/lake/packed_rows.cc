@@ -5,7 +5,7 @@
 
 // The row count, then for each column: a byte with its width and whether it has NULLs; if it has, a validity byte for
 // each row; then either the values that are not NULL, or each row's length followed by the strings' bytes or the lists'
-// elements. Values and lengths are cut to that width, since what is spilled costs more to write than to narrow.
+// elements; or a struct's fields, each as a column. Values and lengths are cut to that width, since what is spilled costs more to write than to narrow.
 namespace penstock {
 namespace {
 
@@ -38,6 +38,11 @@ uint8_t SignedWidth(const Vector& vector) {
 }
 
 void MeasureVector(const Vector& vector, std::vector<uint8_t>& widths) {
+  if (vector.storage() == Storage::kStruct) {
+    widths.push_back(0);
+    for (const Vector& field : vector.children()) MeasureVector(field, widths);
+    return;
+  }
   if (!vector.has_offsets()) {
     return widths.push_back(WithSlotType(vector, [&]<class T>(T) { return SignedWidth<T>(vector); }));
   }
@@ -67,6 +72,10 @@ void PackVector(const Vector& vector, std::span<const uint32_t> rows, const uint
   if (vector.null_count() > 0) {
     const uint8_t* const valid = vector.valid();
     for (auto* at = out.Extend<uint8_t>(rows.size()); const uint32_t row : rows) *at++ = valid[row];
+  }
+  if (vector.storage() == Storage::kStruct) {
+    for (const Vector& field : vector.children()) PackVector(field, rows, widths, out);
+    return;
   }
   if (!vector.has_offsets()) return WithSlotType(vector, [&]<class T>(T) { PackSlots<T>(vector, rows, width, out); });
 
@@ -123,6 +132,8 @@ const char* UnpackVector(const char* in, size_t rows, Vector& vector) {
   }
   if (!vector.has_offsets()) {
     vector.Added(rows, nulls);
+    for (size_t field = 0; field < vector.children().size(); ++field) in = UnpackVector(in, rows, vector.child(field));
+    if (vector.storage() == Storage::kStruct) return in;
     return WithSlotType(vector, [&]<class T>(T) { return UnpackSlots<T>(in, rows, nulls, width, tail); });
   }
 

@@ -86,7 +86,7 @@ Schema TableShape::Adopt(Schema typed) const {
   for (size_t i = 0; i < names_.size(); ++i) typed.columns[i].name = names_[i];
   for (const PartitionColumn& column : partition_columns_) {
     const Type& type = typed.columns[column.index].type;
-    if (!type.is_list() && type.id != TypeId::kBinary) continue;
+    if (!type.is_nested() && type.id != TypeId::kBinary) continue;
     throw Error(ErrorKind::kUsage,
                 std::format("column {} is {}, which cannot name a partition", column.name, type.ToString()))
         .WithHint("partition by an expression that gives text or a number: --partition-by \"NAME=SQL\"");

@@ -268,21 +268,12 @@ def test_older_lists(penstock, source, out, field, values, nodes):
     assert_column(out, values)
 
 
-def test_an_older_list_of_structs_is_not_taken_for_one_of_values(penstock, source):
+def test_an_older_list_of_structs_is_not_taken_for_one_of_values(penstock, source, out):
     write_arrow(source, {"v": pa.array([[1]], INNER)}, store_schema=False)
     field = node("n", REQUIRED, physical=footer.INT32)
     replace_column(source, list_node("v", OPTIONAL), node("v_tuple", REPEATED, children=1), field)
-    assert "struct" in penstock.fails("copy", source, "out").stderr
-
-
-def test_structs_and_maps_are_refused_and_can_be_left_out(penstock, source, out):
-    write_duckdb(source, "SELECT {'x': 1, 'y': 2} AS s, 7 AS a, MAP {'k': 1} AS m, [{'x': 1}] AS l, 'z' AS b")
-    for name, kind in {"s": "struct", "m": "map", "l": "struct"}.items():
-        error = penstock.fails("copy", source, out, "--columns", f"a,{name}").stderr
-        assert f"column {name} of {source} holds a {kind}" in error
-        assert "--columns" in error
-    penstock.ok("copy", source, out, "--columns", "b,a")
-    assert_rows(out, [("z", 7)])
+    penstock.ok("copy", source, out)
+    assert pq.read_table(out)["v"].to_pylist() == [[{"n": 1}]]
 
 
 @pytest.mark.parametrize("nested", [False, True], ids=["flat", "list"])

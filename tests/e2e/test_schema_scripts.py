@@ -293,8 +293,8 @@ def test_hives_show_create_table(penstock, script, shown):
     )
 
 
-@pytest.mark.parametrize("kind", ["struct<a:int,b:array<int>>", "map<string,int>", "array<struct<a:int>>"])
-def test_structs_and_maps_are_refused_and_spare_other_tables(penstock, script, kind):
+@pytest.mark.parametrize("kind", ["uniontype<int,string>", "array<uniontype<int,string>>"])
+def test_unions_are_refused_and_spare_other_tables(penstock, script, kind):
     script(f"{HIVE}CREATE TABLE nested (\n`a` int,\n`s` {kind}) STORED AS ORC")
     error = penstock.fails("schema", "s.sql", "--table", "nested").stderr
     assert "s.sql: line 24: column 's': penstock has no type for a " in error

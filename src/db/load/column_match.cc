@@ -10,6 +10,8 @@ namespace {
 
 std::optional<Type> FixedType(const Column& source, const TargetColumn& into) {
   const Column& target = into.column;
+  // The writer spells it as JSON.
+  if (source.type.is_nested() && target.type.id == TypeId::kString) return std::nullopt;
   if (into.takes_spellings && source.typing != Typing::kFirm && !source.cast) return Type{TypeId::kString};
   if (target.typing == Typing::kUnknown) return std::nullopt;
   // A timestamp column that is not firm takes finer values too.

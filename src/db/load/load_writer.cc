@@ -16,6 +16,20 @@ constexpr const char* kNewTableHint =
     "the new table takes its types and its key from the source; choose others with --cast COLUMN=string or --key, or "
     "create the table first";
 
+// The type in which a column's values reach the server. Nested values are JSON, unless they go into an array.
+Type LoadedType(const LoadPlan& plan, size_t target) {
+  const Type& type = plan.schema.columns[plan.match.positions[target]].type;
+  return type.is_nested() && !plan.match.targets[target].column.type.is_list() ? Type() : type;
+}
+
+const Vector& SpellAsJson(const Vector& nested, Vector& json) {
+  json.Clear();
+  for (size_t row = 0; row < nested.size(); ++row) {
+    nested.valid()[row] != 0 ? json.AppendString(nested.Format(row)) : json.AppendNull();
+  }
+  return json;
+}
+
 // One load, which several lanes may feed. It turns the server's row numbers into the source's.
 class LoadStream {
  public:
@@ -23,7 +37,7 @@ class LoadStream {
       : owned_(std::move(owned)), new_table_(plan.new_table) {
     std::vector<Type> types;
     types.reserve(plan.match.positions.size());
-    for (const size_t position : plan.match.positions) types.push_back(plan.schema.columns[position].type);
+    for (size_t i = 0; i < plan.match.positions.size(); ++i) types.push_back(LoadedType(plan, i));
     loader_ = connection.StartLoad(plan.table, plan.match.targets, types);
   }
 
@@ -125,14 +139,22 @@ class LoadWriter final : public Writer {
  private:
   class LoadLane final : public Lane {
    public:
-    LoadLane(LoadWriter& writer, LoadStream& stream) : writer_(&writer), stream_(&stream) {}
+    LoadLane(LoadWriter& writer, LoadStream& stream) : writer_(&writer), stream_(&stream) {
+      const LoadPlan& plan = writer.plan_;
+      for (size_t i = 0; const size_t position : plan.match.positions) {
+        const bool as_it_is = LoadedType(plan, i++) == plan.schema.columns[position].type;
+        json_.push_back(as_it_is ? std::nullopt : std::optional(Vector(Type())));
+      }
+    }
 
     void Write(const Batch& batch, size_t split) override {
       if (split != next_.split) next_ = {split, 0};
       const ColumnMatch& match = writer_->plan_.match;
       projected_.columns.clear();
       for (size_t i = 0; i < match.positions.size(); ++i) {
-        projected_.columns.push_back(batch.columns[match.positions[i]]);
+        const Vector& column = *batch.columns[match.positions[i]];
+        std::optional<Vector>& json = json_[i];
+        projected_.columns.push_back(json ? &SpellAsJson(column, *json) : &column);
         if (const auto violation = FindViolation(*projected_.columns.back(), match.targets[i]))
           Refuse(batch, i, *violation);
       }
@@ -159,6 +181,7 @@ class LoadWriter final : public Writer {
     LoadWriter* writer_;
     LoadStream* stream_;
     Batch projected_;
+    std::vector<std::optional<Vector>> json_;
     RowPlace next_;
   };
 

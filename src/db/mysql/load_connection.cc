@@ -120,8 +120,7 @@ class MysqlLoadConnection final : public LoadConnection {
   }
 
   std::unique_ptr<RowLoader> StartLoad(const std::string& table, const std::vector<TargetColumn>& targets,
-                                       const std::vector<Type>& types) override {
-    for (size_t i = 0; i < types.size(); ++i) RequireMysqlScalar(targets[i].column.name, types[i]);
+                                       const std::vector<Type>& /*types*/) override {
     foreign_keys_.BeforeChanging(table);
     const std::vector<std::string> server = QueryRow("SELECT @@local_infile, @@max_allowed_packet");
     const MysqlRoute route = server.at(0) == "1" ? MysqlRoute::kLoadData : MysqlRoute::kInsert;

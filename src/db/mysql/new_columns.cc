@@ -99,7 +99,12 @@ struct NewColumn {
 };
 
 NewColumn Draft(const Column& column, const std::string& dialect, bool in_key, const MysqlKnows& knows) {
-  RequireMysqlScalar(column.name, column.type);
+  if (const Type& type = column.type; type.is_nested()) {
+    // MySQL's json rounds numbers that are not integers, and keeps only one of two equal keys.
+    const bool lossy = std::ranges::any_of(std::array{TypeId::kFloat, TypeId::kDouble, TypeId::kDecimal, TypeId::kMap},
+                                           [&](TypeId id) { return type.Holds(id); });
+    return {MysqlColumnType::Parse(lossy || in_key ? PlainType({}) : "json").value(), false, in_key, 0};
+  }
   if (std::optional<MysqlColumnType> own = dialect == "mysql" ? OwnType(column, knows) : std::nullopt)
     return {*own, true, in_key, own->length};
   const MysqlColumnType plain = MysqlColumnType::Parse(PlainType(column.type)).value();
@@ -166,12 +171,6 @@ bool IsAmong(const std::string& name, std::string_view names) {
 
 bool RecentMysqlKnows(const std::string& expression) {
   return !expression.starts_with("CAST") && !expression.contains("nopad") && !expression.contains("uca1400");
-}
-
-void RequireMysqlScalar(const std::string& name, const Type& type) {
-  if (!type.is_list()) return;
-  throw Error(ErrorKind::kData, std::format("column {} is an array, which MySQL has no type for", name))
-      .WithHint(std::format("keep it as text with --cast {}=string, or leave it out with --columns", name));
 }
 
 std::vector<std::string> MysqlTypesFor(const Schema& schema, const std::vector<std::string>& key,

@@ -23,7 +23,6 @@ bool RecentMysqlKnows(const std::string& expression);
 std::vector<std::string> MysqlTypesFor(const Schema& schema, const std::vector<std::string>& key,
                                        const MysqlKnows& knows = RecentMysqlKnows);
 
-// Throws if the column is an array.
-void RequireMysqlScalar(const std::string& name, const Type& type);
+
 
 }  // namespace penstock

@@ -170,7 +170,7 @@ std::string OdbcTypeChooser::Closest(const Type& type, OdbcColumnUse use) const 
 
 std::string OdbcTypeChooser::TypeFor(const Column& column, const std::string& source_dialect, OdbcColumnUse use) const {
   const OdbcDialect& dialect = connection_->dialect();
-  RequireOdbcScalar(column.name, column.type);
+  if (column.type.is_nested()) return TypeFor({column.name, {}}, source_dialect, use);
   RequireShortName(*connection_, column.name, SQL_MAX_COLUMN_NAME_LEN);
   if (source_dialect == dialect.name && CanRestore(column, use)) return column.source_type;
   const auto listed = std::ranges::find(dialect.new_types, column.type.id, &OdbcNewType::id);
@@ -181,12 +181,6 @@ std::string OdbcTypeChooser::TypeFor(const Column& column, const std::string& so
   throw Error(ErrorKind::kData, std::format("column {} is {}, for which the ODBC driver lists no type", column.name,
                                             column.type.ToString()))
       .WithHint(std::format("make the table yourself, or choose another type with --cast {}=string", column.name));
-}
-
-void RequireOdbcScalar(const std::string& name, const Type& type) {
-  if (!type.is_list()) return;
-  throw Error(ErrorKind::kData, std::format("column {} is an array, which ODBC has no type for", name))
-      .WithHint(std::format("leave it out with --columns, or keep it as text with --cast {}=string", name));
 }
 
 void RequireShortName(const OdbcConnection& connection, const std::string& name, SQLUSMALLINT limit) {

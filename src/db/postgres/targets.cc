@@ -159,6 +159,8 @@ std::string PgTypeFor(const Column& column, const std::string& dialect, const Pg
         .WithHint("shorten it with --rename");
   }
   if (dialect == "postgres" && CanRestore(column, find_type)) return column.source_type;
+  // Its arrays must be rectangular, which only its own are known to be. jsonb would drop one of two equal keys.
+  if (column.type.leaf().is_nested() || (column.type.list_depth() > 1 && dialect != "postgres")) return "json";
   return PlainPgType(column) + (column.type.is_list() ? "[]" : "");
 }
 

@@ -63,14 +63,8 @@ TargetColumn MapSqliteTarget(std::string name, const std::string& declared) {
   return target;
 }
 
-void RefuseArray(const Column& column) {
-  if (!column.type.is_list()) return;
-  throw Error(ErrorKind::kData, std::format("column {} is an array, which SQLite has no type for", column.name))
-      .WithHint(std::format("leave it out with --columns, or keep it as text with --cast {}=string", column.name));
-}
-
 std::string SqliteTypeFor(const Column& column, const std::string& dialect) {
-  RefuseArray(column);
+  
   const Type& type = column.type;
   const bool long_decimal = type.id == TypeId::kDecimal && type.precision > kSqliteExactDigits;
   // The name may come from a file, so it is quoted unless it is plainly no more than a name.
@@ -84,7 +78,7 @@ std::string SqliteTypeFor(const Column& column, const std::string& dialect) {
   }
   if (type.is_integer()) return "INTEGER";
   if (type.id == TypeId::kFloat || type.id == TypeId::kDouble) return "REAL";
-  if (type.id == TypeId::kString || long_decimal) return "TEXT";
+  if (type.id == TypeId::kString || type.is_nested() || long_decimal) return "TEXT";
   if (type.id == TypeId::kBinary) return "BLOB";
   return type.ToString();  // These read back by our names.
 }

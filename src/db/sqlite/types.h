@@ -23,7 +23,6 @@ TargetColumn MapSqliteTarget(std::string name, const std::string& declared);
 // As LoadConnection::SqlTypeFor().
 std::string SqliteTypeFor(const Column& column, const std::string& dialect);
 
-// Throws if the column is one.
-void RefuseArray(const Column& column);
+
 
 }  // namespace penstock

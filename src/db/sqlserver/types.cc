@@ -218,6 +218,9 @@ std::string TsqlTypeFor(const Column& column, const std::string& dialect, TsqlCo
     case TypeId::kDecimal:
       return std::format("decimal({},{})", column.type.precision, column.type.scale);
     case TypeId::kString:
+    case TypeId::kList:
+    case TypeId::kMap:
+    case TypeId::kStruct:
       return key ? "nvarchar(450) COLLATE Latin1_General_BIN2" : "nvarchar(max)";
     case TypeId::kBinary:
       return key ? "varbinary(900)" : "varbinary(max)";
@@ -229,13 +232,8 @@ std::string TsqlTypeFor(const Column& column, const std::string& dialect, TsqlCo
       return "datetime2(7)";
     case TypeId::kTimestampTz:
       return "datetimeoffset(6)";
-    case TypeId::kList:
-    case TypeId::kMap:
-    case TypeId::kStruct:
-      break;
-  }
-  throw Error(ErrorKind::kData, std::format("column {} is an array, which SQL Server has no type for", column.name))
-      .WithHint(std::format("leave it out with --columns, or keep it as text with --cast {}=string", column.name));
+    }
+  std::unreachable();
 }
 
 }  // namespace penstock

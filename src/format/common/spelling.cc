@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "core/calendar.h"
-#include "core/convert.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -18,19 +17,6 @@ std::string SpellFraction(Int128 nanos) {
   if (nanos == 0) return "";
   const std::string text = std::format(".{:09}", static_cast<int64_t>(nanos));
   return text.substr(0, text.find_last_not_of('0') + 1);
-}
-
-void QuoteAsJson(std::string_view text, std::string& out) {
-  out += '"';
-  for (const char c : text) {
-    if (static_cast<unsigned char>(c) < 0x20) {
-      out += std::format("\\u{:04x}", static_cast<int>(c));
-      continue;
-    }
-    if (c == '"' || c == '\\') out += '\\';
-    out += c;
-  }
-  out += '"';
 }
 
 }  // namespace
@@ -83,22 +69,6 @@ std::string SpellDecimal(std::string_view bytes, int scale) {
   if (negative) text += '-';
   std::ranges::reverse(text);
   return text;
-}
-
-void SpellAsJson(const Value& value, std::string& out) {
-  if (value.kind == ValueKind::kList) {
-    out += '[';
-    for (const Value& item : value.items) {
-      if (&item != value.items.data()) out += ',';
-      SpellAsJson(item, out);
-    }
-    out += ']';
-    return;
-  }
-  if (value.kind == ValueKind::kBytes) return QuoteAsJson("\\x" + ToHex(value.text), out);
-  std::string scratch;
-  if (value.kind == ValueKind::kText || IsNonFinite(value)) return QuoteAsJson(value.Spell(scratch), out);
-  out += value.kind == ValueKind::kNull ? "null" : value.Spell(scratch);
 }
 
 }  // namespace penstock

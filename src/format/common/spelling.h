@@ -7,7 +7,6 @@
 #include <string_view>
 
 #include "core/bytes.h"
-#include "core/value.h"
 #include "format/common/hybrid_calendar.h"
 
 // Text for the values in files that no type of ours holds.
@@ -23,8 +22,6 @@ std::string SpellInterval(std::string_view bytes);
 std::string SpellUuid(std::string_view bytes);
 // A big-endian integer of any length, in two's complement, divided by 10^scale.
 std::string SpellDecimal(std::string_view bytes, int scale);
-// Appends a list as JSON. Bytes are written as \x and hexadecimal digits, and they, NaN and the infinities are strings.
-void SpellAsJson(const Value& value, std::string& out);
 
 // The integer that SpellDecimal() takes; nothing if it takes more than 128 bits.
 inline std::optional<Int128> FromBigEndian(std::string_view bytes) {

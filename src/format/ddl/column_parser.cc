@@ -79,13 +79,22 @@ void ParseFirstName(Cursor& cursor, DeclaredType& type) {
   declaration.name = Lower(Join(type.path, "."));
 }
 
-// The fields of a struct or a map, which nothing reads yet.
-void SkipAngled(Cursor& cursor) {
+// What is inside a struct or a map becomes its one argument, spelled as Type::Parse() takes it.
+void ParseAngled(Cursor& cursor, Declaration& declaration) {
+  std::string& inside = declaration.arguments.emplace_back();
   int64_t depth = 0;
   do {
     if (cursor.Peek().is_end()) throw cursor.Expected("'>'");
     depth += cursor.At("<") ? 1 : cursor.At(">") ? -1 : 0;
-    cursor.Take();
+    if (cursor.TakeIf("not null")) continue;
+    if (cursor.At("comment") && cursor.Peek(1).kind == TokenKind::kString) {
+      cursor.Take();
+      cursor.Take();
+      continue;
+    }
+    const Token token = TakeSpelled(cursor, declaration);
+    if (!token.blanks.empty()) inside += ' ';
+    inside += token.kind == TokenKind::kQuotedName ? Quote(token.text, '`') : token.text;
   } while (depth > 0);
 }
 
@@ -112,7 +121,7 @@ DeclaredType ParseType(Cursor& cursor) {
       break;
     }
   }
-  if (dialect.angled_types && cursor.At("<")) SkipAngled(cursor);
+  if (dialect.angled_types && cursor.At("<")) ParseAngled(cursor, declaration);
   for (int i = 0; i < declaration.dimensions; ++i) cursor.Expect(">");
   // PostgreSQL takes note of neither the number of dimensions nor their sizes.
   while (dialect.suffixed_arrays && (cursor.At("array") || cursor.At("["))) {

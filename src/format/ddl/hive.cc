@@ -39,18 +39,24 @@ constexpr auto kHiveMappings = std::to_array<HiveMapping>({
 });
 
 // Spark and Hive 2 have no type for instants, and Hive's timestamps have nanoseconds.
-std::string PlainHiveType(const Type& type) {
-  if (type.is_list()) return std::format("array<{}>", PlainHiveType(type.element()));
-  return type.id == TypeId::kTimestampTz || type.id == TypeId::kTimestampNanos ? "timestamp" : type.ToString();
+Type InHive(Type type) {
+  if (type.id == TypeId::kTimestampTz || type.id == TypeId::kTimestampNanos) return {TypeId::kTimestamp};
+  for (Type& child : type.children) child = InHive(child);
+  return type;
 }
 
-}  // namespace
-
-std::optional<Column> MapHiveDeclaration(const Declaration& declaration) {
-  if (declaration.name == "struct" || declaration.name == "map" || declaration.name == "uniontype") {
-    throw Error(ErrorKind::kData, std::format("penstock has no type for a {}", declaration.name))
-        .WithHint("take the column out of the script, or declare it as a string");
+Column MapNestedDeclaration(const Declaration& declaration) {
+  if (declaration.arguments.size() != 1) throw declaration.Expected("its fields between < and >");
+  try {
+    Column column{.name = {}, .type = Type::Parse(declaration.name + declaration.arguments.front())};
+    column.source_type = column.type.ToString();
+    return column;
+  } catch (const Error& error) {
+    throw Error(ErrorKind::kData, error.what()).WithHint(error.hint());
   }
+}
+
+std::optional<Column> MapPlainDeclaration(const Declaration& declaration) {
   const auto* const mapping = std::ranges::find(kHiveMappings, declaration.name, &HiveMapping::name);
   if (mapping == kHiveMappings.end()) return std::nullopt;
   Column column{.name = {}, .type = {mapping->type}};
@@ -67,10 +73,23 @@ std::optional<Column> MapHiveDeclaration(const Declaration& declaration) {
     column.source_type = std::format("{}({})", mapping->name, declaration.Figure(0, 0, 1, mapping->longest));
   }
   declaration.AllowArguments(figures);
-  if (column.type.is_temporal() && column.type.id != TypeId::kDate) column.typing = Typing::kHinted;
+  return column;
+}
+
+}  // namespace
+
+std::optional<Column> MapHiveDeclaration(const Declaration& declaration) {
+  if (declaration.name == "uniontype") {
+    throw Error(ErrorKind::kData, "penstock has no type for a uniontype")
+        .WithHint("take the column out of the script, or declare it as a string");
+  }
+  const bool nested = declaration.name == "struct" || declaration.name == "map";
+  std::optional<Column> column = nested ? MapNestedDeclaration(declaration) : MapPlainDeclaration(declaration);
+  if (!column) return std::nullopt;
+  if (column->type.Holds(TypeId::kTimestamp) || column->type.Holds(TypeId::kTimestampTz)) column->typing = Typing::kHinted;
   for (int i = 0; i < declaration.dimensions; ++i) {
-    column.type = Type::List(column.type);
-    column.source_type = std::format("array<{}>", column.source_type);
+    column->type = Type::List(column->type);
+    column->source_type = std::format("array<{}>", column->source_type);
   }
   return column;
 }
@@ -83,7 +102,7 @@ std::string HiveTypeFor(const Column& column, const std::string& dialect) {
                             own.find_first_not_of("0123456789", open + 1) == own.size() - 1;
   const bool restores = (limited_text && column.type.id == TypeId::kString) ||
                         (own == kHiveMappings.back().name && column.type.id == TypeId::kTimestampTz);
-  return dialect == "hive" && !column.cast && restores ? own : PlainHiveType(column.type);
+  return dialect == "hive" && !column.cast && restores ? own : InHive(column.type).ToString();
 }
 
 std::string QuoteHiveColumn(const std::string& name) {

@@ -1,224 +1,154 @@
 #include "format/parquet/column_decoder.h"
 
 #include <parquet/column_reader.h>
-#include <parquet/exception.h>
-#include <parquet/schema.h>
 
 #include <algorithm>
-#include <ranges>
-
-#include "format/common/spelling.h"
 
 namespace penstock {
 namespace {
 
-constexpr size_t kWindowLevels = 4096;
-constexpr size_t kWindowBytes = size_t{256} << 10;
-constexpr size_t kItemBytes = 8;
+const Type* ChildLike(const Type* other, const Type& type, size_t child) {
+  return other != nullptr && other->id == type.id && other->names == type.names ? &other->children[child] : nullptr;
+}
+
+size_t CountLeaves(const FieldLevels& field) {
+  size_t leaves = field.children.empty() ? 1 : 0;
+  for (const FieldLevels& child : field.children) leaves += CountLeaves(child);
+  return leaves;
+}
+
+// Whether each field has a row for each of the struct's from `first` on, which is NULL where that is.
+bool FieldsAgree(const Vector& structs, size_t first) {
+  return std::ranges::all_of(structs.children(), [&](const Vector& field) {
+    return field.size() == structs.size() && std::equal(field.valid() + first, field.valid() + field.size(),
+                                                        structs.valid() + first, std::less_equal());
+  });
+}
 
 }  // namespace
 
-ColumnDecoder::ColumnDecoder(const std::shared_ptr<parquet::ColumnReader>& reader, const Column& column,
-                             Calendar calendar, ColumnBuilder& out)
-    : name_(column.name), type_(column.type), out_(&out), depths_(1) {
+ColumnDecoder::ColumnDecoder(const Column& column, const FieldLevels& levels, const std::function<Chunk()>& open,
+                             ColumnBuilder& out)
+    : type_(column.type), levels_(levels), out_(&out) {
+  Opening opening{column, open};
+  OpenLeaves(type_, levels, &out.source().type, out.direct() != nullptr ? &out.direct()->type() : nullptr, false,
+             opening);
+  if (leaves_.size() == 1) leaves_.front().trial.reset();
+}
+
+void ColumnDecoder::OpenLeaves(Type& type, const FieldLevels& levels, const Type* table, const Type* target, bool key,
+                               Opening& opening) {
+  opening.slots.resize(levels.repetition + 1);
+  opening.slots.back() = levels.slot;
+  for (size_t i = 0; i < type.children.size(); ++i) {
+    OpenLeaves(type.children[i], levels.children[i], ChildLike(table, type, i), ChildLike(target, type, i),
+               type.id == TypeId::kMap || (key && i == 0), opening);
+  }
+  if (type.is_nested()) return;
+  const Chunk chunk = opening.open();
   // INT96 is in UTC if the table's other files say so.
-  if (const Type& table = out.source().type;
-      reader->type() == parquet::Type::INT96 && table.leaf().id == TypeId::kTimestampTz) {
-    type_ = table;
+  if (chunk.reader->type() == parquet::Type::INT96 && table != nullptr && table->id == TypeId::kTimestampTz) {
+    type = *table;
   }
   // A column that needs nanoseconds gets them without going through text.
-  if (const Vector* target = out.direct();
-      target != nullptr && target->type().id == TypeId::kTimestampNanos && type_.id == TypeId::kTimestamp) {
-    type_ = target->type();
-  }
-  values_ = MakeValueDecoder(reader, type_.leaf(), calendar);
-
-  std::vector<const parquet::schema::Node*> path;
-  for (const auto* node = reader->descr()->schema_node().get(); node->parent() != nullptr; node = node->parent()) {
-    path.push_back(node);
-  }
-  for (int16_t level = 0; const parquet::schema::Node* node : path | std::views::reverse) {
-    if (!node->is_required()) ++level;
-    if (node->is_repeated()) depths_.push_back({.slot = level});
-    depths_.back().present = level;
-  }
-}
-
-void ColumnDecoder::ThrowDamaged(std::string_view what) const {
-  throw parquet::ParquetException("column ", name_, " ", what);
-}
-
-bool ColumnDecoder::Fill(size_t levels) {
-  if (level_ < window_.levels) return true;
-  levels = std::min(levels, max_levels_);
-  if (definitions_.size() < levels) definitions_.resize(levels);
-  if (lists() > 0) repetitions_.resize(definitions_.size());
-  window_ = values_->Read(levels, definitions_.data(), repetitions_.data());
-  level_ = 0;
-  value_ = 0;
-  if (CountValues(0, window_.levels) != window_.values) ThrowDamaged("has a page that lacks values");
-  if (lists() > 0) CheckRepetitions();
-  // DELTA_BYTE_ARRAY spells out all of a window's values, which may be far more than its page.
-  window_bytes_ = values_->Bytes(0, window_.values);
-  max_levels_ = std::clamp<size_t>(kWindowBytes * window_.levels / (window_bytes_ + 1), 1, kWindowLevels);
-  if (lists() > 0) window_bytes_ += window_.levels * kItemBytes;
-  return window_.levels > 0;
-}
-
-// Only a list that has an item can go on, and only with another.
-void ColumnDecoder::CheckRepetitions() {
-  for (size_t level = 0; level < window_.levels; ++level) {
-    if (std::min(last_definition_, definitions_[level]) < depths_[repetitions_[level]].slot) {
-      ThrowDamaged("continues a list that has not begun");
-    }
-    last_definition_ = definitions_[level];
-  }
-}
-
-void ColumnDecoder::Skip(int64_t rows) {
-  while (Fill(kWindowLevels)) {
-    size_t level = level_;
-    if (lists() == 0) {
-      level += std::min<size_t>(rows, window_.levels - level);
-      rows -= static_cast<int64_t>(level - level_);
-    } else {
-      while (level < window_.levels && !(StartsRow(level) && rows-- == 0)) ++level;
-    }
-    value_ += CountValues(level_, level);
-    level_ = level;
-    if (level_ < window_.levels) return;
-  }
-  ThrowDamaged("has fewer rows than its row group");
-}
-
-size_t ColumnDecoder::CountValues(size_t level, size_t end) const {
-  const int16_t present = depths_.back().present;
-  uint32_t count = 0;  // Narrow, for the vectoriser.
-  for (const int16_t definition : std::span(definitions_).subspan(level, end - level))
-    count += definition == present ? 1 : 0;
-  return count;
+  if (target != nullptr && target->id == TypeId::kTimestampNanos && type.id == TypeId::kTimestamp) type = *target;
+  LeafCursor cursor(opening.column.name, MakeValueDecoder(chunk.reader, type, chunk.calendar), opening.slots,
+                    levels.present);
+  if (chunk.skip_rows > 0) cursor.Skip(chunk.skip_rows);
+  const bool plain = type.storage() == Storage::kBytes || type.id == TypeId::kDouble || type.id == TypeId::kInt64;
+  leaves_.emplace_back(std::move(cursor), plain && !key ? std::nullopt : std::optional(Vector(type)), key);
 }
 
 size_t ColumnDecoder::Offer(size_t rows, size_t bytes) {
-  if (!Fill(lists() == 0 ? rows : kWindowLevels)) ThrowDamaged("has fewer rows than its row group");
-  if (lists() == 0 && window_bytes_ <= bytes) return std::min(rows, window_.levels - level_);
-  size_t offered = 0;
-  for (size_t level = level_, value = value_, used = 0; level < window_.levels; ++level) {
-    if (StartsRow(level)) {
-      if (offered == rows || used > bytes) break;
-      ++offered;
-    }
-    used += kItemBytes;
-    if (HasValue(level)) used += values_->Bytes(value++, 1);
-  }
-  return offered;
+  for (Leaf& leaf : leaves_) rows = leaf.cursor.Offer(rows, bytes / std::min<size_t>(leaves_.size(), 4));
+  return rows;
+}
+
+void ColumnDecoder::ExpectEnd() {
+  for (Leaf& leaf : leaves_) leaf.cursor.ExpectEnd();
 }
 
 size_t ColumnDecoder::Take(size_t rows) {
   taken_bytes_ = 0;
-  Vector* const direct = out_->direct() != nullptr && out_->direct()->type() == type_ ? out_->direct() : nullptr;
-  if (lists() == 0) {
-    if (direct != nullptr && Store(level_ + rows, *direct)) return taken_bytes_;
-    for (std::string scratch; rows > 0; --rows) out_->Append(NextValue(scratch));
-    return taken_bytes_;
+  if (Vector* const direct = out_->direct(); direct != nullptr && direct->type() == type_) rows -= Store(rows, *direct);
+  for (; rows > 0; --rows) {
+    size_t leaf = 0;
+    out_->Append(ReadField(type_, levels_, leaf));
+    arena_.Clear();
   }
-  // The window's last row may go on in the next, so it is not known to be whole.
-  size_t end = level_;
-  size_t whole = 0;
-  for (size_t level = level_ + 1; level < window_.levels && whole < rows; ++level) {
-    if (!StartsRow(level)) continue;
-    end = level;
-    ++whole;
-  }
-  if (direct != nullptr && whole > 0 && Store(end, *direct)) rows -= whole;
-  for (; rows > 0; --rows) AppendList();
   return taken_bytes_;
 }
 
-void ColumnDecoder::ExpectEnd() {
-  if (Fill(1)) ThrowDamaged("has more rows than its row group");
+size_t ColumnDecoder::Store(size_t rows, Vector& out) {
+  for (const Leaf& leaf : leaves_) rows = leaf.cursor.WholeRows(rows).rows;
+  if (rows == 0) return 0;
+  // What one leaf has stored cannot be taken back if another then fails.
+  for (Leaf& leaf : leaves_) {
+    leaf.levels = leaf.cursor.WholeRows(rows).levels;
+    if (!leaf.trial) continue;
+    leaf.trial->Clear();
+    if (!leaf.cursor.StoreValues(leaf.levels, *leaf.trial) || (leaf.in_key && leaf.trial->null_count() > 0)) return 0;
+  }
+  if (size_t first = 0; !StoreField(levels_, first, out)) return 0;
+  for (Leaf& leaf : leaves_) {
+    leaf.cursor.Advance(leaf.levels);
+    if (type_.is_nested()) taken_bytes_ += leaf.levels * kItemBytes;
+  }
+  return rows;
 }
 
-bool ColumnDecoder::Store(size_t end, Vector& out) {
-  const auto [slot, present] = depths_.back();
-  const auto levels = std::span(definitions_).subspan(level_, end - level_);
-  valid_.resize(levels.size());
-  uint8_t* flag = valid_.data();
-  if (lists() == 0) {
-    for (const int16_t level : levels) *flag++ = level == present ? 1 : 0;
-  } else {
-    for (const int16_t level : levels) {
-      *flag = level == present ? 1 : 0;
-      flag += level >= slot ? 1 : 0;
-    }
+bool ColumnDecoder::StoreField(const FieldLevels& field, size_t& leaf, Vector& out) {
+  Leaf& first = leaves_[leaf];
+  if (field.children.empty()) {
+    ++leaf;
+    const size_t bytes_before = out.bytes().size();
+    if (!first.cursor.StoreValues(first.levels, out)) return false;
+    taken_bytes_ += out.bytes().size() - bytes_before;
+    return true;
   }
-  const size_t count = CountValues(level_, end);
-  Vector* leaf = &out;
-  while (leaf->type().is_list()) leaf = &leaf->child();
-  const size_t bytes_before = leaf->bytes().size();
-  if (!values_->Store(value_, count, {valid_.data(), flag}, *leaf)) return false;
-  taken_bytes_ += leaf->bytes().size() - bytes_before + (lists() > 0 ? levels.size() * kItemBytes : 0);
-  if (lists() > 0) StoreOffsets(end, 0, out);
-  level_ = end;
-  value_ += count;
+  for (size_t i = 0; i < field.children.size(); ++i) {
+    if (!StoreField(field.children[i], leaf, out.child(i))) return false;
+  }
+  const size_t rows_before = out.size();
+  first.cursor.StoreShape(first.levels, field, out);
+  if (!out.has_offsets() && !FieldsAgree(out, rows_before)) first.cursor.ThrowDamaged("has fields that disagree");
   return true;
 }
 
-void ColumnDecoder::StoreOffsets(size_t end, size_t depth, Vector& list) const {
-  uint32_t items = list.offsets()[list.size()];
-  const auto [ends, valid] = list.Prepare<uint32_t>(end - level_);
-  size_t count = 0;
-  size_t nulls = 0;
-  for (size_t level = level_; level < end; ++level) {
-    const int16_t definition = definitions_[level];
-    const auto repetition = static_cast<size_t>(repetitions_[level]);
-    if (definition < depths_[depth].slot || repetition > depth + 1) continue;
-    if (repetition <= depth) ++count;
-    if (definition < depths_[depth].present) {
-      valid[count - 1] = 0;
-      ++nulls;
-    }
-    if (definition >= depths_[depth + 1].slot) ++items;
-    ends[count - 1] = items;
-  }
-  list.Added(count, nulls);
-  if (depth + 1 < lists()) StoreOffsets(end, depth + 1, list.child());
-}
-
-void ColumnDecoder::AppendList() {
-  Value list = ReadItem(0);
-  if (list.kind == ValueKind::kList) {
-    SpellAsJson(list, texts_.emplace_back());
-    list.text = texts_.back();
-  }
-  out_->Append(list);
-  texts_.clear();
-  items_.clear();
-}
-
-Value ColumnDecoder::ReadItem(size_t depth) {
-  taken_bytes_ += kItemBytes;
-  if (depth == lists()) {
-    std::string scratch;
-    Value value = NextValue(scratch);
-    if (!value.text.empty()) value.text = texts_.emplace_back(value.text);
+Value ColumnDecoder::ReadField(const Type& type, const FieldLevels& field, size_t& leaf) {
+  const size_t first = leaf;
+  LeafCursor& cursor = leaves_[first].cursor;
+  std::string scratch;
+  if (!type.is_nested()) {
+    ++leaf;
+    Value value = cursor.Next(scratch);
+    if (!value.text.empty()) value.text = arena_.Keep(std::string(value.text));
+    taken_bytes_ += value.text.size() + (field.repetition > 0 ? kItemBytes : 0);
     return value;
   }
-  if (const int16_t definition = definitions_[level_]; definition < depths_[depth + 1].slot) {
-    ++level_;
-    return definition < depths_[depth].present ? Value() : Value::List({}, {});
+  const int16_t definition = cursor.Definition();
+  std::vector<Value> items;
+  if (definition < field.present + (type.id == TypeId::kStruct ? 0 : 1)) {
+    for (const size_t end = first + CountLeaves(field); leaf < end; ++leaf) {
+      if (leaves_[leaf].cursor.Definition() != definition) cursor.ThrowDamaged("has fields that disagree");
+      leaves_[leaf].cursor.Next(scratch);
+    }
+    if (definition < field.present) return {};
+  } else if (type.id == TypeId::kStruct) {
+    for (size_t i = 0; i < type.names.size(); ++i) {
+      items.push_back(Value::Text(type.names[i]));
+      items.push_back(ReadField(type.children[i], field.children[i], leaf));
+    }
+  } else {
+    const FieldLevels& item = field.children.front();
+    do {
+      leaf = first;
+      if (type.id == TypeId::kMap) items.push_back(ReadField(type.key(), item.children.front(), leaf));
+      items.push_back(type.is_list() ? ReadField(type.element(), item, leaf)
+                                     : ReadField(type.value(), item.children.back(), leaf));
+    } while (cursor.Repeats(item.repetition));
   }
-  std::vector<Value>& items = items_.emplace_back();
-  do {
-    items.push_back(ReadItem(depth + 1));
-  } while (Fill(kWindowLevels) && std::cmp_equal(repetitions_[level_], depth + 1));
-  return Value::List(items, {});
-}
-
-Value ColumnDecoder::NextValue(std::string& scratch) {
-  const Value value = HasValue(level_++) ? values_->At(value_++, scratch) : Value();
-  taken_bytes_ += value.text.size();
-  return value;
+  return type.is_list() ? Value::List(arena_.Keep(std::move(items))) : Value::Object(arena_.Keep(std::move(items)));
 }
 
 }  // namespace penstock

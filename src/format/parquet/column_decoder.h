@@ -1,26 +1,30 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <functional>
 #include <memory>
-#include <string>
+#include <optional>
 #include <vector>
 
 #include "core/column_builder.h"
-#include "format/parquet/value_decoder.h"
+#include "format/parquet/leaf_cursor.h"
 
 namespace penstock {
 
-// Puts the rows of one column chunk together from its levels and values. Each call throws what libparquet does if the
-// chunk is damaged.
+// Puts the rows of one column together from the chunks of its leaves. Each call throws what libparquet does if a chunk
+// is damaged.
 class ColumnDecoder {
  public:
-  // `column` is what the file's summary says of it. `out` must outlive the decoder.
-  ColumnDecoder(const std::shared_ptr<parquet::ColumnReader>& reader, const Column& column, Calendar calendar,
+  struct Chunk {
+    std::shared_ptr<parquet::ColumnReader> reader;
+    Calendar calendar;
+    int64_t skip_rows;
+  };
+
+  // `column` is what the file's summary says of it. `open` gives each leaf in turn. `out` must outlive the decoder.
+  ColumnDecoder(const Column& column, const FieldLevels& levels, const std::function<Chunk()>& open,
                 ColumnBuilder& out);
 
-  // Passes over rows. There must be another after them.
-  void Skip(int64_t rows);
   // How many of the next `rows` are at hand and take about `bytes` at most. It is at least one.
   size_t Offer(size_t rows, size_t bytes);
   // Appends no more rows than were offered, and returns the bytes of their strings and list items.
@@ -28,48 +32,33 @@ class ColumnDecoder {
   void ExpectEnd();
 
  private:
-  // The definition levels at one depth of lists. The deepest is that of the values.
-  struct Depth {
-    int16_t slot = 0;     // From this level on there is something here, if only a NULL.
-    int16_t present = 0;  // From this one on it is not NULL.
+  struct Leaf {
+    LeafCursor cursor;
+    std::optional<Vector> trial;  // For a leaf among several whose values may not be plainly of their type.
+    bool in_key = false;
+    size_t levels = 0;  // Of the rows being stored.
+  };
+  struct Opening {
+    const Column& column;
+    const std::function<Chunk()>& open;
+    std::vector<int16_t> slots{0};
   };
 
-  size_t lists() const { return depths_.size() - 1; }
-  bool HasValue(size_t level) const { return definitions_[level] == depths_.back().present; }
-  bool StartsRow(size_t level) const { return lists() == 0 || repetitions_[level] == 0; }
-  size_t CountValues(size_t level, size_t end) const;
+  // Also settles which kind of timestamp each leaf is read as. `table` and `target` are null if they have another shape.
+  void OpenLeaves(Type& type, const FieldLevels& levels, const Type* table, const Type* target, bool key,
+                  Opening& opening);
 
-  // Reads the next window if this one is used up. Returns false at the chunk's end.
-  bool Fill(size_t levels);
-  void CheckRepetitions();
-  [[noreturn]] void ThrowDamaged(std::string_view what) const;
+  // Stores whole rows straight into `out`, and returns how many.
+  size_t Store(size_t rows, Vector& out);
+  bool StoreField(const FieldLevels& field, size_t& leaf, Vector& out);
+  Value ReadField(const Type& type, const FieldLevels& field, size_t& leaf);
 
-  // Stores the rows up to that level straight into `out`, or returns false.
-  bool Store(size_t end, Vector& out);
-  void StoreOffsets(size_t end, size_t depth, Vector& list) const;
-  void AppendList();
-  Value ReadItem(size_t depth);
-  Value NextValue(std::string& scratch);
-
-  std::string name_;
   Type type_;
+  FieldLevels levels_;
   ColumnBuilder* out_;
-  std::unique_ptr<ValueDecoder> values_;
-  std::vector<Depth> depths_;
-
-  std::vector<int16_t> definitions_;
-  std::vector<int16_t> repetitions_;
-  ValueDecoder::Window window_;
-  size_t window_bytes_ = 0;
-  size_t max_levels_ = 64;
-  size_t level_ = 0;
-  size_t value_ = 0;
-  int16_t last_definition_ = 0;
+  std::vector<Leaf> leaves_;
   size_t taken_bytes_ = 0;
-
-  std::vector<uint8_t> valid_;
-  std::deque<std::string> texts_;
-  std::deque<std::vector<Value>> items_;
+  ValueArena arena_;
 };
 
 }  // namespace penstock

@@ -7,17 +7,41 @@
 
 namespace penstock {
 
-ColumnEncoder::ColumnEncoder(const LeafPlan& leaf, int list_depth, PageLimits limits, PageArena& arena)
-    : values_(MakeValueEncoder(leaf)), list_depth_(list_depth), limits_(limits), arena_(&arena) {}
+namespace {
 
-void ColumnEncoder::Add(const Vector& column) {
+void AddLeafPaths(const Type& type, const LeafPath& path, std::vector<LeafPath>& paths, bool entries = false) {
+  if (!type.is_nested()) paths.emplace_back(path).type = type;
+  const bool map = type.id == TypeId::kMap;
+  for (size_t child = 0; child < type.children.size(); ++child) {
+    LeafPath inner = path;
+    const int repeats = type.id == TypeId::kStruct ? 0 : 1;
+    const bool optional = inner.steps.emplace_back(child, !map && !(entries && child == 0)).optional;
+    inner.max_repetition += repeats;
+    inner.max_definition += repeats + (optional ? 1 : 0);
+    AddLeafPaths(type.children[child], inner, paths, map);
+  }
+}
+
+}  // namespace
+
+std::vector<LeafPath> LeafPaths(const Schema& schema) {
+  std::vector<LeafPath> paths;
+  for (size_t i = 0; i < schema.columns.size(); ++i) AddLeafPaths(schema.columns[i].type, {.column = i}, paths);
+  return paths;
+}
+
+ColumnEncoder::ColumnEncoder(const LeafPlan& leaf, LeafPath path, PageLimits limits, PageArena& arena)
+    : values_(MakeValueEncoder(leaf)), path_(std::move(path)), limits_(limits), arena_(&arena) {}
+
+void ColumnEncoder::Add(const Batch& batch) {
+  const Vector& column = *batch.columns[path_.column];
   const Vector* leaf = &column;
-  if (list_depth_ == 0) {
+  if (path_.steps.empty()) {
     AddFlatLevels(column);
   } else {
-    for (size_t row = 0; row < column.size(); ++row) AddNestedLevels(column, row, 0, 0);
+    for (size_t row = 0; row < column.size(); ++row) AddNestedLevels(column, row, 0, {});
     levels_ = definitions_.size();
-    while (leaf->type().is_list()) leaf = &leaf->child();
+    for (const LeafPath::Step& step : path_.steps) leaf = &leaf->child(step.child);
   }
   values_->Add(*leaf);
   if (levels_ >= limits_.levels || values_->page_bytes() >= limits_.bytes) EndPage();
@@ -33,18 +57,24 @@ void ColumnEncoder::AddFlatLevels(const Vector& column) {
   levels_ += column.size();
 }
 
-void ColumnEncoder::AddNestedLevels(const Vector& vector, size_t row, uint8_t depth, uint8_t repetition) {
-  const bool list = depth < list_depth_;
-  if (list && vector.offsets()[row] < vector.offsets()[row + 1]) {
-    const auto inner = static_cast<uint8_t>(depth + 1);
-    for (size_t item = vector.offsets()[row]; item < vector.offsets()[row + 1]; ++item) {
-      AddNestedLevels(vector.child(), item, inner, item == vector.offsets()[row] ? repetition : inner);
+void ColumnEncoder::AddNestedLevels(const Vector& vector, size_t row, size_t step, Levels levels) {
+  const bool valid = vector.valid()[row] != 0;
+  if (valid && (step == 0 || path_.steps[step - 1].optional)) ++levels.definition;
+  if (valid && step < path_.steps.size()) {
+    const Vector& child = vector.child(path_.steps[step].child);
+    if (!vector.has_offsets()) return AddNestedLevels(child, row, step + 1, levels);
+    if (const size_t first = vector.offsets()[row], end = vector.offsets()[row + 1]; first < end) {
+      ++levels.definition;
+      ++levels.lists;
+      for (size_t item = first; item < end; ++item, levels.repetition = levels.lists) {
+        AddNestedLevels(child, item, step + 1, levels);
+      }
+      return;
     }
-    return;
   }
-  definitions_.AppendValue(static_cast<uint8_t>(2 * depth + vector.valid()[row]));
-  repetitions_.AppendValue(repetition);
-  if (list || vector.valid()[row] == 0) ++chunk_.null_count;
+  definitions_.AppendValue(levels.definition);
+  repetitions_.AppendValue(levels.repetition);
+  if (levels.definition < path_.max_definition) ++chunk_.null_count;
 }
 
 void ColumnEncoder::EncodeLevels(const Buffer& levels, int max_level) const {
@@ -63,8 +93,8 @@ void ColumnEncoder::EncodeLevels(const Buffer& levels, int max_level) const {
 void ColumnEncoder::EndPage() {
   Buffer& raw = arena_->uncompressed;
   raw.Clear();
-  if (list_depth_ > 0) EncodeLevels(repetitions_, list_depth_);
-  EncodeLevels(definitions_, 2 * list_depth_ + 1);
+  if (path_.max_repetition > 0) EncodeLevels(repetitions_, path_.max_repetition);
+  EncodeLevels(definitions_, path_.max_definition);
   const PageEncoding encoding = values_->EndPage(raw);
   const size_t offset = arena_->pages.size();
   arena_->compress(raw.view(), arena_->pages);

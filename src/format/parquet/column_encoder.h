@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/schema.h"
 #include "format/parquet/value_encoder.h"
 
 namespace penstock {
@@ -37,26 +38,47 @@ struct PageLimits {
   size_t bytes = 0;
 };
 
-// Turns one column into version 1 data pages: repetition and definition levels, then values. Every list and value is
-// optional, so the column's definition level is 1, plus 2 for each list around the value. Pages end between batches.
+// The way from a column down to one of its leaves.
+struct LeafPath {
+  struct Step {
+    size_t child = 0;
+    bool optional = true;  // All are, but a map's entries and keys.
+  };
+  size_t column = 0;
+  std::vector<Step> steps{};
+  int max_repetition = 0;
+  int max_definition = 1;
+  Type type{};
+};
+
+// In the order of the file's schema.
+std::vector<LeafPath> LeafPaths(const Schema& schema);
+
+// Turns one leaf of a column into version 1 data pages: repetition and definition levels, then values. Pages end between
+// batches.
 class ColumnEncoder {
  public:
   // `arena` must outlive it.
-  ColumnEncoder(const LeafPlan& leaf, int list_depth, PageLimits limits, PageArena& arena);
+  ColumnEncoder(const LeafPlan& leaf, LeafPath path, PageLimits limits, PageArena& arena);
 
-  void Add(const Vector& column);
+  void Add(const Batch& batch);
   // What is held outside the arena.
   size_t open_bytes() const { return values_->page_bytes() + values_->dictionary_bytes() + definitions_.size() / 8; }
   EncodedChunk EndChunk();
 
  private:
   void AddFlatLevels(const Vector& column);
-  void AddNestedLevels(const Vector& vector, size_t row, uint8_t depth, uint8_t repetition);
+  struct Levels {
+    uint8_t definition = 0;
+    uint8_t repetition = 0;
+    uint8_t lists = 0;
+  };
+  void AddNestedLevels(const Vector& vector, size_t row, size_t step, Levels levels);
   void EndPage();
   void EncodeLevels(const Buffer& levels, int max_level) const;
 
   std::unique_ptr<ValueEncoder> values_;
-  int list_depth_;
+  LeafPath path_;
   PageLimits limits_;
   PageArena* arena_;
   size_t levels_ = 0;

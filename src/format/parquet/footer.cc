@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/type_shape.h"
 #include "format/parquet/types.h"
 #include "format/parquet/writer.h"
 
@@ -36,10 +37,9 @@ void AdoptStoredSchema(const parquet::FileMetaData& metadata, FileColumns& colum
   // A tool that rewrote the file may have carried this over while it changed the columns, or the rows.
   Schema stored = Schema::FromJson(values->Get(kParquetSchemaKey).ValueOr(""));
   const auto same = [&](const Column& written, const Column& found) {
-    if (written.name != found.name || written.type.list_depth() != found.type.list_depth()) return false;
-    const TypeId leaf = written.type.leaf().id;
-    return written.type == found.type || ((leaf == TypeId::kTimestampTz || leaf == TypeId::kTimestampNanos) &&
-                                          std::ranges::contains(columns.zoneless, found.name));
+    return written.name == found.name &&
+           (written.type == found.type ||
+            (std::ranges::contains(columns.zoneless, found.name) && SameButForClocks(written.type, found.type)));
   };
   if (!std::ranges::equal(stored.columns, columns.schema.columns, same)) return;
   columns.own = metadata.created_by().starts_with("penstock ");

@@ -8,6 +8,7 @@
 #include <parquet/metadata.h>
 
 #include <algorithm>
+#include <deque>
 #include <map>
 
 #include "format/parquet/column_decoder.h"
@@ -101,36 +102,36 @@ class ParquetDecoder final : public FileDecoder {
 
  private:
   void StartColumn(int group, int64_t first_row, const Route& route) {
-    const int leaf = leaves_[route.column];
+    const parquet::schema::Node& field = *footer_.metadata->schema()->group_node()->field(static_cast<int>(route.column));
+    int leaf = leaves_[route.column];
+    const auto open = [&] { return OpenLeaf(group, leaf++, first_row); };
+    BlamingDamage(first_row == 0 ? "footer" : "data", [&] {
+      columns_.emplace_back(summary().schema.columns[route.column], LevelsOf(field), open, *route.out);
+    });
+  }
+
+  ColumnDecoder::Chunk OpenLeaf(int group, int leaf, int64_t first_row) {
+    const parquet::ColumnDescriptor* column = footer_.metadata->schema()->Column(leaf);
+    std::unique_ptr<parquet::PageReader> pages = OpenPages(*input_, *footer_.metadata, group, leaf, Properties());
+    if (!pages) pages = file_->RowGroup(group)->GetColumnPageReader(leaf);
+    // Unless there are lists, a page has a value for each row, so those before the first row need not be read. Nor
+    // may one with no values: libparquet takes it for the end of the chunk, though it writes such pages itself.
     const auto skipped = std::make_shared<int64_t>(first_row);
-    const auto reader = BlamingDamage("footer", [&] {
-      const parquet::ColumnDescriptor* column = footer_.metadata->schema()->Column(leaf);
-      std::unique_ptr<parquet::PageReader> pages = OpenPages(*input_, *footer_.metadata, group, leaf, Properties());
-      if (!pages) pages = file_->RowGroup(group)->GetColumnPageReader(leaf);
-      // Unless there are lists, a page has a value for each row, so those before the first row need not be read. Nor
-      // may one with no values: libparquet takes it for the end of the chunk, though it writes such pages itself.
-      pages->set_data_page_filter([skipped, flat = column->max_repetition_level() == 0](const auto& page) {
-        if (page.num_values > (flat ? *skipped : 0)) return false;
-        *skipped -= page.num_values;
-        return true;
-      });
-      const auto made = parquet::ColumnReader::Make(column, std::move(pages), arrow::system_memory_pool());
-      columns_.emplace_back(made, summary().schema.columns[route.column], CalendarOf(*footer_.metadata, leaf),
-                            *route.out);
-      return made;
+    pages->set_data_page_filter([skipped, flat = column->max_repetition_level() == 0](const auto& page) {
+      if (page.num_values > (flat ? *skipped : 0)) return false;
+      *skipped -= page.num_values;
+      return true;
     });
-    if (first_row == 0) return;
-    BlamingDamage("data", [&] {
-      reader->HasNext();  // Goes to the first page that is wanted.
-      columns_.back().Skip(std::exchange(*skipped, 0));
-    });
+    const auto reader = parquet::ColumnReader::Make(column, std::move(pages), arrow::system_memory_pool());
+    if (first_row > 0) reader->HasNext();  // Goes to the first page that is wanted.
+    return {reader, CalendarOf(*footer_.metadata, leaf), std::exchange(*skipped, 0)};
   }
 
   ParquetFooter footer_;
   std::vector<int> leaves_;
   InputFile* input_;  // Owned through file_.
   std::unique_ptr<parquet::ParquetFileReader> file_;
-  std::vector<ColumnDecoder> columns_;
+  std::deque<ColumnDecoder> columns_;
   int64_t rows_left_ = 0;
 };
 

@@ -7,6 +7,7 @@
 #include <array>
 #include <bit>
 #include <format>
+#include <set>
 
 #include "core/number.h"
 #include "core/text.h"
@@ -22,14 +23,26 @@ using parquet::schema::NodePtr;
 using parquet::schema::PrimitiveNode;
 using Physical = parquet::Type;
 
-NodePtr ToParquetNode(const std::string& name, const Type& type, ParquetCompat compat) {
+NodePtr ToParquetNode(const std::string& name, const Type& type, ParquetCompat compat,
+                      Repetition::type repetition = Repetition::OPTIONAL) {
   if (type.is_list()) {
     const NodePtr items =
         GroupNode::Make("list", Repetition::REPEATED, {ToParquetNode("element", type.element(), compat)});
-    return GroupNode::Make(name, Repetition::OPTIONAL, {items}, LogicalType::List());
+    return GroupNode::Make(name, repetition, {items}, LogicalType::List());
+  }
+  if (type.id == TypeId::kMap) {
+    const NodePtr key = ToParquetNode("key", type.key(), compat, Repetition::REQUIRED);
+    const NodePtr value = ToParquetNode("value", type.value(), compat);
+    const NodePtr entries = GroupNode::Make("key_value", Repetition::REPEATED, {key, value});
+    return GroupNode::Make(name, repetition, {entries}, LogicalType::Map());
+  }
+  if (type.id == TypeId::kStruct) {
+    parquet::schema::NodeVector fields;
+    for (size_t i = 0; i < type.names.size(); ++i) fields.push_back(ToParquetNode(type.names[i], type.children[i], compat));
+    return GroupNode::Make(name, repetition, fields);
   }
   const auto leaf = [&](Physical::type physical, std::shared_ptr<const LogicalType> logical, int length = -1) {
-    return PrimitiveNode::Make(name, Repetition::OPTIONAL, std::move(logical), physical, length);
+    return PrimitiveNode::Make(name, repetition, std::move(logical), physical, length);
   };
   const LeafPlan plan = PlanLeaf(type, compat);
   switch (type.id) {
@@ -71,6 +84,7 @@ struct Reading {
   std::string foreign{};  // The name of the field's own type, if penstock does not write that.
   Typing typing = Typing::kFirm;
   bool readable = true;
+  FieldLevels levels{};
 };
 
 constexpr std::string_view kInt96 = "int96";
@@ -142,24 +156,75 @@ const Node* OnlyField(const Node& node) {
   return group != nullptr && group->field_count() == 1 ? group->field(0).get() : nullptr;
 }
 
-Reading ListOf(Reading element) {
-  if (element.readable) element.type = Type::List(std::move(element.type));
+// The levels of the items of a list or map.
+FieldLevels Inside(const FieldLevels& list) {
+  const auto slot = static_cast<int16_t>(list.present + 1);
+  return {slot, slot, static_cast<int16_t>(list.repetition + 1)};
+}
+
+Reading ListOf(Reading element, FieldLevels levels) {
+  if (!element.readable) return element;
+  element.type = Type::List(std::move(element.type));
+  levels.children.push_back(std::move(element.levels));
+  element.levels = std::move(levels);
   return element;
 }
 
-// Leaves the node's own repetition aside. The older forms of lists follow the backward-compatibility rules of Parquet's
-// LogicalTypes.md.
-Reading FromNode(const Node& node, int depth) {
-  if (const auto* leaf = dynamic_cast<const PrimitiveNode*>(&node)) return FromLeaf(*leaf);
+Reading FromField(const Node& field, FieldLevels levels, int depth);
+
+Reading FromFields(const GroupNode& group, const FieldLevels& levels, int depth) {
+  Reading reading{.type = {TypeId::kStruct}, .levels = levels};
+  std::set<std::string_view> names;
+  for (int i = 0; i < group.field_count(); ++i) {
+    const std::string& name = group.field(i)->name();
+    Reading field = FromField(*group.field(i), levels, depth + 1);
+    if (!field.readable) return field;
+    if (!names.insert(name).second || !IsUtf8(name)) {
+      return {.foreign = "struct whose fields lack names of their own", .readable = false};
+    }
+    if (field.typing == Typing::kHinted) reading.typing = Typing::kHinted;
+    if (!field.foreign.empty() && reading.foreign != kInt96) reading.foreign = field.foreign;
+    reading.type.names.push_back(name);
+    reading.type.children.push_back(std::move(field.type));
+    reading.levels.children.push_back(std::move(field.levels));
+  }
+  return reading;
+}
+
+// Leaves the node's own repetition aside. The older forms of lists and maps follow the backward-compatibility rules of
+// Parquet's LogicalTypes.md.
+Reading FromNode(const Node& node, const FieldLevels& levels, int depth) {
+  if (depth > kMaxNesting) return {.foreign = std::format("type nested over {} deep", kMaxNesting), .readable = false};
+  if (const auto* leaf = dynamic_cast<const PrimitiveNode*>(&node)) {
+    Reading reading = FromLeaf(*leaf);
+    reading.levels = levels;
+    return reading;
+  }
   const LogicalType& logical = *node.logical_type();
-  const Node* items = logical.is_list() ? OnlyField(node) : nullptr;
-  if (items == nullptr || !items->is_repeated() || depth + 1 >= kMaxNesting) {
-    return {.foreign = logical.is_none() ? "struct" : NameOf(logical), .readable = false};
+  const auto& group = dynamic_cast<const GroupNode&>(node);
+  if (logical.is_none() && group.field_count() > 0) return FromFields(group, levels, depth);
+  const Node* items = logical.is_list() || logical.is_map() ? OnlyField(node) : nullptr;
+  if (items == nullptr || !items->is_repeated()) {
+    return {.foreign = logical.is_none() ? "struct with no fields" : NameOf(logical), .readable = false};
+  }
+  const auto* entry = dynamic_cast<const GroupNode*>(items);
+  if (logical.is_map() && entry != nullptr && entry->field_count() == 2) {
+    Reading map = ListOf(FromFields(*entry, Inside(levels), depth), levels);
+    if (map.readable) map.type = Type::Map(map.type.key(), map.type.value());
+    return map;
   }
   const Node* inner = OnlyField(*items);
   const bool two_levels =
       inner == nullptr || inner->is_repeated() || items->name() == "array" || items->name() == node.name() + "_tuple";
-  return ListOf(FromNode(two_levels ? *items : *inner, depth + 1));
+  return ListOf(two_levels ? FromNode(*items, Inside(levels), depth + 1) : FromField(*inner, Inside(levels), depth + 1),
+                levels);
+}
+
+// `levels` are those of what the field is in.
+Reading FromField(const Node& field, FieldLevels levels, int depth) {
+  if (field.is_repeated()) return ListOf(FromNode(field, Inside(levels), depth + 1), levels);
+  if (field.is_optional()) ++levels.present;
+  return FromNode(field, levels, depth);
 }
 
 }  // namespace
@@ -183,12 +248,14 @@ NodePtr ToParquetSchema(const Schema& schema, ParquetCompat compat) {
   return GroupNode::Make("schema", Repetition::REQUIRED, fields);
 }
 
+FieldLevels LevelsOf(const Node& column) { return FromField(column, {}, 0).levels; }
+
 FileColumns FromParquetSchema(const Node& root) {
   const auto& group = dynamic_cast<const GroupNode&>(root);
   FileColumns columns;
   for (int i = 0; i < group.field_count(); ++i) {
     const Node& field = *group.field(i);
-    const Reading reading = field.is_repeated() ? ListOf(FromNode(field, 0)) : FromNode(field, 0);
+    const Reading reading = FromField(field, {}, 0);
     columns.schema.columns.push_back({field.name(), reading.type, reading.typing, reading.foreign});
     if (!reading.readable) columns.unreadable.push_back(field.name());
     if (!reading.foreign.empty())

@@ -117,9 +117,7 @@ class BytesDecoder final : public WindowDecoder<Stored> {
                               [view = ViewOf(reader), text](const auto& raw, std::string&) {
                                 return text ? Value::Text(view(raw)) : Value::Bytes(view(raw));
                               }),
-        view_(reader),
-        // ColumnBuilder::Seal() checks strings, but not those in lists.
-        checks_utf8_(text && reader->descr()->max_repetition_level() > 0) {}
+        view_(reader) {}
 
   size_t Bytes(size_t first, size_t count) const override {
     size_t bytes = 0;
@@ -130,7 +128,7 @@ class BytesDecoder final : public WindowDecoder<Stored> {
   bool Store(size_t first, size_t count, std::span<const uint8_t> valid, Vector& out) override {
     const auto* from = this->raw() + first;
     const ViewOf view = view_;
-    if (checks_utf8_ && !std::ranges::all_of(std::span(from, count), IsUtf8, view)) return false;
+    
     const auto [ends, flags] = out.Prepare<uint32_t>(valid.size());
     char* to = out.bytes().Extend(Bytes(first, count));
     const char* const start = out.bytes().data();
@@ -147,7 +145,7 @@ class BytesDecoder final : public WindowDecoder<Stored> {
 
  private:
   ViewOf view_;
-  bool checks_utf8_;
+  
 };
 
 // For types that become text.

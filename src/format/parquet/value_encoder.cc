@@ -171,6 +171,7 @@ std::unique_ptr<ValueEncoder> MakeValueEncoder(const LeafPlan& plan) {
     case Storage::kBytes:
       return std::make_unique<AdaptiveEncoder<StringValues>>(plan);
     case Storage::kList:
+    case Storage::kStruct:
       break;
   }
   std::unreachable();

@@ -68,7 +68,7 @@ class GatheringStream final : public arrow::io::OutputStream {
 };
 
 struct FileShape {
-  Schema schema;
+  std::vector<LeafPath> leaves;
   arrow::Compression::type codec = arrow::Compression::SNAPPY;
   ParquetCompat compat = ParquetCompat::kCurrent;
   parquet::SchemaDescriptor descriptor;
@@ -82,21 +82,21 @@ class RowGroupEncoder final : public BlockEncoder {
     arena_.compress = [this](std::string_view page, Buffer& out) { Compress(page, out); };
     // A column's share holds its open page, its dictionary and the dictionary's hash table, which is several times
     // the dictionary's size.
-    const size_t share = working_bytes / shape.schema.columns.size();
+    const size_t share = working_bytes / shape.leaves.size();
     const size_t page_bytes = std::clamp<size_t>(share / 4, 4 << 10, 1 << 20);
     const PageLimits limits{.levels = std::min<size_t>(page_bytes / 2, 32768), .bytes = page_bytes};
-    for (const Column& column : shape.schema.columns) {
-      LeafPlan leaf = PlanLeaf(column.type.leaf(), shape.compat);
+    for (const LeafPath& path : shape.leaves) {
+      LeafPlan leaf = PlanLeaf(path.type, shape.compat);
       leaf.max_dictionary_bytes = std::clamp<size_t>(share / 4, 4 << 10, 1 << 20);
-      columns_.emplace_back(leaf, column.type.list_depth(), limits, arena_);
+      columns_.emplace_back(leaf, path, limits, arena_);
     }
   }
 
   void Add(const Batch& batch) override {
     open_bytes_ = 0;
-    for (size_t i = 0; i < columns_.size(); ++i) {
-      columns_[i].Add(*batch.columns[i]);
-      open_bytes_ += columns_[i].open_bytes();
+    for (ColumnEncoder& column : columns_) {
+      column.Add(batch);
+      open_bytes_ += column.open_bytes();
     }
     rows_ += static_cast<int64_t>(batch.rows());
   }
@@ -183,7 +183,7 @@ class ParquetFileEncoder final : public FileEncoder {
 
   int64_t BytesWith(const BlockEncoder& block) const override {
     constexpr size_t kFooterBytesPerChunk = 300;
-    const size_t chunks = chunks_written_ + 2 * shape_->schema.columns.size();  // The schema counts as a row group.
+    const size_t chunks = chunks_written_ + 2 * shape_->leaves.size();  // The schema counts as a row group.
     return bytes_written() + static_cast<int64_t>(block.bytes() + block.bytes() / 100 + chunks * kFooterBytesPerChunk);
   }
 
@@ -223,7 +223,7 @@ class ParquetFileEncoder final : public FileEncoder {
 class ParquetLayout final : public Layout {
  public:
   ParquetLayout(const Schema& schema, arrow::Compression::type codec, ParquetCompat compat) {
-    shape_.schema = schema;
+    shape_.leaves = LeafPaths(schema);
     shape_.codec = codec;
     shape_.compat = compat;
     shape_.descriptor.Init(ToParquetSchema(schema, compat));

@@ -112,7 +112,7 @@ FormatSettings SettingsOf(const TextDialect& dialect) {
 char HiveSeparator(int depth) {
   constexpr int kLevels = 7;
   if (depth < kLevels) return static_cast<char>(2 + depth);
-  throw Error(ErrorKind::kData, std::format("Hive text holds arrays only {} deep", kLevels));
+  throw Error(ErrorKind::kData, std::format("Hive text holds nested values only {} deep, a map counting twice", kLevels));
 }
 
 }  // namespace penstock

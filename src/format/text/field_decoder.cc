@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <format>
-#include <nlohmann/json.hpp>
 
+#include "core/json.h"
 #include "core/text.h"
 #include "format/text/plain_values.h"
 
@@ -162,8 +162,8 @@ void FieldDecoder::Append(const char* text, Cell cell, ColumnBuilder& out) {
   const std::string_view field(text + cell.start, cell.size);
 
   const Type& type = out.vector().type();
-  if (type.is_list() && dialect_->spelling == Spelling::kHive) {
-    out.Append(InterpretHiveList(field, type, 0));
+  if (type.is_nested() && dialect_->spelling == Spelling::kHive) {
+    out.Append(InterpretHiveNested(field, type, 0));
   } else if (out.direct() != nullptr || column_->typing != Typing::kUnknown) {
     out.Append(Interpret(Unescape(field), type));
   } else {
@@ -173,7 +173,7 @@ void FieldDecoder::Append(const char* text, Cell cell, ColumnBuilder& out) {
     out.Append(number.Spell(kept_text_.emplace_back()) == plain ? number : Value::Text(plain));
   }
   kept_text_.clear();
-  kept_items_.clear();
+  arena_.Clear();
 }
 
 std::string_view FieldDecoder::Unescape(std::string_view text) {
@@ -199,10 +199,10 @@ Value FieldDecoder::Interpret(std::string_view text, const Type& type) {
   if (type.id == TypeId::kBinary) return InterpretBytes(text);
   // No number or date is spelled so, and those who quote every field write NULL so.
   if (Trim(text).empty() && (fixed_ || text.empty())) return {};
-  if (type.is_list()) {
-    std::string_view rest = text;
-    const std::optional<Value> list = TakeJson(rest, type);
-    return list && Trim(rest).empty() ? Value::List(list->items, text) : Value::Text(text);
+  if (type.is_nested()) {
+    Value nested = ParseJson(text, type, arena_).value_or(Value::Text(text));
+    nested.text = text;
+    return nested;
   }
   if (type.is_temporal()) return InterpretTime(text, type);
   if (type.id == TypeId::kBoolean) {
@@ -255,14 +255,14 @@ Value FieldDecoder::InterpretTime(std::string_view text, const Type& type) {
   if (iso.text.empty()) return Value::Text(text);
   // Hive's text has no zones, so an instant is there as in UTC.
   const bool instant =
-      dialect_->spelling == Spelling::kHive && type.id == TypeId::kTimestampTz && column_->type == type;
+      dialect_->spelling == Spelling::kHive && type.id == TypeId::kTimestampTz && column_->type.Holds(type.id);
   if (instant && !ParseDateTime(iso.text).value_or(DateTime()).utc_offset_seconds) iso.text += 'Z';
   return Value::Text(Keep(std::move(iso.text)));
 }
 
 Value FieldDecoder::InterpretBytes(std::string_view text) {
   // Text that is cast to bytes, or has widened to them, is its own bytes.
-  if (column_->type.leaf().id != TypeId::kBinary && (column_->cast || !fixed_)) return Value::Bytes(text);
+  if (!column_->type.Holds(TypeId::kBinary) && (column_->cast || !fixed_)) return Value::Bytes(text);
   const bool prefixed = text.starts_with("\\x") || text.starts_with("0x");
   std::optional<std::string> bytes;
   if (dialect_->spelling == Spelling::kHive) {
@@ -277,52 +277,43 @@ Value FieldDecoder::InterpretBytes(std::string_view text) {
               std::format("column {} holds {}, which is not hexadecimal", column_->name, Excerpt(text)));
 }
 
-Value FieldDecoder::InterpretHiveList(std::string_view text, const Type& type, int depth) {
-  if (depth > 0 && text == dialect_->null) return {};
-  if (!type.is_list()) return Interpret(Unescape(text), type);
-  std::vector<Value> items;
+// The last of the `most` parts takes the rest.
+std::vector<std::string_view> FieldDecoder::SplitHiveNested(std::string_view text, int depth, size_t most) const {
+  std::vector<std::string_view> parts;
   const char separator = HiveSeparator(depth);
-  for (size_t start = 0, at = 0; !text.empty() && at <= text.size(); ++at) {
-    if (at == text.size() || text[at] == separator) {
-      items.push_back(InterpretHiveList(text.substr(start, at - start), type.element(), depth + 1));
+  size_t start = 0;
+  for (size_t at = 0; at < text.size() && parts.size() + 1 < most; ++at) {
+    if (text[at] == separator) {
+      parts.push_back(text.substr(start, at - start));
       start = at + 1;
-    } else if (text[at] == dialect_->escape && text[at] != '\0' && at + 1 < text.size()) {
+    } else if (text[at] == dialect_->escape && text[at] != '\0') {
       ++at;
     }
   }
-  return Value::List(kept_items_.emplace_back(std::move(items)), text);
+  parts.push_back(text.substr(start));
+  return parts;
 }
 
-// Numbers stay text until their type is known, which no JSON library's tree would let them.
-std::optional<Value> FieldDecoder::TakeJson(std::string_view& text, const Type& type) {
-  const auto take = [&](std::string_view token) {
-    text = Trim(text);
-    if (!text.starts_with(token)) return false;
-    text.remove_prefix(token.size());
-    return true;
-  };
-  if (take("null")) return Value();
-  if (type.is_list()) {
-    if (!take("[")) return std::nullopt;
-    std::vector<Value> items;
-    while (!take("]")) {
-      const std::optional<Value> item = items.empty() || take(",") ? TakeJson(text, type.element()) : std::nullopt;
-      if (!item) return std::nullopt;
-      items.push_back(*item);
+Value FieldDecoder::InterpretHiveNested(std::string_view text, const Type& type, int depth) {
+  if (depth > 0 && text == dialect_->null) return {};
+  if (!type.is_nested()) return Interpret(Unescape(text), type);
+  std::vector<Value> items;
+  std::vector<std::string_view> parts;
+  if (!text.empty() || type.id == TypeId::kStruct) parts = SplitHiveNested(text, depth, SIZE_MAX);
+  if (type.id == TypeId::kStruct && parts.size() > type.names.size()) return Value::Text(text);
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (type.is_list()) {
+      items.push_back(InterpretHiveNested(parts[i], type.element(), depth + 1));
+    } else if (type.id == TypeId::kStruct) {
+      items.push_back(Value::Text(type.names[i]));
+      items.push_back(InterpretHiveNested(parts[i], type.children[i], depth + 1));
+    } else {
+      const std::vector<std::string_view> entry = SplitHiveNested(parts[i], depth + 1, 2);
+      items.push_back(InterpretHiveNested(entry.front(), type.key(), depth + 2));
+      items.push_back(entry.size() > 1 ? InterpretHiveNested(entry.back(), type.value(), depth + 2) : Value());
     }
-    return Value::List(kept_items_.emplace_back(std::move(items)), "");
   }
-  size_t end = std::min(text.find_first_of(",]"), text.size());
-  if (text.starts_with('"')) {
-    for (end = 1; end < text.size() && text[end] != '"';) end += text[end] == '\\' ? 2 : 1;
-    end = std::min(end + 1, text.size());
-  }
-  const std::string_view token = text.substr(0, end);
-  text.remove_prefix(end);
-  if (token.empty()) return std::nullopt;
-  if (!token.starts_with('"')) return Interpret(Trim(token), type);
-  const auto string = nlohmann::json::parse(token, nullptr, false);
-  return string.is_string() ? std::optional(Interpret(Keep(string), type)) : std::nullopt;
+  return (type.is_list() ? Value::List : Value::Object)(arena_.Keep(std::move(items)), {});
 }
 
 }  // namespace penstock

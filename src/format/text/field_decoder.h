@@ -45,8 +45,8 @@ class FieldDecoder {
   Value InterpretNumber(std::string_view text, const Type& type);
   Value InterpretTime(std::string_view text, const Type& type);
   Value InterpretBytes(std::string_view text);
-  Value InterpretHiveList(std::string_view text, const Type& type, int depth);
-  std::optional<Value> TakeJson(std::string_view& text, const Type& type);
+  std::vector<std::string_view> SplitHiveNested(std::string_view text, int depth, size_t most) const;
+  Value InterpretHiveNested(std::string_view text, const Type& type, int depth);
   std::string_view Unescape(std::string_view text);
   std::string_view Keep(std::string text) { return kept_text_.emplace_back(std::move(text)); }
 
@@ -56,7 +56,7 @@ class FieldDecoder {
   bool fixed_ = false;
   // What the value being appended points to.
   std::deque<std::string> kept_text_;
-  std::deque<std::vector<Value>> kept_items_;
+  ValueArena arena_;
 };
 
 }  // namespace penstock

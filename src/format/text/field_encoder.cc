@@ -27,7 +27,7 @@ FieldEncoder::FieldEncoder(const TextDialect& dialect, const Schema& schema, siz
               '\r',      or_else(dialect.escape),    dialect.field_by_field() ? dialect.quote : or_else(dialect.quote)};
   const Type& type = schema.columns[column].type;
   const bool null_like_value = !dialect.null.empty() && dialect.null.find_first_not_of(kInScalars) == std::string::npos;
-  plain_scalars_ = type.storage() < Storage::kBytes && !null_like_value &&
+  plain_scalars_ = type.storage() < Storage::kStruct && !null_like_value &&
                    std::ranges::none_of(special_, [](char c) { return kInScalars.contains(c); });
   plain_strings_ =
       type.id == TypeId::kString && !(first_ && last_) && schema.columns[column].source_type != "uniqueidentifier";
@@ -101,26 +101,28 @@ void FieldEncoder::EncodeText(std::string_view text, Buffer& out) const {
   out.EndAt(to);
 }
 
-void FieldEncoder::EncodeHiveList(const Vector& values, size_t row, int depth, Buffer& out) const {
+void FieldEncoder::EncodeHiveNested(const Vector& values, size_t row, int depth, Buffer& out) const {
   if (values.valid()[row] == 0) return out.Append(dialect_->null);
-  if (!values.type().is_list()) return Escape(speller_.Spell(values, row), kHiveSeparators, out);
+  if (!values.type().is_nested()) return Escape(speller_.Spell(values, row), kHiveSeparators, out);
   const size_t start = out.size();
-  const size_t first = values.offsets()[row];
-  const size_t end = values.offsets()[row + 1];
+  // A map's entry is written as a struct of two fields is.
+  const bool fields = values.type().id == TypeId::kStruct;
+  const size_t first = fields ? 0 : values.offsets()[row];
+  const size_t end = fields ? values.children().size() : values.offsets()[row + 1];
   for (size_t item = first; item < end; ++item) {
     if (item > first) out.AppendValue(HiveSeparator(depth));
-    EncodeHiveList(values.child(), item, depth + 1, out);
+    EncodeHiveNested(values.child(fields ? item : 0), fields ? row : item, depth + 1, out);
   }
   const std::string_view field = out.view().substr(start);
   if (field == dialect_->null) Refuse(values.Format(row), "would be read as NULL");
-  if (field.empty() && end > first) Refuse(values.Format(row), "would be read as an empty array");
+  if (field.empty() && end > first && !fields) Refuse(values.Format(row), "would be read as an empty array");
 }
 
 void FieldEncoder::Encode(const Vector& values, size_t row, Buffer& out) const {
   if (plain_strings_) return EncodeText(values.StringAt(row), out);
-  if (!values.type().is_list()) return EncodeText(speller_.Spell(values, row), out);
-  if (dialect_->spelling == Spelling::kHive) return EncodeHiveList(values, row, 0, out);
-  EncodeText(speller_.SpellJson(values, row), out);
+  if (!values.type().is_nested()) return EncodeText(speller_.Spell(values, row), out);
+  if (dialect_->spelling == Spelling::kHive) return EncodeHiveNested(values, row, 0, out);
+  EncodeText(values.Format(row), out);
 }
 
 }  // namespace penstock

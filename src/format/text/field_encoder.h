@@ -26,7 +26,7 @@ class FieldEncoder {
   void EncodeText(std::string_view text, Buffer& out) const;
 
  private:
-  void EncodeHiveList(const Vector& values, size_t row, int depth, Buffer& out) const;
+  void EncodeHiveNested(const Vector& values, size_t row, int depth, Buffer& out) const;
   // `more` are bytes that need care beside the dialect's own.
   void Escape(std::string_view text, std::string_view more, Buffer& out) const;
   bool Splits(std::string_view text) const;

@@ -86,7 +86,7 @@ class TextDecoder final : public FileDecoder {
     const CellColumn cell = Cells(routes_[route].column, row, 1);
     const Column& column = trial.source();
     const std::string_view text = rows_->TextOf(cell[0]);
-    const bool as_bytes = trial.has_target() && trial.vector().type().leaf().id == TypeId::kBinary;
+    const bool as_bytes = trial.has_target() && trial.vector().type().Holds(TypeId::kBinary);
     if (!as_bytes && trial.rules().unfit != UnfitRule::kNull && !IsUtf8(text)) {
       return Error(ErrorKind::kData, std::format("column {} holds {}, which is not UTF-8", column.name, Excerpt(text)))
           .WithHint("name the file's encoding with --from-encoding, such as windows-1252, or cp850 for bcp's default");

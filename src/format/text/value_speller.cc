@@ -6,7 +6,6 @@
 #include <array>
 #include <cmath>
 #include <format>
-#include <nlohmann/json.hpp>
 
 #include "core/number.h"
 #include "core/text.h"
@@ -194,21 +193,6 @@ std::string ValueSpeller::Spell(const Vector& values, size_t row) const {
   }
   if (upper_case_ || (spelling_ == Spelling::kBcp && values.type().id == TypeId::kBinary)) ToUpper(text);
   return text;
-}
-
-std::string ValueSpeller::SpellJson(const Vector& values, size_t row) const {
-  if (values.valid()[row] == 0) return "null";
-  if (values.type().is_list()) {
-    std::vector<std::string> items;
-    for (size_t i = values.offsets()[row]; i < values.offsets()[row + 1]; ++i)
-      items.push_back(SpellJson(values.child(), i));
-    return '[' + Join(items, ",") + ']';
-  }
-  const bool bytes = values.storage() == Storage::kBytes;
-  const std::string text = bytes ? Spell(values, row) : values.Format(row);
-  const bool bare =
-      !bytes && !values.type().is_temporal() && (IsDigit(text.back()) || values.type().id == TypeId::kBoolean);
-  return bare ? text : nlohmann::json(text).dump();
 }
 
 }  // namespace penstock

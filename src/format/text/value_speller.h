@@ -18,11 +18,11 @@ class ValueSpeller {
   // `sql_dialect` is that of the column's `source_type`.
   ValueSpeller(Spelling spelling, const Column& column, const std::string& sql_dialect);
 
-  // For a type that is neither bytes nor a list. Returns the end.
+  // For a type that is neither bytes nor nested. Returns the end.
   char* SpellScalar(const Vector& values, size_t row, char* to) const;
-  // For any type but a list.
+  // For any type that is not nested.
   std::string Spell(const Vector& values, size_t row) const;
-  std::string SpellJson(const Vector& values, size_t row) const;
+  
 
  private:
   char* SpellDecimal(Int128 scaled, int scale, char* to) const;
