@@ -21,6 +21,7 @@ find_package(PostgreSQL REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
 find_package(simdutf CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
 find_path(MARIADB_INCLUDE_DIR mariadb_version.h PATH_SUFFIXES mariadb REQUIRED)
 find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
 find_path(FREETDS_INCLUDE_DIR sybdb.h REQUIRED)
@@ -65,6 +66,7 @@ penstock_library(db/sqlserver penstock_db penstock_db_load ${FREETDS_LIBRARY} Ic
 target_include_directories(penstock_db_sqlserver SYSTEM PRIVATE ${FREETDS_INCLUDE_DIR})
 penstock_library(format/ddl penstock_core)
 penstock_library(format/common penstock_core Arrow::arrow_shared Iconv::Iconv)
+penstock_library(format/avro penstock_format_common PkgConfig::xxhash ZLIB::ZLIB)
 penstock_library(format/parquet penstock_format_common Parquet::parquet_shared PkgConfig::xxhash)
 penstock_library(format/text penstock_format_common hwy::hwy)
 penstock_library(store penstock_core)
@@ -77,7 +79,7 @@ penstock_library(address penstock_db yaml-cpp::yaml-cpp)
 penstock_library(cli penstock_store_any penstock_address penstock_engine penstock_lake penstock_format_parquet penstock_format_text
                  penstock_db_postgres
                  penstock_db_sqlite penstock_db_mysql penstock_db_odbc penstock_db_sqlserver penstock_format_ddl
-                 CLI11::CLI11)
+                 penstock_format_avro CLI11::CLI11)
 
 add_executable(penstock src/cli/main.cc)
 target_link_libraries(penstock PRIVATE penstock_cli)

@@ -9,6 +9,7 @@
 
 #include "cli/schema_file.h"
 #include "core/text.h"
+#include "format/avro/avro.h"
 #include "format/common/file_names.h"
 #include "format/parquet/parquet.h"
 #include "format/text/text.h"
@@ -29,6 +30,7 @@ struct KnownFormat {
 const std::vector<KnownFormat>& KnownFormats() {
   static const std::vector<KnownFormat> kFormats = {
       {"parquet", MakeParquetFormat, "PAR1", true},
+      {"avro", MakeAvroFormat, "Obj\x01", true},
       {"csv", MakeTextFormat},
       {"tsv", MakeTextFormat},
       {"hive", MakeTextFormat},
@@ -158,8 +160,8 @@ std::shared_ptr<const Format> DestinationFormat(const Arguments& arguments, Stor
     const auto typed = arguments.settings.find("compression");
     const bool compressed = kind->compression != Compression::kNone;
     if (((marked || MarksFiles(kind->format)) && !EqualsIgnoringCase(options.name, kind->format)) ||
-        (marked && compressed) || (!marked && typed != arguments.settings.end() &&
-         CompressionNamed(typed->second) != kind->compression)) {
+        (marked && compressed) ||
+        (!marked && typed != arguments.settings.end() && CompressionNamed(typed->second) != kind->compression)) {
       throw Error(ErrorKind::kUsage, std::format("the name {} would mislead the file's readers", path))
           .WithHint("end it as its --format and --compression are written, as in .parquet or .csv.gz");
     }

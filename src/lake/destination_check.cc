@@ -15,6 +15,9 @@ namespace {
       .WithHint("give the table a directory of its own, or move that away");
 }
 
+// Unlike text, whose dialect and types are only guessed and noted.
+bool DescribesItself(const FileSummary& file) { return file.counted || (!file.notes && !file.guessed); }
+
 ExistingTable FromState(Store& store, const std::string& table, const TableState& state, const Format& format) {
   if (const FormatSettings settings = format.settings(); state.format != format.name() || state.settings != settings) {
     const auto options = [&](std::string_view name, const FormatSettings& own, const FormatSettings& other) {
@@ -45,7 +48,7 @@ ExistingTable FromState(Store& store, const std::string& table, const TableState
 ExistingTable InferTable(Store& store, const std::string& table, const TableListing& listing, const Format& format) {
   FileSummary first = InspectFile(store, JoinPath(table, listing.files.front().path), format);
   // Its settings would be recorded for the files that are there too, and could change what they are read as.
-  if (!first.counted) {
+  if (!DescribesItself(first)) {
     throw Error(ErrorKind::kDestination, table + " holds text that penstock did not write, so its dialect is not known")
         .WithHint("copy it into a new directory first, and add to that");
   }
@@ -116,8 +119,8 @@ void CheckOwnData(Store& store, const std::string& table, const std::string& fil
   const bool by_hadoop = name.starts_with("part-") || name.find_first_not_of("0123456789") == 6;
   const bool same =
       found.size() == wanted.size() && (summary.schema.by_position ? by_hadoop : shared == std::ssize(found));
-  const bool fits = summary.counted ? shared >= std::min(std::ssize(found), std::ssize(wanted))
-                                    : same || (found.empty() && by_hadoop);
+  const bool fits = DescribesItself(summary) ? shared >= std::min(std::ssize(found), std::ssize(wanted))
+                                             : same || (found.empty() && by_hadoop);
   if (!fits) RefuseStranger(table, file, "has another table's columns");
 }
 
