@@ -15,8 +15,28 @@ class FileReader final : public Reader {
 
   void Read(const Split& split, BatchBuilder& out) override {
     const auto has_split = [&](const FileScan& scan) { return scan.parts.contains(split.statement); };
-    if (!has_split(*scan_)) scan_ = &*std::ranges::find_if(*scans_, has_split);
+    if (!has_split(*scan_)) {
+      scan_ = &*std::ranges::find_if(*scans_, has_split);
+      filtered_.reset();
+    }
     const FileScan::Part& part = scan_->parts.at(split.statement);
+    const std::vector<size_t> all{std::from_range, std::views::iota(size_t{0}, scan_->merged.schema.columns.size())};
+    if (!scan_->filter) return ReadPart(part, all, out);
+    const auto read_ahead = [&](size_t piece, const std::vector<size_t>& columns, BatchBuilder& rows) {
+      FileReader other(*scans_, *cancel_);
+      other.scan_ = scan_;
+      other.ReadPart(std::next(scan_->parts.begin(), static_cast<ptrdiff_t>(piece))->second, columns, rows);
+    };
+    const RowFilter::Typed& typed = scan_->filter->Settle(out, scan_->parts.size(), read_ahead);
+    if (!filtered_) filtered_ = MakeFilteredRows(*scan_->filter);
+    filtered_->Read(typed, [&](BatchBuilder& rows) { ReadPart(part, all, rows); }, out);
+    // A limit may have stopped the decoder anywhere.
+    if (scan_->filter->selection().limit) open_ = nullptr;
+  }
+
+ private:
+  // `columns` says which of the scan's each of the builder's is.
+  void ReadPart(const FileScan::Part& part, const std::vector<size_t>& columns, BatchBuilder& out) {
     const FileSet& set = scan_->set;
     int64_t left = part.rows;
     int64_t to_skip = part.skipped_rows;
@@ -25,7 +45,7 @@ class FileReader final : public Reader {
       const FileSet::File& file = set.files[number];
       NamingFile(file.path, [&] {
         if (&file != open_) Open(file);
-        Bind(file, out);
+        Bind(file, columns, out);
       });
       const size_t end = set.counted || part.to_the_end ? file.blocks.size() : part.first_block + 1;
       for (size_t block = part.first_block; block < end && left > 0; ++block) {
@@ -38,8 +58,7 @@ class FileReader final : public Reader {
     }
   }
 
- private:
-  void Open(const FileSet::File& file) {
+ void Open(const FileSet::File& file) {
     decoder_.reset();
     if (!file.store->Stat(file.path)) ThrowChanged("has gone");
     decoder_ = file.format->MakeDecoder(file.store->Open(file.path), file.notes);
@@ -52,14 +71,14 @@ class FileReader final : public Reader {
         .WithHint("copy again when its writer has finished");
   }
 
-  void Bind(const FileSet::File& file, BatchBuilder& out) {
+  void Bind(const FileSet::File& file, const std::vector<size_t>& columns, BatchBuilder& out) {
     routes_.clear();
     constants_.clear();
     for (size_t i = 0; i < out.columns().size(); ++i) {
-      if (const std::optional<size_t>& place = scan_->merged.places[file.shape][i]) {
+      if (const std::optional<size_t>& place = scan_->merged.places[file.shape][columns[i]]) {
         routes_.push_back({*place, &out.columns()[i]});
       } else {
-        const PartitionName* partition = file.FindPartition(scan_->merged.schema.columns[i].name);
+        const PartitionName* partition = file.FindPartition(scan_->merged.schema.columns[columns[i]].name);
         constants_.emplace_back(partition != nullptr ? partition->value : std::nullopt, out.columns()[i]);
       }
     }
@@ -92,6 +111,7 @@ class FileReader final : public Reader {
   std::unique_ptr<FileDecoder> decoder_;
   std::vector<FileDecoder::Route> routes_;
   std::vector<ConstantColumn> constants_;
+  std::unique_ptr<FilteredRows> filtered_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "core/source.h"
 #include "lake/merged_schema.h"
+#include "lake/row_filter.h"
 
 namespace penstock {
 
@@ -23,6 +24,7 @@ struct FileScan {
 
   FileSet set;
   MergedSchema merged;
+  std::unique_ptr<RowFilter> filter;  // Null if every row is wanted as it is.
   std::map<std::string, Part> parts;  // By the statement of their split.
 };
 

@@ -126,6 +126,12 @@ class Search {
 
 }  // namespace
 
+const PartitionName* FoundFile::FindPartition(const std::string& key) const {
+  const auto found =
+      std::ranges::find_if(partition, [&](const PartitionName& name) { return EqualsIgnoringCase(name.key, key); });
+  return found == partition.end() ? nullptr : &*found;
+}
+
 std::vector<std::string> FoundFiles::PartitionKeys() const {
   if (state) return state->partition_by;
   std::vector<std::string> keys;

@@ -18,6 +18,9 @@ struct FoundFile {
   // FindFiles() leaves these to its caller.
   std::shared_ptr<Store> store{};
   std::shared_ptr<const Format> format{};
+
+  // The directory above it that has this key, or null.
+  const PartitionName* FindPartition(const std::string& key) const;
 };
 
 // The data files that a path stands for. A file's table is the nearest directory above it that is not a partition.

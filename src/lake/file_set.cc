@@ -21,12 +21,6 @@ void Add(const FoundFile& file, FileSummary summary, FileSet& set) {
 
 }  // namespace
 
-const PartitionName* FileSet::File::FindPartition(const std::string& key) const {
-  const auto found =
-      std::ranges::find_if(partition, [&](const PartitionName& name) { return EqualsIgnoringCase(name.key, key); });
-  return found == partition.end() ? nullptr : &*found;
-}
-
 FileSet InspectFiles(const std::vector<FoundFile>& files, const CancelToken& cancel) {
   // The summaries of all files at once could take more memory than their rows do.
   constexpr size_t kFilesAtOnce = 256;

@@ -19,8 +19,7 @@ struct FileSet {
     std::shared_ptr<FileNotes> notes{};
     bool counted = true;
 
-    // The directory above it that has this key, or null.
-    const PartitionName* FindPartition(const std::string& key) const;
+    
   };
   // Columns that some files have in common.
   struct Shape : FileColumns {

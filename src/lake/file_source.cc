@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
-#include <limits>
+
 #include <map>
 
 #include "core/parallel.h"
@@ -11,6 +11,7 @@
 #include "core/text.h"
 #include "lake/describe.h"
 #include "lake/file_reader.h"
+#include "lake/partition_pruning.h"
 #include "lake/table_family.h"
 #include "store/pipe_store.h"
 
@@ -31,14 +32,12 @@ FileSummary::Block Together(const FileSummary::Block& a, const FileSummary::Bloc
           .bytes = a.bytes + std::min(b.bytes, INT64_MAX - a.bytes)};
 }
 
-void RefuseSql(const Selection& selection) {
-  const auto refuse = [](bool given, std::string_view what, std::string hint) {
-    if (!given) return;
-    throw Error(ErrorKind::kUsage, std::format("{} is for databases, and the source is files", what))
-        .WithHint(std::move(hint));
-  };
-  refuse(!selection.where.empty(), "--where", "a glob chooses partitions, as in 'orders/year=202[45]'");
-  refuse(!selection.expressions.empty(), "--partition-by NAME=SQL", "partition by a column that the files have");
+std::set<std::string> GuessedColumns(const FileSet& set) {
+  std::set<std::string> names;
+  for (const FileSet::Shape& shape : set.shapes) {
+    if (shape.guessed) names.insert_range(shape.schema.names());
+  }
+  return names;
 }
 
 // Goes by a path alone.
@@ -93,7 +92,7 @@ class FileSource final : public Source {
   SourcePlan Plan(const std::vector<Selection>& selections, const ReadOptions& options) override {
     SourcePlan plan{.workers = options.Workers(std::min(UsableCores(), 16)),
                     .moment = "the files as they were at the start"};
-    for (const Selection& selection : selections) plan.tables.push_back(PlanTable(selection, plan.workers));
+    for (const Selection& selection : selections) plan.tables.push_back(PlanTable(selection, options.zone, plan.workers));
     plan.FitWorkers();
     FitMemory(plan);
     return plan;
@@ -104,25 +103,41 @@ class FileSource final : public Source {
   }
 
  private:
-  ReadPlan PlanTable(const Selection& selection, int workers) {
-    RefuseSql(selection);
+  ReadPlan PlanTable(Selection selection, const TimeZone& zone, int workers) {
     const auto [path, name, found] = finder_->Find(selection);
+    Pruned pruned = PrunePartitions(found, selection.where, zone);
+    const auto files = std::ssize(pruned.files);
+    selection.where = pruned.where;
+    if (files == 0) selection.limit = 0;
+    // One that is left out still tells the columns.
+    if (files == 0 && !found.defined) pruned.files.push_back(found.files.front());
     FileScan& scan = scans_.emplace_back();
-    scan.set = InspectFiles(found.files, *cancel_);
+    scan.set = InspectFiles(pruned.files, *cancel_);
     const auto blank = [](const FileColumns& shape) { return shape.schema.columns.empty(); };
     if (!found.defined && std::ranges::all_of(scan.set.shapes, blank)) {
       throw Error(ErrorKind::kSource, path + " is empty, so its columns are not known")
           .WithHint("--from-schema gives them");
     }
-    scan.merged = MergeSchemas(scan.set, found, selection.columns);
+    if (!selection.where.empty() || !selection.expressions.empty()) scan.filter = std::make_unique<RowFilter>(selection, zone);
+    scan.merged = MergeSchemas(scan.set, found, scan.filter ? scan.filter->Needs(ColumnNames(scan.set, found)) : selection.columns);
     ReadPlan plan{.name = path, .schema = scan.merged.schema, .warnings = found.warnings, .table = name};
-    if (scan.set.counted) {
-      CutIntoSplits(scan, selection.limit.value_or(std::numeric_limits<int64_t>::max()), workers, plan);
+    if (scan.filter) plan.schema = scan.filter->Plan(plan.schema, GuessedColumns(scan.set));
+    if (!selection.where.empty() && selection.limit > 0) {
+      CutIntoBlocks(scan, INT64_MAX, plan);  // The filter stops it.
+    } else if (scan.set.counted) {
+      CutIntoSplits(scan, selection.limit.value_or(INT64_MAX), workers, plan);
     } else {
       CutIntoBlocks(scan, selection.limit, plan);
     }
+    if (!selection.where.empty()) {
+      plan.estimated_rows.reset();
+      for (Split& split : plan.splits) {
+        split.locate = [place = split.label.empty() ? path : split.label](int64_t) { return "a chosen row of " + place; };
+      }
+    }
     plan.method = std::format(
-        "from {}{}{}, in {}", FormatCount(std::ssize(found.files), "file"), scan.set.descriptions.empty() ? "" : " ",
+        "from {}{}{}{}, in {}", files < std::ssize(found.files) ? FormatCount(files) + " of " : "",
+        FormatCount(std::ssize(found.files), "file"), scan.set.descriptions.empty() ? "" : " ",
         Join({std::from_range, scan.set.descriptions}, " or "), FormatCount(std::ssize(plan.splits), "piece"));
     if (!selection.split_by.empty())
       plan.warnings.emplace_back("--split-by was not used, because files split by themselves");

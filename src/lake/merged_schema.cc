@@ -37,9 +37,9 @@ Places MatchNames(const FileSet::Shape& shape, std::vector<std::string>& names) 
 }
 
 // The first type in which every value is spelled as its directory spells it, so that 007 stays text.
-Column InferPartitionColumn(const std::string& name, const FileSet& set) {
+Column InferPartitionColumn(const std::string& name, const FoundFiles& found) {
   std::set<std::string_view> values;
-  for (const FileSet::File& file : set.files) {
+  for (const FoundFile& file : found.files) {
     if (const PartitionName* partition = file.FindPartition(name); partition != nullptr && partition->value) {
       values.insert(*partition->value);
     }
@@ -120,6 +120,7 @@ class SchemaMerger {
  public:
   SchemaMerger(const FileSet& set, const FoundFiles& found)
       : set_(&set),
+        found_(&found),
         stored_(found.state ? &found.state->schema : nullptr),
         all_own_(std::ranges::all_of(set.shapes, &FileColumns::own)),
         dialect_(stored_ != nullptr ? stored_->dialect : set.shapes.front().schema.dialect) {
@@ -189,7 +190,7 @@ class SchemaMerger {
       merger.Add(shape, shape.schema.columns[*place]);
       foreign_dialect |= shape.schema.dialect != dialect_;
     }
-    if (!merger.column && stored == nullptr) return InferPartitionColumn(name, *set_);
+    if (!merger.column && stored == nullptr) return InferPartitionColumn(name, *found_);
     Column column = merger.column ? *merger.column : *stored;
     column.name = name;
     if (stored != nullptr && Yields(column, merger.zoneless, stored->type)) {
@@ -214,6 +215,7 @@ class SchemaMerger {
   }
 
   const FileSet* set_;
+  const FoundFiles* found_;
   const Schema* stored_;
   bool all_own_;
   std::string dialect_;
@@ -244,6 +246,19 @@ MergedSchema AsDefined(const FileSet& set, const FileColumns& defined, const std
 }
 
 }  // namespace
+
+Column PartitionColumnOf(const FoundFiles& found, const std::string& key) {
+  const Schema* const known = found.defined ? &found.defined->schema : (found.state ? &found.state->schema : nullptr);
+  const std::optional<size_t> position = known != nullptr ? FindName(key, known->names()) : std::nullopt;
+  return position ? known->columns[*position] : InferPartitionColumn(key, found);
+}
+
+std::vector<std::string> ColumnNames(const FileSet& set, const FoundFiles& found) {
+  if (found.defined) return found.defined->schema.names();
+  std::vector<std::string> names = found.state ? found.state->schema.names() : found.PartitionKeys();
+  for (const FileSet::Shape& shape : set.shapes) MatchNames(shape, names);
+  return names;
+}
 
 MergedSchema MergeSchemas(const FileSet& set, const FoundFiles& found, const std::vector<std::string>& chosen) {
   return found.defined ? AsDefined(set, *found.defined, chosen) : SchemaMerger(set, found).Merge(chosen);

@@ -16,6 +16,12 @@ struct MergedSchema {
   std::vector<std::vector<std::optional<size_t>>> places;
 };
 
+// The column that directories with this key stand for.
+Column PartitionColumnOf(const FoundFiles& found, const std::string& key);
+
+// Of all that can be chosen.
+std::vector<std::string> ColumnNames(const FileSet& set, const FoundFiles& found);
+
 // Gives the `chosen` columns, or all. Throws if one of them cannot be read, or has types that no one type holds.
 MergedSchema MergeSchemas(const FileSet& set, const FoundFiles& found, const std::vector<std::string>& chosen);
 

@@ -389,11 +389,8 @@ def test_columns_renames_casts_and_partitions(penstock, tmp_path, copy, table):
     assert penstock.json("copy", table, "only_directories", "--columns", "p")["rows"] == 2
 
 
-@pytest.mark.parametrize("options", [("--where", "id = 1"), ("--query", "SELECT 1"), ("--partition-by", "q=id + 1")])
-def test_sql_is_refused(penstock, years, options):
-    error = penstock.fails("copy", years, "out", *options, code=2).stderr
-    assert options[0] in error
-    assert "is for databases" in error
+def test_a_query_is_refused(penstock, years):
+    assert "--query is for databases" in penstock.fails("copy", years, "out", "--query", "SELECT 1", code=2).stderr
 
 
 def test_a_table_can_be_copied_onto_itself(penstock, large, table, out):

@@ -66,7 +66,7 @@ SAME = [
     (pa.timestamp("ms", "UTC"), [datetime(2020, 1, 2, tzinfo=UTC)], "timestamptz", ["2020-01-02 00:00:00Z"]),
     (pa.null(), [None], "string", [None]),
     (pa.list_(pa.null()), [[], [None]], "array<string>", ["[]", "[null]"]),
-    (pa.list_(pa.string()), [['a"\\\n', None], []], "array<string>", ['["a\\"\\\\\\u000a",null]', "[]"]),
+    (pa.list_(pa.string()), [['a"\\\n', None], []], "array<string>", ['["a\\"\\\\\\n",null]', "[]"]),
     (pa.list_(pa.float64(), 2), [[1.5, NAN]], "array<double>", ['[1.5,"NaN"]']),
     (pa.list_(pa.list_(pa.uint8())), [[[1, None], None, []]], "array<array<smallint>>", ["[[1,null],null,[]]"]),
 ]
