@@ -20,6 +20,7 @@ find_package(Parquet CONFIG REQUIRED)
 find_package(PostgreSQL REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
 find_package(simdutf CONFIG REQUIRED)
+find_package(Snappy CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(MARIADB_INCLUDE_DIR mariadb_version.h PATH_SUFFIXES mariadb REQUIRED)
@@ -27,6 +28,7 @@ find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
 find_path(FREETDS_INCLUDE_DIR sybdb.h REQUIRED)
 find_library(FREETDS_LIBRARY sybdb REQUIRED)
 find_path(ODBC_INCLUDE_DIR sqlext.h REQUIRED)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET liblz4 libzstd zlib)
 pkg_check_modules(sqlite3 REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
@@ -68,6 +70,7 @@ target_include_directories(penstock_db_sqlserver SYSTEM PRIVATE ${FREETDS_INCLUD
 penstock_library(format/ddl penstock_core)
 penstock_library(format/common penstock_core Arrow::arrow_shared Iconv::Iconv)
 penstock_library(format/avro penstock_format_common PkgConfig::xxhash ZLIB::ZLIB)
+penstock_library(format/orc penstock_format_common PkgConfig::codecs PkgConfig::xxhash Snappy::snappy)
 penstock_library(format/parquet penstock_format_common Parquet::parquet_shared PkgConfig::xxhash)
 penstock_library(format/text penstock_format_common hwy::hwy)
 penstock_library(store penstock_core)
@@ -78,7 +81,7 @@ penstock_library(lake penstock_duck  penstock_format_common penstock_store PkgCo
 penstock_library(engine penstock_core)
 penstock_library(address penstock_db yaml-cpp::yaml-cpp)
 penstock_library(cli penstock_store_any penstock_address penstock_engine penstock_lake penstock_format_parquet penstock_format_text
-                 penstock_db_postgres
+                 penstock_format_orc penstock_db_postgres
                  penstock_db_sqlite penstock_db_mysql penstock_db_odbc penstock_db_sqlserver penstock_format_ddl
                  penstock_format_avro CLI11::CLI11)
 

@@ -11,6 +11,7 @@
 #include "core/text.h"
 #include "format/avro/avro.h"
 #include "format/common/file_names.h"
+#include "format/orc/orc.h"
 #include "format/parquet/parquet.h"
 #include "format/text/text.h"
 #include "store/descriptor.h"
@@ -31,6 +32,7 @@ const std::vector<KnownFormat>& KnownFormats() {
   static const std::vector<KnownFormat> kFormats = {
       {"parquet", MakeParquetFormat, "PAR1", true},
       {"avro", MakeAvroFormat, "Obj\x01", true},
+      {"orc", MakeOrcFormat, "ORC", true},
       {"csv", MakeTextFormat},
       {"tsv", MakeTextFormat},
       {"hive", MakeTextFormat},
@@ -90,7 +92,9 @@ std::string GuessFormat(const FormatClues& clues, const FormatSettings& settings
   }
   if (!format.empty()) return std::string(format);
   for (const KnownFormat& known : KnownFormats()) {
-    if (!known.magic.empty() && clues.head.starts_with(known.magic)) return known.name;
+    // Three letters may as well begin a line of text.
+    const bool telling = known.magic.size() > 3 || (!known.magic.empty() && clues.head.contains('\0'));
+    if (telling && clues.head.starts_with(known.magic)) return known.name;
   }
   if (clues.head.empty() && settings.empty() && clues.path != kStandardInput) return "parquet";
   const bool plain =

@@ -46,7 +46,10 @@ ExistingTable FromState(Store& store, const std::string& table, const TableState
 }  // namespace
 
 ExistingTable InferTable(Store& store, const std::string& table, const TableListing& listing, const Format& format) {
-  FileSummary first = InspectFile(store, JoinPath(table, listing.files.front().path), format);
+  // Hive leaves files of no bytes, which have no columns either.
+  const auto file =
+      std::ranges::max_element(listing.files, {}, [](const TableListing::File& f) { return f.bytes > 0; });
+  FileSummary first = InspectFile(store, JoinPath(table, file->path), format);
   // Its settings would be recorded for the files that are there too, and could change what they are read as.
   if (!DescribesItself(first)) {
     throw Error(ErrorKind::kDestination, table + " holds text that penstock did not write, so its dialect is not known")

@@ -29,4 +29,8 @@ std::optional<FileKind> KindOfFile(std::string_view name) {
   return suffix > 0 ? std::optional(FileKind{"", compression, suffix}) : std::nullopt;
 }
 
+bool IsHiveFileName(std::string_view name) {
+  return (IsDigit(name.front()) || name.starts_with("part-")) && !name.contains('.');
+}
+
 }  // namespace penstock

@@ -17,4 +17,7 @@ struct FileKind {
 // Nothing if the name does not end as those of data files do.
 std::optional<FileKind> KindOfFile(std::string_view name);
 
+// Hive and Trino give their files no extension, and names that start with a number or, under Spark, with part-.
+bool IsHiveFileName(std::string_view name);
+
 }  // namespace penstock

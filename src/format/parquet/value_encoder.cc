@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "format/parquet/dictionary.h"
+#include "format/common/dictionary.h"
 #include "format/parquet/fixed_values.h"
 #include "format/parquet/packing.h"
 #include "format/parquet/string_values.h"

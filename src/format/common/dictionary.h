@@ -9,7 +9,7 @@
 
 namespace penstock {
 
-// Numbers distinct values in the order of their first appearance. `Values` is FixedValues or StringValues.
+// Numbers distinct values in the order of their first appearance. `Values` is StringList, or has the same members.
 template <class Values>
 class Dictionary {
  public:
