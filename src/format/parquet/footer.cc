@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/type_shape.h"
+#include "format/common/stored_schema.h"
 #include "format/parquet/types.h"
 #include "format/parquet/writer.h"
 
@@ -29,29 +29,6 @@ std::string ReadFooterBytes(InputFile& file) {
   std::string footer(length, '\0');
   file.ReadAt(file.size() - kTailBytes - length, footer);
   return footer;
-}
-
-void AdoptStoredSchema(const parquet::FileMetaData& metadata, FileColumns& columns) {
-  const auto& values = metadata.key_value_metadata();
-  if (!values || !values->Contains(kParquetSchemaKey)) return;
-  // A tool that rewrote the file may have carried this over while it changed the columns, or the rows.
-  Schema stored = Schema::FromJson(values->Get(kParquetSchemaKey).ValueOr(""));
-  const auto same = [&](const Column& written, const Column& found) {
-    return written.name == found.name &&
-           (written.type == found.type ||
-            (std::ranges::contains(columns.zoneless, found.name) && SameButForClocks(written.type, found.type)));
-  };
-  if (!std::ranges::equal(stored.columns, columns.schema.columns, same)) return;
-  columns.own = metadata.created_by().starts_with("penstock ");
-  if (!columns.own) {
-    stored.key.clear();
-    for (size_t i = 0; Column& column : stored.columns) {
-      column.not_null = false;
-      column.typing = columns.schema.columns[i++].typing;
-    }
-  }
-  columns.schema = std::move(stored);
-  columns.zoneless.clear();
 }
 
 FileSummary::Block DescribeRowGroup(const parquet::RowGroupMetaData& group) {
@@ -76,7 +53,10 @@ ParquetFooter ReadParquetFooter(InputFile& file) {
     auto length = static_cast<uint32_t>(bytes.size());
     const auto metadata = parquet::FileMetaData::Make(bytes.data(), &length);
     FileSummary summary{FromParquetSchema(*metadata->schema()->schema_root())};
-    AdoptStoredSchema(*metadata, summary);
+    if (const auto& values = metadata->key_value_metadata(); values && values->Contains(kParquetSchemaKey)) {
+      const bool ours = metadata->created_by().starts_with("penstock ");
+      AdoptStoredSchema(values->Get(kParquetSchemaKey).ValueOr(""), ours, summary);
+    }
     summary.fingerprint = XXH3_64bits_withSeed(bytes.data(), bytes.size(), file.size());
     for (int i = 0; i < metadata->num_row_groups(); ++i) {
       const int64_t rows = summary.blocks.emplace_back(DescribeRowGroup(*metadata->RowGroup(i))).rows;
