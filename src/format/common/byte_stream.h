@@ -1,8 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <span>
+#include <string>
 
+#include "core/buffer.h"
 #include "core/stream.h"
 
 namespace penstock {
@@ -32,6 +35,30 @@ class FileRange final : public ByteStream {
   InputFile* file_;
   int64_t at_;
   int64_t end_;
+};
+
+// The first bytes, up to `most`.
+std::string ReadHead(ByteStream&& in, size_t most);
+
+// The rest of a stream that cannot seek.
+std::unique_ptr<ByteStream> SkipBytes(std::unique_ptr<ByteStream> in, size_t bytes);
+
+// The same bytes and errors, which another thread reads up to 1.5 MiB ahead.
+std::unique_ptr<ByteStream> ReadAhead(std::unique_ptr<ByteStream> in);
+
+// Keeps what is read of a stream, so that its start can be looked at many times for the price of one.
+class Rereadable {
+ public:
+  explicit Rereadable(std::unique_ptr<ByteStream> in) : in_(std::move(in)) {}
+
+  // From the start. The result must not outlive this.
+  std::unique_ptr<ByteStream> Open();
+
+ private:
+  class Reading;
+
+  std::unique_ptr<ByteStream> in_;
+  Buffer kept_;
 };
 
 }  // namespace penstock

@@ -21,6 +21,7 @@ class TextDecoder final : public FileDecoder {
   const FileSummary& summary() const override { return summary_; }
 
   void Start(size_t block, int64_t /*first_row*/, std::span<const Route> routes) override {
+    rows_.reset();  // It may be reading ahead.
     rows_ = file_->OpenBlock(*input_, block);
     routes_.assign(routes.begin(), routes.end());
     fields_.clear();

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "format/common/encoding.h"
 #include "format/common/read_log.h"
+#include "format/common/text_input.h"
 #include "format/text/file_guess.h"
 
 namespace penstock {
@@ -30,17 +30,14 @@ class TextFile final : public FileNotes {
   std::unique_ptr<RowStream> OpenBlock(InputFile& file, size_t block);
 
  private:
-  bool splits() const { return compression_ == Compression::kNone && encoding_ == kUtf8; }
-  std::unique_ptr<ByteStream> Open(InputFile& file, int64_t start) const;
   std::unique_ptr<RowStream> Rows(std::unique_ptr<ByteStream> in, TextPlace start) const;
   TextPlace StartOf(InputFile& file, size_t block);
 
   std::string path_;
   std::shared_ptr<ReadLog> log_;
-  Compression compression_;
-  std::string encoding_;
+  TextInput input_;
   TextShape shape_;
-  size_t blocks_ = 0;
+  
   std::mutex mutex_;
   std::vector<TextPlace> starts_;  // Of the first so many blocks.
 };
