@@ -84,6 +84,8 @@ void AddSetting(CLI::App& command, const std::string& prefix, std::map<std::stri
 void AddDialectOptions(CLI::App& command, const std::string& prefix, std::map<std::string, std::string>& settings) {
   AddSetting(command, prefix, settings, "delimiter", "TEXT", R"(Between fields; \t, \n, \r and \001 work)");
   AddSetting(command, prefix, settings, "terminator", "TEXT", "After each row");
+  AddSetting(command, prefix, settings, "collection-delimiter", "CHAR", "In Hive's text, between an array's items");
+  AddSetting(command, prefix, settings, "map-delimiter", "CHAR", "In Hive's text, after a map's key");
   AddSetting(command, prefix, settings, "quote", "CHAR", "Around a field, or none");
   AddSetting(command, prefix, settings, "escape", "CHAR", "Makes the next character plain, or none");
   AddSetting(command, prefix, settings, "null", "TEXT", "Stands for NULL");
@@ -102,6 +104,8 @@ void AddSourceFileOptions(CLI::App& command, Arguments& arguments) {
   AddDialectOptions(command, "--from-", arguments.from_settings);
   AddSetting(command, "--from-", arguments.from_settings, "decimal", "MARK", "The decimal mark: . or ,");
   AddSetting(command, "--from-", arguments.from_settings, "date-order", "ORDER", "dmy or mdy, for 03/04/2020");
+  AddSetting(command, "--from-", arguments.from_settings, "extra-rows", "RULE",
+             "keep or skip rows of units, of totals and of only delimiters");
 }
 
 void AddReadOptions(CLI::App& command, Arguments& arguments) {
@@ -139,11 +143,13 @@ void AddCopyOptions(CLI::App& command, Arguments& arguments) {
           "Hive-style directories for these columns; NAME=SQL computes one");
   AddText(command, "--run-id", arguments.run_id, "ID", "Do nothing if a run with this ID was committed before");
   command.option_defaults()->group(kFileGroup);
-  AddText(
-      command, "--format", arguments.format, "FORMAT",
-      "parquet, csv, tsv, hive, bcp or bcp-wide; by default it goes by a file's name, and is parquet for a directory");
+  AddText(command, "--format", arguments.format, "FORMAT",
+          "parquet, csv, tsv, hive, sequence, bcp or bcp-wide; by default it goes by a file's name, and is parquet for "
+          "a directory");
   AddSetting(command, "--", arguments.settings, "compression", "CODEC",
              "For Parquet snappy (the default), zstd, gzip, lz4 or none; for text also bzip2 or deflate");
+  AddSetting(command, "--", arguments.settings, "compression-type", "TYPE",
+             "For a SequenceFile, block (the default) or record");
   AddSetting(command, "--", arguments.settings, "compat", "hive",
              "Write Parquet that Hive 2 and 3, Impala and Spark 2 can read");
   AddDialectOptions(command, "--", arguments.settings);

@@ -14,6 +14,7 @@
 #include "format/orc/orc.h"
 #include "format/parquet/parquet.h"
 #include "format/text/text.h"
+#include "lake/table_listing.h"
 #include "store/descriptor.h"
 #include "store/pipe_store.h"
 
@@ -36,6 +37,7 @@ const std::vector<KnownFormat>& KnownFormats() {
       {"csv", MakeTextFormat},
       {"tsv", MakeTextFormat},
       {"hive", MakeTextFormat},
+      {"sequence", MakeTextFormat, "SEQ\6"},
       {"bcp", MakeTextFormat},
       {"bcp-wide", MakeTextFormat},
   };
@@ -96,6 +98,7 @@ std::string GuessFormat(const FormatClues& clues, const FormatSettings& settings
     const bool telling = known.magic.size() > 3 || (!known.magic.empty() && clues.head.contains('\0'));
     if (telling && clues.head.starts_with(known.magic)) return known.name;
   }
+  if (clues.head.starts_with("RCF\1")) return "sequence";  // Which refuses it by name.
   if (clues.head.empty() && settings.empty() && clues.path != kStandardInput) return "parquet";
   const bool plain =
       clues.path == kStandardInput || (!clues.names.empty() && Lower(clues.names.front()).contains(".txt"));
@@ -107,11 +110,42 @@ std::string GuessFormat(const FormatClues& clues, const FormatSettings& settings
 }
 
 // Of a script with several tables, the one that is named as the file or directory is.
-Schema GivenSchema(const Arguments& arguments, const std::string& path) {
-  const bool several = ReadScriptFile(arguments.from_schema, arguments.from_dialect, CancelToken()).size() > 1;
+Schema GivenSchema(const Arguments& arguments, const std::string& dialect, const std::string& path) {
+  const bool several = ReadScriptFile(arguments.from_schema, dialect, CancelToken()).size() > 1;
   std::string name = BaseName(path.substr(0, path.find_last_not_of('/') + 1));
   name.resize(name.size() - KindOfFile(name).value_or(FileKind()).suffix_bytes);
-  return ReadSchemaFile(arguments.from_schema, arguments.from_dialect, several ? name : "");
+  return ReadSchemaFile(arguments.from_schema, dialect, several ? name : "");
+}
+
+// bcp's files come from SQL Server, so a script that could be its or another's is its.
+std::string DialectOfScript(const Arguments& arguments, const std::string& format) {
+  if (!arguments.from_dialect.empty() || !format.starts_with("bcp")) return arguments.from_dialect;
+  try {
+    if (!ReadScriptFile(arguments.from_schema, "", CancelToken()).front().schema.dialect.empty()) return "";
+    const std::vector<ScriptTable> tables = ReadScriptFile(arguments.from_schema, "sqlserver", CancelToken());
+    return std::ranges::none_of(tables, [](const ScriptTable& table) { return table.error.has_value(); }) ? "sqlserver"
+                                                                                                          : "";
+  } catch (const Error&) {
+    return "";  // Reading it in earnest tells what is wrong, if anything is.
+  }
+}
+
+// The dialect of a directory of text that another tool wrote. All its files must have it, since it will be recorded.
+FormatSettings SettingsOfFiles(Store& store, const std::string& table, const std::string& name,
+                               const FormatSettings& typed) {
+  const FormatSettings given = Combine(typed, {});
+  std::optional<FormatSettings> common;
+  for (const TableListing::File& file : ListTable(store, table, *MakeTextFormat({.name = name})).files) {
+    const std::string path = JoinPath(table, file.path);
+    const std::optional<FormatSettings> own =
+        NamingFile(path, [&] { return SettingsToMatch(*store.Open(path), path, name, given); });
+    if (!common) common = own;
+    if (!own || own == common) continue;
+    throw Error(ErrorKind::kDestination, std::format("the files of {} differ in their {}", table,
+                                                     std::ranges::mismatch(*own, *common).in1->first))
+        .WithHint("copy the directory into a new one, and add to that");
+  }
+  return common.value_or(FormatSettings());
 }
 
 // Partition columns are in the names of the directories.
@@ -129,7 +163,8 @@ FormatChooser SourceFormats(const Arguments& arguments, const std::shared_ptr<Re
     if (clues.state && (options.name.empty() || options.name == clues.state->format)) {
       options.name = clues.state->format;
       recorded = clues.state->settings;
-      options.schema = SchemaOfFiles(clues.state->schema, clues.state->partition_by);
+      if (!clues.state->schema.columns.empty())
+        options.schema = SchemaOfFiles(clues.state->schema, clues.state->partition_by);
     }
     if (options.name.empty()) options.name = GuessFormat(clues, arguments.from_settings);
     const KnownFormat format = FormatNamed(options.name);
@@ -140,7 +175,7 @@ FormatChooser SourceFormats(const Arguments& arguments, const std::shared_ptr<Re
         throw Error(ErrorKind::kUsage, std::format("{} files have their own schema", format.name))
             .WithHint("change a type with --cast");
       }
-      options.schema = GivenSchema(arguments, clues.path);
+      options.schema = GivenSchema(arguments, DialectOfScript(arguments, format.name), clues.path);
     }
     return format.make(options);
   };
@@ -177,6 +212,10 @@ std::shared_ptr<const Format> DestinationFormat(const Arguments& arguments, Stor
     if (state && (options.name.empty() || options.name == state->format)) {
       options.name = state->format;
       recorded = state->settings;
+    } else if (const FormatClues clues = state ? FormatClues() : FindFormatClues(store, path); !clues.names.empty()) {
+      if (options.name.empty()) options.name = KindOfFile(clues.names.front()).value_or(FileKind()).format;
+      if (!options.name.empty() && FormatNamed(options.name).make == MakeTextFormat)
+        recorded = SettingsOfFiles(store, store.Resolve(path), FormatNamed(options.name).name, arguments.settings);
     }
   }
   const KnownFormat format = FormatNamed(options.name.empty() ? "parquet" : options.name);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/digits.h"
 #include "core/error.h"
 #include "core/text.h"
 
@@ -120,16 +121,22 @@ std::optional<DateTime> ParseDateTime(std::string_view text) {
   return result;
 }
 
-std::string FormatDate(int64_t day) {
+char* PutDate(int64_t day, char* to) {
   const int64_t cycle = FloorDivide(day, kDaysPerCycle);
   const std::chrono::year_month_day date(std::chrono::sys_days(std::chrono::days(day - cycle * kDaysPerCycle)));
   const int64_t year = static_cast<int>(date.year()) + cycle * kYearsPerCycle;
-  std::string text = year < 0 ? "-" : "";
-  if (std::abs(year) > 9999) text += std::to_string(std::abs(year) / 10'000);
-  AppendDigits<4>(std::abs(year), text);
-  AppendDigits<2>(static_cast<unsigned>(date.month()), text += '-');
-  AppendDigits<2>(static_cast<unsigned>(date.day()), text += '-');
-  return text;
+  const auto size = static_cast<uint64_t>(std::abs(year));
+  if (year < 0) *to++ = '-';
+  if (size > 9999) to = PutUnsigned(size / 10'000, to);
+  Put(to, Load<uint64_t>("0000-00-"));
+  PutPair(size % 100, PutPair(size % 10'000 / 100, to));
+  PutPair(static_cast<unsigned>(date.month()), to + 5);
+  return PutPair(static_cast<unsigned>(date.day()), to + 8);
+}
+
+std::string FormatDate(int64_t day) {
+  std::array<char, 32> text{};
+  return {text.data(), PutDate(day, text.data())};
 }
 
 std::string FormatTimestamp(Int128 micros) { return FormatTimestampNanos(micros * kNanosPerMicro); }

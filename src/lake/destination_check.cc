@@ -18,7 +18,9 @@ namespace {
 // Unlike text, whose dialect and types are only guessed and noted.
 bool DescribesItself(const FileSummary& file) { return file.counted || (!file.notes && !file.guessed); }
 
-ExistingTable FromState(Store& store, const std::string& table, const TableState& state, const Format& format) {
+// Nothing if the state has no schema.
+std::optional<ExistingTable> FromState(Store& store, const std::string& table, const TableState& state,
+                                       const Format& format) {
   if (const FormatSettings settings = format.settings(); state.format != format.name() || state.settings != settings) {
     const auto options = [&](std::string_view name, const FormatSettings& own, const FormatSettings& other) {
       std::string text = std::format("--format {}", name);
@@ -35,6 +37,7 @@ ExistingTable FromState(Store& store, const std::string& table, const TableState
         .WithHint("use the table's options, or write it anew with --mode replace");
   }
   RefuseManagedTable(store, table);
+  if (state.schema.columns.empty()) return std::nullopt;
   ExistingTable existing{state.schema, state.partition_by};
   if (!state.placeholder.empty() && ListTable(store, table, format).files.size() <= 1) {
     // No value has been seen yet, so the types may have been stand-ins.
@@ -50,14 +53,10 @@ ExistingTable InferTable(Store& store, const std::string& table, const TableList
   const auto file =
       std::ranges::max_element(listing.files, {}, [](const TableListing::File& f) { return f.bytes > 0; });
   FileSummary first = InspectFile(store, JoinPath(table, file->path), format);
-  // Its settings would be recorded for the files that are there too, and could change what they are read as.
-  if (!DescribesItself(first)) {
-    throw Error(ErrorKind::kDestination, table + " holds text that penstock did not write, so its dialect is not known")
-        .WithHint("copy it into a new directory first, and add to that");
-  }
-  ExistingTable existing{std::move(first.schema), listing.PartitionKeys(), std::move(first.unwritable)};
-  // The files that are there fix the types, whatever their values.
-  for (Column& column : existing.schema.columns) column.typing = Typing::kFirm;
+  const bool untyped = !DescribesItself(first);
+  ExistingTable existing{std::move(first.schema), listing.PartitionKeys(), std::move(first.unwritable), untyped};
+  // The files that are there fix the types, whatever their values. Text holds any.
+  for (Column& column : existing.schema.columns) column.typing = untyped ? Typing::kUnknown : Typing::kFirm;
   for (const std::string& key : existing.partition_by) {
     if (FindName(key, existing.schema.names())) continue;
     existing.schema.columns.push_back({.name = key, .type = {}, .typing = Typing::kUnknown});
@@ -68,7 +67,9 @@ ExistingTable InferTable(Store& store, const std::string& table, const TableList
 std::optional<ExistingTable> CheckDestination(Store& store, const std::string& table, const Format& format,
                                               const std::optional<TableState>& state, WriteMode mode) {
   const bool adds = mode == WriteMode::kAppend || mode == WriteMode::kReplacePartitions;
-  if (adds && state) return FromState(store, table, *state, format);
+  if (adds && state) {
+    if (std::optional<ExistingTable> known = FromState(store, table, *state, format)) return known;
+  }
 
   const TableListing listing = ListTable(store, table, format);
   if (mode == WriteMode::kCreate && !listing.files.empty()) {
@@ -114,7 +115,12 @@ void CheckOwnData(Store& store, const std::string& table, const std::string& fil
     RefuseStranger(table, file, std::format("is not this table's data ({})", error.what()));
   }
   const std::vector<std::string> found = summary.schema.names();
-  const std::vector<std::string> wanted = schema.names();
+  std::vector<std::string> wanted = schema.names();
+  for (const std::string& level : SplitAt(ParentPath(file), '/')) {
+    const std::optional<PartitionName> partition = PartitionName::Parse(level);
+    if (!partition || DescribesItself(summary) || FindName(partition->key, found)) continue;
+    std::erase_if(wanted, [&](const std::string& name) { return EqualsIgnoringCase(name, partition->key); });
+  }
   const auto shared =
       std::ranges::count_if(found, [&](const std::string& name) { return FindName(name, wanted).has_value(); });
   // Any text reads as a table of some kind, so it takes more to show that it is this one.

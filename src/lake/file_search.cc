@@ -18,12 +18,10 @@ class Search {
  public:
   Search(Store& store, const std::string& path, const Format& format) : store_(&store), format_(&format) {
     const std::string whole = store.Resolve(path);
-    const size_t wildcard = store.Stat(whole) ? std::string::npos : FindWildcardPart(path);
-    if (wildcard != std::string::npos) {
-      const std::string base = store.Resolve(wildcard == 0 ? "." : path.substr(0, wildcard));
-      RequireEntry(store, base);
-      found_.name = BaseName(TableAbove(base));
-      for (const std::string& match : ExpandGlob(store, base, path.substr(wildcard))) Add(match);
+    if (const std::optional<Glob> glob = GlobOf(store, path)) {
+      RequireEntry(store, glob->base);
+      found_.name = BaseName(TableAbove(glob->base));
+      for (const std::string& match : ExpandGlob(store, glob->base, glob->pattern)) Add(match);
       if (paths_.empty()) throw Error(ErrorKind::kSource, "no file matches " + path);
     } else if (RequireEntry(store, whole).kind == EntryKind::kDirectory) {
       found_.name = BaseName(TableAbove(whole));
@@ -53,9 +51,7 @@ class Search {
  private:
   const std::string& TableAbove(const std::string& directory) {
     if (const auto known = tables_.find(directory); known != tables_.end()) return known->second;
-    const bool partition =
-        PartitionName::Parse(BaseName(directory)) && !store_->Stat(JoinPath(directory, kMetaDirectory));
-    return tables_[directory] = partition ? TableAbove(ParentPath(directory)) : directory;
+    return tables_[directory] = IsPartition(*store_, directory) ? TableAbove(ParentPath(directory)) : directory;
   }
 
   void Add(const std::string& path) {
@@ -137,6 +133,10 @@ std::vector<std::string> FoundFiles::PartitionKeys() const {
   std::vector<std::string> keys;
   for (const PartitionName& level : files.front().partition) keys.push_back(level.key);
   return keys;
+}
+
+bool IsPartition(Store& store, const std::string& directory) {
+  return PartitionName::Parse(BaseName(directory)) && !store.Stat(JoinPath(directory, kMetaDirectory));
 }
 
 FoundFiles FindFiles(Store& store, const std::string& path, const Format& format) {

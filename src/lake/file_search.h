@@ -36,6 +36,9 @@ struct FoundFiles {
   std::vector<std::string> PartitionKeys() const;
 };
 
+// Whether a directory is part of a table above it, and not one itself.
+bool IsPartition(Store& store, const std::string& directory);
+
 // Takes a file, a directory or a glob. Of a commit that is under way it finds all or nothing. Throws if there is no
 // data, if it would have to pass over something that may be data, or if a table's listing is not the truth.
 FoundFiles FindFiles(Store& store, const std::string& path, const Format& format);

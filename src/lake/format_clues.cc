@@ -1,5 +1,6 @@
 #include "lake/format_clues.h"
 
+#include "lake/file_search.h"
 #include "lake/glob.h"
 #include "lake/partition_name.h"
 #include "lake/table_listing.h"
@@ -29,10 +30,8 @@ std::vector<std::string> FirstFiles(Store& store, const std::string& path) {
 FormatClues FindFormatClues(Store& store, const std::string& path) {
   constexpr int64_t kHeadBytes = 4096;
   std::string start = store.Resolve(path);
-  if (const size_t wildcard = FindWildcardPart(path); wildcard != std::string::npos && !store.Stat(start)) {
-    const std::string base = store.Resolve(wildcard == 0 ? "." : path.substr(0, wildcard));
-    const std::vector<std::string> matches =
-        store.Stat(base) ? ExpandGlob(store, base, path.substr(wildcard)) : std::vector<std::string>();
+  if (const std::optional<Glob> glob = GlobOf(store, path)) {
+    const std::vector<std::string> matches = ExpandGlob(store, glob->base, glob->pattern);
     if (!matches.empty()) start = matches.front();
   }
   FormatClues clues{path};
@@ -46,8 +45,7 @@ FormatClues FindFormatClues(Store& store, const std::string& path) {
   }
   if (files.empty()) return clues;
   std::string table = ParentPath(files.front());
-  while (PartitionName::Parse(BaseName(table)) && !store.Stat(JoinPath(table, kMetaDirectory)))
-    table = ParentPath(table);
+  while (IsPartition(store, table)) table = ParentPath(table);
   clues.state = TableState::Read(store, table);
   return clues;
 }

@@ -38,6 +38,12 @@ size_t FindWildcardPart(std::string_view path) {
   return wildcard == std::string_view::npos ? wildcard : path.rfind('/', wildcard) + 1;
 }
 
+std::optional<Glob> GlobOf(Store& store, const std::string& path) {
+  const size_t wildcard = FindWildcardPart(path);
+  if (wildcard == std::string::npos || store.Stat(store.Resolve(path))) return std::nullopt;
+  return Glob{store.Resolve(wildcard == 0 ? "." : path.substr(0, wildcard)), path.substr(wildcard)};
+}
+
 std::vector<std::string> ExpandGlob(Store& store, const std::string& directory, std::string_view pattern) {
   std::vector<std::string> parts = SplitAt(pattern, '/');
   std::erase(parts, "");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,5 +15,12 @@ size_t FindWildcardPart(std::string_view path);
 // The paths below `directory` that match, sorted. Each part of the pattern is the shell's, and ** is any number of
 // directories. No wildcard matches a name that starts with _ or a dot, since readers of tables skip those.
 std::vector<std::string> ExpandGlob(Store& store, const std::string& directory, std::string_view pattern);
+
+struct Glob {
+  std::string base;  // The directory before the first wildcard, resolved.
+  std::string pattern;
+};
+// Nothing if the path has no wildcard, or if something has that very name.
+std::optional<Glob> GlobOf(Store& store, const std::string& path);
 
 }  // namespace penstock

@@ -29,6 +29,8 @@ class PlainWriter final : public Writer {
       writer_->staging_->Project(batch, projected_);
       block_->Add(projected_);
       if (!writer_->staging_->IsFull(*block_)) return;
+      // A lane that waited with a small block would leave all the work to the one whose turn it is.
+      if (!writer_->HasTurn(split) && !writer_->staging_->IsBrimful(*block_)) return;
       writer_->AwaitTurn(split);
       Close();
     }
@@ -47,6 +49,11 @@ class PlainWriter final : public Writer {
     std::unique_ptr<BlockEncoder> block_;
     Batch projected_;
   };
+
+  bool HasTurn(size_t split) {
+    const std::scoped_lock lock(mutex_);
+    return order_ == RowOrder::kAny || turn_ == split;
+  }
 
   void AwaitTurn(size_t split) {
     if (order_ == RowOrder::kAny) return;

@@ -28,9 +28,9 @@ void Staging::Project(const Batch& batch, Batch& out) const {
   for (const size_t index : columns_) out.columns.push_back(batch.columns[index]);
 }
 
-bool Staging::IsFull(const BlockEncoder& block) const {
+bool Staging::IsBrimful(const BlockEncoder& block) const {
   constexpr int64_t kMaxBlockRows = 1 << 20;
-  return block.rows() >= kMaxBlockRows || block.bytes() >= std::min(memory_.block_bytes, block.enough_bytes());
+  return block.rows() >= kMaxBlockRows || block.bytes() >= memory_.block_bytes;
 }
 
 void Staging::Write(FileSeries& series, BlockEncoder& block) {

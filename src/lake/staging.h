@@ -44,7 +44,9 @@ class Staging {
   void Project(const Batch& batch, Batch& out) const;
 
   std::unique_ptr<BlockEncoder> MakeBlockEncoder() const { return layout_->MakeBlockEncoder(memory_.encoder_bytes); }
-  bool IsFull(const BlockEncoder& block) const;
+  // Whether the block is as large as it need be; and as it may be.
+  bool IsFull(const BlockEncoder& block) const { return block.bytes() >= block.enough_bytes() || IsBrimful(block); }
+  bool IsBrimful(const BlockEncoder& block) const;
 
   // Moves the block's rows, if there are any, to the end of the series.
   void Write(FileSeries& series, BlockEncoder& block);

@@ -26,6 +26,22 @@ std::string DescribePartitioning(const std::vector<std::string>& columns) {
   return columns.empty() ? "not partitioned" : "partitioned by " + Join(columns, ", ");
 }
 
+// For a table whose files have no names, gives those that it has made up to the columns that are not partitions.
+void NumberColumns(std::vector<std::string>& names, const ExistingTable& existing) {
+  std::vector<std::string*> in_files;
+  for (std::string& name : names) {
+    if (!FindName(name, existing.partition_by)) in_files.push_back(&name);
+  }
+  const size_t wanted = existing.schema.columns.size() - existing.partition_by.size();
+  if (in_files.size() != wanted) {
+    throw Error(ErrorKind::kDestination,
+                std::format("the table has no header, so columns go by position, but it has {} and the source {}",
+                            wanted, in_files.size()))
+        .WithHint("choose them with --columns, or give the table's --delimiter");
+  }
+  for (size_t i = 0; i < wanted; ++i) *in_files[i] = existing.schema.columns[i].name;
+}
+
 }  // namespace
 
 TableShape::TableShape(const Schema& source, const std::vector<std::string>& partition_by,
@@ -60,7 +76,8 @@ TableShape::TableShape(const Schema& source, const std::vector<std::string>& par
 }
 
 void TableShape::Match(const Schema& source, const ExistingTable& existing) {
-  const std::vector<std::string> source_names = source.names();
+  std::vector<std::string> source_names = source.names();
+  if (existing.schema.by_position) NumberColumns(source_names, existing);
   std::vector<std::string> problems;
   order_.clear();
   for (const Column& column : existing.schema.columns) {
@@ -95,6 +112,7 @@ Schema TableShape::Adopt(Schema typed) const {
 }
 
 Schema TableShape::TableSchema(const Schema& adopted) const {
+  if (existing_ && existing_->untyped) return {};
   Schema table{.columns = {}, .key = adopted.key, .dialect = adopted.dialect};
   for (const size_t index : order_) table.columns.push_back(adopted.columns[index]);
   if (!existing_) return table;

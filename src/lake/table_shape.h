@@ -14,6 +14,7 @@ struct ExistingTable {
   Schema schema;  // A column that is not Typing::kFirm has no fixed type yet.
   std::vector<std::string> partition_by;
   std::vector<std::string> unwritable{};  // As in FileSummary.
+  bool untyped = false;                   // It is another tool's text, which a stored schema would give other values.
 };
 
 // Where the source's columns go in a table directory.

@@ -178,7 +178,8 @@ class TableSink final : public Sink {
     std::vector<std::string> paths;
     for (const TableListing::File& file : listing.files) {
       if (!goes(file.path)) continue;
-      if (!defined_) CheckOwnData(*store_, table_, file.path, *format_, state_ ? state_->schema : schema_);
+      const bool typed = state_ && !state_->schema.columns.empty();
+      if (!defined_) CheckOwnData(*store_, table_, file.path, *format_, typed ? state_->schema : schema_);
       paths.push_back(file.path);
     }
     std::ranges::copy_if(listing.markers, std::back_inserter(paths), goes);

@@ -27,7 +27,7 @@ struct TableState {
   int64_t sequence = 0;  // The number of the last commit.
   std::string format{};
   FormatSettings settings{};
-  Schema schema{};  // Partition columns included.
+  Schema schema{};  // Partition columns included. It has no columns if the table is untyped text.
   std::vector<std::string> partition_by{};
   std::vector<std::string> run_ids{};  // Oldest first.
   std::string placeholder{};           // The file that only carries the schema, while the table has no rows.

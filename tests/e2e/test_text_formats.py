@@ -1,11 +1,8 @@
 """Delimited text: what is written opens in other readers, and comes back as it was."""
 
-import bz2
 import csv
-import gzip
 import random
 import subprocess
-import zlib
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
@@ -15,6 +12,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 from readers import arrow_rows, assert_rows, assert_same_rows, data_files, snapshot
+from sequence_files import CODECS
 
 AWKWARD = [(1, "a\nb"), (2, "c\x01d,e"), (3, ""), (4, None), (5, "\\N"), (6, "null"), (7, 'q"\r\n\t\\'), (8, " 007 ")]
 PAIR = "id integer, s text"
@@ -69,6 +67,8 @@ def random_table(chance, rows, letters):
         ("csv", "--delimiter", ".", "--quote", "'", "--escape", "\\", "--encoding", "utf-16"),
         ("hive",),
         ("hive", "--delimiter", "-", "--compression", "snappy"),
+        ("sequence",),
+        ("sequence", "--compression", "lz4", "--null", "NULL"),
         ("bcp",),
         ("bcp-wide", "--delimiter", "+|", "--terminator", "&|\\r\\n"),
     ],
@@ -125,36 +125,16 @@ def test_a_code_page_takes_its_own_letters_only(copy, penstock, tmp_path):
     assert "has no character '漢'" in copy.fails(PAIR, [(1, "漢")], "--encoding", "1252", to="u.csv")
 
 
-def unframe(codec):
-    def read(data):
-        text = b""
-        while data:
-            size, packed = int.from_bytes(data[:4]), int.from_bytes(data[4:8])
-            text += pa.decompress(data[8 : 8 + packed], size, codec).to_pybytes()
-            data = data[8 + packed :]
-        return text
-
-    return read
-
-
 @pytest.mark.parametrize(
-    ("suffix", "decompress"),
-    [
-        ("gz", gzip.decompress),
-        ("bz2", bz2.decompress),
-        ("deflate", zlib.decompress),
-        ("zst", lambda data: pa.input_stream(pa.py_buffer(data), compression="zstd").read()),
-        ("snappy", unframe("snappy")),
-        ("lz4", unframe("lz4_raw")),
-    ],
+    ("suffix", "codec"), list(zip(("deflate", "gz", "bz2", "snappy", "lz4", "zst"), CODECS, strict=True))
 )
-def test_compression_goes_by_the_suffix(penstock, tmp_path, suffix, decompress):
+def test_compression_goes_by_the_suffix(penstock, tmp_path, suffix, codec):
     chance = random.Random(1)
     text = "n,s\n" + "".join(f"{i},x{chance.getrandbits(128):x}\n" for i in range(70_000))
     (tmp_path / "t.csv").write_text(text)
     packed = tmp_path / f"t.csv.{suffix}"
     penstock.ok("copy", "t.csv", packed)
-    assert decompress(packed.read_bytes()).decode() == text
+    assert CODECS[codec][2](packed.read_bytes()).decode() == text
     assert penstock.ok("copy", packed, "-").stdout == text
     packed.write_bytes(packed.read_bytes()[:-3])
     assert "damaged" in penstock.fails("copy", packed, "cut").stderr
@@ -186,7 +166,7 @@ def test_a_table_keeps_its_dialect_until_it_is_replaced(copy, penstock, out, tmp
     assert_rows(out, [(3, "c")])
 
 
-@pytest.mark.parametrize("name", ["csv", "hive", "bcp"])
+@pytest.mark.parametrize("name", ["csv", "hive", "sequence", "bcp"])
 @pytest.mark.parametrize("values", [[], [None, "", " ", "a;b", None]], ids=["empty", "blank"])
 def test_one_column(copy, penstock, tmp_path, name, values):
     copy.ok("s text", [(value,) for value in values], "--format", name)
@@ -213,16 +193,62 @@ def test_one_large_file_is_read_in_parallel_whatever_its_quotes_hold(penstock, t
     assert penstock.json("copy", "t.csv", "v.parquet", "--limit", 100_000)["rows"] == 100_000
 
 
-@pytest.mark.parametrize("mode", ["replace", "append"])
 @pytest.mark.parametrize(
     ("name", "file", "text"),
     [("hive", "diary.txt", "dear\x01diary\n"), ("csv", "pay.csv", "id,s,salary\n1,a,2\n"), ("csv", "a.csv", "1,a\n")],
 )
-def test_others_text_is_neither_deleted_nor_given_our_dialect(copy, out, name, file, text, mode):
+def test_others_text_is_not_deleted(copy, out, name, file, text):
     out.mkdir()
     (out / file).write_text(text)
-    copy.fails(PAIR, [(3, "c")], "--format", name, "--mode", mode)
+    copy.fails(PAIR, [(3, "c")], "--format", name, "--mode", "replace")
     assert snapshot(out) == {file: text.encode()}
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "options", "added"),
+    [
+        ("a.csv", "s;id\nx\\n;007\n", (), "s;id\nc,\\;3\n"),
+        ("a.csv", "007,x\\n\n", (), '3,"c,\\"\n'),
+        ("000000_0", "007|x\\n\n", ("--format", "hive", "--delimiter", "|"), "3|c,\\\n"),
+    ],
+)
+def test_others_text_is_added_to_in_its_own_dialect(copy, penstock, out, tmp_path, file, text, options, added):
+    out.mkdir()
+    (out / file).write_text(text)
+    copy.ok(PAIR, [(3, "c,\\")], "--mode", "append", *options)
+    copy.ok(PAIR, [(3, "c,\\")], "--mode", "append")
+    assert [path.read_text() for path in out.glob("part-*")] == [added, added]
+    penstock.ok("copy", out, "back.parquet")
+    assert sorted(map(sorted, arrow_rows(tmp_path / "back.parquet"))) == [["007", "x\\n"], *[["3", "c,\\"]] * 2]
+
+
+def test_a_partition_of_others_text_is_replaced(copy, penstock, out, tmp_path):
+    for p in "xy":
+        (out / f"p={p}").mkdir(parents=True)
+        (out / f"p={p}/000000_0").write_text("1\x01a\n")
+    copy.ok("p text, " + PAIR, [("y", 2, "b")], "--format", "hive", "--mode", "replace-partitions")
+    penstock.ok("copy", out, "back.parquet")
+    assert_rows(tmp_path / "back.parquet", [(1, "a", "x"), (2, "b", "y")])
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        (["id,s\n1,a\n", "id;s\n2;b\n"], "differ in their delimiter"),
+        (["id;s\n1,5;a\n"], "decimal comma"),
+        (["id,s\n1,31/01/2020\n"], "column s has its own spelling"),
+        (['id,s\n1,"a\\"b"\n'], "--escape"),
+        (["id,s,salary\n1,a,2\n"], "the source lacks salary"),
+        (["1,2,3\n"], "by position"),
+    ],
+)
+def test_others_text_that_ours_would_not_match_is_left_alone(copy, out, texts, message):
+    out.mkdir()
+    for i, text in enumerate(texts):
+        (out / f"{i}.csv").write_text(text)
+    before = snapshot(out)
+    assert message in copy.fails(PAIR, [(3, "c")], "--mode", "append")
+    assert snapshot(out) == before
 
 
 def test_replace_takes_hives_own_files(copy, out):

@@ -45,6 +45,10 @@ SAVED = {
     "no last line end": CLEAN.strip(),
     "semicolons": CLEAN.replace(",", ";"),
     "blanks after commas": CLEAN.replace(",", ", "),
+    "blanks after some commas": CLEAN.replace(",", ", ", 5).replace("Al", ' "Al"'),
+    "a comma at each end": CLEAN.replace("\n", ",\n"),
+    "groups above the header": "Who,,What,\n" + CLEAN,
+    "unbreakable blanks": CLEAN.replace("1200", "1\u202f200"),
     "bars": CLEAN.replace(",", "|"),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
     "thousands": CLEAN.replace("1200.25", '"1,200.25"'),
@@ -98,6 +102,11 @@ def test_what_is_ambiguous_names_its_option(read, text, options, value):
         ("7", "1E5", ["7", "1E5"]),
         ("7", "9" * 30, [Decimal(7), Decimal("9" * 30)]),
         ("7", "9" * 40, ["7", "9" * 40]),
+        ("3.9", "3.10", ["3.9", "3.10"]),
+        ("3.10", "3.9", ["3.10", "3.9"]),
+        ("3.9", "3.25", [Decimal("3.90"), Decimal("3.25")]),
+        ("3.90", "4", [Decimal("3.90"), Decimal("4.00")]),
+        ("3.0", "3.25", [Decimal("3.00"), Decimal("3.25")]),
         ("7", "2.5", [Decimal("7.0"), Decimal("2.5")]),
         ("1.5", "1.5e-7", [1.5, 1.5e-7]),
         ("0.30000000000000004", "9007199254740993", [Decimal("0.30000000000000004"), Decimal(9007199254740993)]),
@@ -114,6 +123,78 @@ def test_inferring_never_changes_a_value(read, before, usual, odd, expected):
     assert len(rows) == before + 1
     assert values == expected or values == [usual, odd]
     assert before > 1 or values == expected
+
+
+def test_versions_stay_text_wherever_they_stand(read):
+    usual = f"3.11,{'x' * 400}\n" * 16_000
+    rows = read.rows(f"v,w\n{usual}3.10,x\n{usual}3.9,x\n")
+    assert read.report["splits"] > 1
+    assert {v for v, _ in rows} == {"3.9", "3.10", "3.11"}
+    assert read.rows("v;w\n3,9;x\n3,10;x\n", "--cast", "v=decimal(5,2)")[1][0] == Decimal("3.10")
+
+
+@pytest.mark.parametrize("repeats", [1, 3000], ids=["short", "long"])
+@pytest.mark.parametrize(
+    ("below_header", "at_end", "cause"),
+    [
+        (",,EUR,\n", "", "line 2 looks like units"),
+        ("no,text,[EUR],date\n", "", "line 2 looks like units"),
+        ("", "Total,,1201.75,\n\n", "looks like a total"),
+        ("", ",Sum:,1201.75,\n,,,\n", "looks like a total"),
+        ("", ",,,\n,,,\n", "ends in 2 rows of only delimiters"),
+    ],
+)
+def test_rows_that_may_not_be_data_need_a_word(read, repeats, below_header, at_end, cause):
+    header, rows = CLEAN.split("\n", 1)
+    text = f"{header}\n{below_header}{rows * repeats}{at_end}"
+    error = read.fails(text)
+    assert cause in error
+    assert "--from-extra-rows" in error
+    assert read.rows(text, "--from-extra-rows", "skip") == CLEAN_ROWS * repeats
+    assert len(read.rows(text, "--from-extra-rows", "keep")) == len(text.split()) - 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,score\nal,absent\nbo,3\ncy,4\n",
+        "x,y\nNA,NA\n1,2\n3,4\n",
+        "firm,sales\nShell,3\nBP,4\nTotal,5\n",
+        "sex,land,n\nF,DE,1\nTotal,DE,1\n",
+        "id,s\n1,a\n,\n",
+        "id,s,\n1,a,x\n2,b,\n",
+    ],
+)
+def test_rows_that_only_resemble_those_are_data(read, text):
+    rows = read.rows(text)
+    assert (len(rows), len(rows[0])) == (text.count("\n") - 1, text.split()[0].count(",") + 1)
+
+
+def test_blanks_are_data_unless_the_header_has_them(read):
+    assert read.rows("id,s\n1, a\n2, b\n") == [(1, " a"), (2, " b")]
+    assert read.rows("id, s\n1, a\n", "--from-delimiter", ",") == [(1, " a")]
+
+
+def test_two_quotes_where_every_field_is_quoted(read):
+    head = '"n","s"\n"1",""\n'
+    assert read.rows(head + '"","x"\n') == [(1, None), (None, "x")]
+    assert read.rows(head + ',"x"\n') == [(1, ""), (None, "x")]
+    assert read.report["warnings"] == []
+    assert read.rows(head) == [(1, "")]
+    assert "--from-null" in read.report["warnings"][0]
+    assert read.rows(head, "--from-null", '""') == [(1, None)]
+
+
+def test_a_delimiter_at_each_end_hides_no_value(read, tmp_path):
+    assert "line 2,002: the row has 'x' past" in read.fails("a,b,\n" + "1,2,\n" * 2000 + "1,2,x\n")
+    (tmp_path / "t.sql").write_text("CREATE TABLE t(a int, b int)")
+    assert read.rows("1|2|\n3||\n", "--from-schema", "t.sql") == [(1, 2), (3, None)]
+
+
+def test_a_script_for_bcp_is_sql_servers_if_it_can_be(read, tmp_path):
+    (tmp_path / "t.sql").write_text("CREATE TABLE t(id int, version timestamp)")
+    options = ("--from-schema", "t.sql", "--from-format", "bcp")
+    assert read.rows("1\t00000000000007D1\n", *options, name="t.dat") == [(1, (2001).to_bytes(8))]
 
 
 def test_no_row_is_taken_for_a_title_or_header_in_silence(read, tmp_path):

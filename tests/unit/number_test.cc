@@ -5,6 +5,8 @@
 #include <cmath>
 #include <random>
 
+#include "core/digits.h"
+
 namespace penstock {
 namespace {
 
@@ -39,7 +41,7 @@ TEST(DecimalText, ShortcutAgreesWheneverItAnswers) {
     for (size_t length = random() % 22; text.size() < length;) text += "01234567899990123456789.-e"[random() % 26];
     const auto scale = static_cast<int>(random() % 20);
     int64_t scaled = 0;
-    if (!ParseShortDecimal(text.data(), text.size(), scale, scaled)) continue;
+    if (!ParseUnpaddedScaled(text, scale, scaled)) continue;
     ++answered;
     ASSERT_EQ(FormatDecimal(scaled, scale), Scale(text, 38, scale)) << text;
   }

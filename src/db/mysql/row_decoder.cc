@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/calendar.h"
-#include "core/number.h"
+#include "core/digits.h"
 #include "db/mysql/odd_dates.h"
 #include "db/mysql/types.h"
 
@@ -61,8 +61,7 @@ const char* DecodeDecimal(const char* at, const char* end, const Slot& slot) {
   if constexpr (!std::is_same_v<Stored, Convert>) {
     const Type& type = slot.vector->type();
     int64_t scaled = 0;
-    if (ParseShortDecimal(text.data(), text.size(), type.scale, scaled) &&
-        std::abs(scaled) < kPowersOfTen[type.precision]) {
+    if (ParseUnpaddedScaled(text, type.scale, scaled) && std::abs(scaled) < kPowersOfTen[type.precision]) {
       slot.vector->Append(static_cast<Stored>(scaled));
       return at;
     }

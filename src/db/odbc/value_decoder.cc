@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "core/calendar.h"
-#include "core/number.h"
+#include "core/digits.h"
 
 namespace penstock {
 namespace {
@@ -27,7 +27,7 @@ bool StoreDecimal(std::string_view text, ColumnBuilder& out) {
   Vector* direct = out.direct();
   int64_t scaled = 0;
   if (direct == nullptr || direct->type().id != TypeId::kDecimal ||
-      !ParseShortDecimal(text.data(), text.size(), direct->type().scale, scaled) ||
+      !ParseUnpaddedScaled(text, direct->type().scale, scaled) ||
       std::abs(scaled) >= kPowersOfTen[direct->type().precision]) {
     return false;
   }

@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "core/calendar.h"
+#include "core/digits.h"
 #include "core/infinity.h"
-#include "core/number.h"
 #include "db/postgres/types.h"
 
 namespace penstock {
@@ -95,7 +95,7 @@ void DecodeDecimals(const char* bytes, std::span<const Cell> cells, Vector& vect
   const auto limit = static_cast<int64_t>(kPowersOfTen[std::min(vector.type().precision, 18)]);
   const auto parse = [=](const char* text, size_t size, T& value) {
     int64_t scaled = 0;
-    if (!ParseShortDecimal(text, size, scale, scaled) || std::abs(scaled) >= limit) return false;
+    if (!ParsePlainScaled(text, size, scale, scaled) || std::abs(scaled) >= limit) return false;
     value = static_cast<T>(scaled);
     return true;
   };

@@ -61,13 +61,9 @@ Value PgTextReader::ReadScalar(std::string_view text, TypeId type) {
     case TypeId::kDecimal:
       return Value::Number(text);
     case TypeId::kBinary: {
-      if (!text.starts_with("\\x") || text.size() % 2 != 0) ThrowUnreadable(text);
-      std::string& bytes = strings_.emplace_back();
-      for (size_t i = 2; i < text.size(); i += 2) {
-        if (HexDigit(text[i]) < 0 || HexDigit(text[i + 1]) < 0) ThrowUnreadable(text);
-        bytes += static_cast<char>(HexDigit(text[i]) * 16 + HexDigit(text[i + 1]));
-      }
-      return Value::Bytes(bytes);
+      std::optional<std::string> bytes = text.starts_with("\\x") ? FromHex(text.substr(2)) : std::nullopt;
+      if (!bytes) ThrowUnreadable(text);
+      return Value::Bytes(strings_.emplace_back(std::move(*bytes)));
     }
     default:
       return Value::Text(text);

@@ -9,17 +9,10 @@ namespace penstock {
 
 std::optional<FileKind> KindOfFile(std::string_view name) {
   using Pair = std::pair<std::string_view, std::string_view>;
-  constexpr std::array kExtensions = {Pair{".parquet", "parquet"},
-                                      Pair{".csv", "csv"},
-                                      Pair{".tsv", "tsv"},
-                                      Pair{".orc", "orc"},
-                                      Pair{".avro", "avro"},
-                                      Pair{".jsonl", "jsonl"},
-                                      Pair{".ndjson", "jsonl"},
-                                      Pair{".json", "jsonl"},
-                                      Pair{".txt", ""},
-                                      Pair{".dat", ""},
-                                      Pair{".bcp", ""}};
+  constexpr std::array kExtensions = {
+      Pair{".parquet", "parquet"}, Pair{".csv", "csv"},     Pair{".tsv", "tsv"},      Pair{".orc", "orc"},
+      Pair{".avro", "avro"},       Pair{".jsonl", "jsonl"}, Pair{".ndjson", "jsonl"}, Pair{".json", "jsonl"},
+      Pair{".seq", "sequence"},    Pair{".txt", ""},        Pair{".dat", ""},         Pair{".bcp", ""}};
   const Compression compression = CompressionBySuffix(name);
   const size_t suffix = SuffixOf(compression).size();
   const std::string stem = Lower(name.substr(0, name.size() - suffix));

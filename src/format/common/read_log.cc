@@ -1,5 +1,6 @@
 #include "format/common/read_log.h"
 
+#include <algorithm>
 #include <format>
 #include <ranges>
 
@@ -28,11 +29,24 @@ void ReadLog::Warn(std::string warning) {
   warnings_.insert(std::move(warning));
 }
 
+void ReadLog::CountMended(const Place& first, int64_t rows) {
+  const std::scoped_lock lock(mutex_);
+  int64_t& count = mended_[first];
+  count = std::max(count, rows);
+}
+
 std::vector<std::string> ReadLog::Warnings() const {
   constexpr size_t kMostShown = 10;
   std::vector<std::string> shown(std::from_range, warnings_ | std::views::take(kMostShown));
   if (warnings_.size() > kMostShown)
     shown.push_back(std::format("and {} more like those", warnings_.size() - kMostShown));
+  if (!mended_.empty()) {
+    const int64_t rows = std::ranges::fold_left(mended_ | std::views::values, int64_t{0}, std::plus());
+    const Place& first = mended_.begin()->first;
+    shown.push_back(std::format(
+        "{} had missing or extra fields, or values that Hive reads as NULL or rounds; the first is line {} of {}",
+        FormatCount(rows, "row"), FormatCount(first.line), first.path));
+  }
   if (!rejects_.empty()) shown.push_back(FormatCount(std::ssize(rejects_), "row") + " did not parse and stayed behind");
   for (const auto& [place, reject] : rejects_ | std::views::take(kMostShown))
     shown.push_back(std::format("{}, line {}: {}", place.path, FormatCount(place.line), reject.reason));

@@ -33,6 +33,8 @@ class ReadLog {
   void SetAside(Place place, Error error, std::string_view row);
   bool IsRejected(const Place& place) const;
   void Warn(std::string warning);
+  // Says that so many rows of a block, so far, were read as Hive reads bad ones.
+  void CountMended(const Place& first, int64_t rows);
 
   // For when the reading is over.
   const std::map<Place, Reject>& rejects() const { return rejects_; }
@@ -43,6 +45,7 @@ class ReadLog {
   mutable std::mutex mutex_;
   std::map<Place, Reject> rejects_;
   std::set<std::string> warnings_;
+  std::map<Place, int64_t> mended_;
 };
 
 }  // namespace penstock

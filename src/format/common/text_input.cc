@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/read_ahead.h"
 #include "format/common/file_names.h"
 
 namespace penstock {
@@ -29,8 +30,7 @@ int64_t TextInput::OffsetOf(size_t block) const {
 }
 
 FileSummary TextInput::Summary(InputFile& file, const FileColumns& columns, double row_bytes) const {
-  constexpr double kUsualRatio = 4;
-  const double ratio = compression_ == Compression::kNone ? 1 : kUsualRatio;
+  const double ratio = UsualRatio(compression_);
   return EstimatedSummary(file, columns, row_bytes > 0 ? blocks_ : 0, row_bytes / ratio, ratio);
 }
 
@@ -41,7 +41,11 @@ std::unique_ptr<ByteStream> TextInput::Peek(InputFile& file, int64_t start) cons
 
 std::unique_ptr<ByteStream> TextInput::Open(InputFile& file, int64_t start, int64_t end) const {
   constexpr int64_t kWorthAThread = 64 << 10;
-  if (seeks()) return std::make_unique<FileRange>(file, start, std::min(end, size_));
+  if (seeks()) {
+    WillRead(file, start, std::min(end, size_) - start);
+    return std::make_unique<FileRange>(file, start, std::min(end, size_));
+  }
+  WillRead(file, 0, size_);
   return size_ < kWorthAThread ? Peek(file, start) : ReadAhead(Peek(file, start));
 }
 

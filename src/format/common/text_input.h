@@ -47,8 +47,11 @@ class TextInput {
   size_t blocks_ = 1;
 };
 
+inline double UsualRatio(Compression compression) { return compression == Compression::kNone ? 1 : 4; }
+
 // The summary of a file whose rows are not counted, cut into equal blocks. `row_bytes` is what a row takes in the file,
 // and `ratio` how many times more once it is expanded.
-FileSummary EstimatedSummary(InputFile& file, const FileColumns& columns, size_t blocks, double row_bytes, double ratio);
+FileSummary EstimatedSummary(InputFile& file, const FileColumns& columns, size_t blocks, double row_bytes,
+                             double ratio);
 
 }  // namespace penstock

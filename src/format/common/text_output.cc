@@ -7,22 +7,6 @@
 namespace penstock {
 namespace {
 
-// Turns UTF-8 text into that encoding, in place.
-void Recode(const std::string& encoding, Buffer& text) {
-  if (encoding == kUtf8) return;
-  Buffer encoded;
-  const size_t taken = EncodeText(text.view(), encoding, encoded);
-  if (taken < text.size()) {
-    const size_t line = text.view().rfind('\n', taken) + 1;
-    const size_t size = std::max(1, std::countl_one(static_cast<uint8_t>(text.data()[taken])));
-    throw Error(ErrorKind::kData,
-                std::format("{} has no character {}, as in the row {}", encoding,
-                            Excerpt(text.view().substr(taken, size)), Excerpt(text.view().substr(line, 200))))
-        .WithHint("UTF-8, the default, and UTF-16 have all");
-  }
-  text = std::move(encoded);
-}
-
 class TextBlock final : public BytesBlock {
  public:
   TextBlock(std::unique_ptr<RowWriter> writer, Compression compression, const std::string& encoding)
@@ -101,6 +85,21 @@ class BytesFileEncoder final : public FileEncoder {
 };
 
 }  // namespace
+
+void Recode(const std::string& encoding, Buffer& text) {
+  if (encoding == kUtf8) return;
+  Buffer encoded;
+  const size_t taken = EncodeText(text.view(), encoding, encoded);
+  if (taken < text.size()) {
+    const size_t line = text.view().rfind('\n', taken) + 1;
+    const size_t size = std::max(1, std::countl_one(static_cast<uint8_t>(text.data()[taken])));
+    throw Error(ErrorKind::kData,
+                std::format("{} has no character {}, as in the row {}", encoding,
+                            Excerpt(text.view().substr(taken, size)), Excerpt(text.view().substr(line, 200))))
+        .WithHint("UTF-8, the default, and UTF-16 have all");
+  }
+  text = std::move(encoded);
+}
 
 void TextLayout::SetHead(std::string_view utf8) {
   head_.Clear();

@@ -10,6 +10,9 @@
 
 namespace penstock {
 
+// Turns UTF-8 text into that encoding, in place. Throws if it lacks a character.
+void Recode(const std::string& encoding, Buffer& text);
+
 // Spells rows in UTF-8. For one thread at a time.
 class RowWriter {
  public:

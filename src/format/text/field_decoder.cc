@@ -68,11 +68,13 @@ template <class T>
 void FieldDecoder::DecodeNumbers(CellColumn cells, ColumnBuilder& out) {
   const int64_t largest = LargestOf(out.vector().type());
   const auto with_scale = [&](auto scale) {
-    DecodeFixed<T>(cells, out, [scale, largest](const char* text, size_t size, T& value) {
+    DecodeFixed<T>(cells, out, [this, scale, largest](const char* text, size_t size, T& value) {
       int64_t scaled = 0;
-      const bool parsed = ParsePlainScaled(text, size, scale, scaled);
+      size_t places = 0;
+      if (!ParsePlainScaled(text, size, scale, scaled, places)) return false;
       value = static_cast<T>(scaled);
-      return parsed && std::abs(scaled) <= largest;
+      return std::abs(scaled) <= largest &&
+             (scale == 0 || fixed_ || (good_ways_ & SeenPlaces::Way(places, text[size - 1])) != 0);
     });
   };
   // Where the point is not the decimal mark, a number that has one is left to the full rules.
@@ -238,6 +240,11 @@ Value FieldDecoder::InterpretNumber(std::string_view text, const Type& type) {
     if (SpellsDouble(plain, *real)) return Value::Real(*real, plain);
     if (!fixed_) return Value::Text(text);
   }
+  if (!fixed_) {
+    const uint64_t way = SeenPlaces::WayOf(plain);
+    if (places_ != nullptr && !places_->Add(way)) return Value::Text(text);
+    good_ways_ |= way;
+  }
   if (int64_t integer = 0;
       form == NumberForm::kInteger && std::from_chars(plain.begin(), plain.end(), integer).ec == std::errc())
     return type.id == TypeId::kDecimal ? Value::Number(plain) : Value::Integer(integer);
@@ -277,29 +284,12 @@ Value FieldDecoder::InterpretBytes(std::string_view text) {
               std::format("column {} holds {}, which is not hexadecimal", column_->name, Excerpt(text)));
 }
 
-// The last of the `most` parts takes the rest.
-std::vector<std::string_view> FieldDecoder::SplitHiveNested(std::string_view text, int depth, size_t most) const {
-  std::vector<std::string_view> parts;
-  const char separator = HiveSeparator(depth);
-  size_t start = 0;
-  for (size_t at = 0; at < text.size() && parts.size() + 1 < most; ++at) {
-    if (text[at] == separator) {
-      parts.push_back(text.substr(start, at - start));
-      start = at + 1;
-    } else if (text[at] == dialect_->escape && text[at] != '\0') {
-      ++at;
-    }
-  }
-  parts.push_back(text.substr(start));
-  return parts;
-}
-
 Value FieldDecoder::InterpretHiveNested(std::string_view text, const Type& type, int depth) {
   if (depth > 0 && text == dialect_->null) return {};
   if (!type.is_nested()) return Interpret(Unescape(text), type);
   std::vector<Value> items;
   std::vector<std::string_view> parts;
-  if (!text.empty() || type.id == TypeId::kStruct) parts = SplitHiveNested(text, depth, SIZE_MAX);
+  if (!text.empty() || type.id == TypeId::kStruct) parts = SplitHiveNested(*dialect_, text, depth, SIZE_MAX);
   if (type.id == TypeId::kStruct && parts.size() > type.names.size()) return Value::Text(text);
   for (size_t i = 0; i < parts.size(); ++i) {
     if (type.is_list()) {
@@ -308,7 +298,7 @@ Value FieldDecoder::InterpretHiveNested(std::string_view text, const Type& type,
       items.push_back(Value::Text(type.names[i]));
       items.push_back(InterpretHiveNested(parts[i], type.children[i], depth + 1));
     } else {
-      const std::vector<std::string_view> entry = SplitHiveNested(parts[i], depth + 1, 2);
+      const std::vector<std::string_view> entry = SplitHiveNested(*dialect_, parts[i], depth + 1, 2);
       items.push_back(InterpretHiveNested(entry.front(), type.key(), depth + 2));
       items.push_back(entry.size() > 1 ? InterpretHiveNested(entry.back(), type.value(), depth + 2) : Value());
     }

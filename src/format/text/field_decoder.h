@@ -6,6 +6,7 @@
 
 #include "core/column_builder.h"
 #include "format/text/row_splitter.h"
+#include "format/text/seen_places.h"
 #include "format/text/spellings.h"
 
 namespace penstock {
@@ -26,8 +27,9 @@ struct CellColumn {
 // number only if it is written as numbers are, so that any other widens the column to text.
 class FieldDecoder {
  public:
-  // The dialect must outlive it.
-  FieldDecoder(const TextDialect& dialect, FieldStyle style) : dialect_(&dialect), style_(style) {}
+  // The dialect must outlive it, and so must `places`, which is for a column whose type is a guess.
+  FieldDecoder(const TextDialect& dialect, FieldStyle style, SeenPlaces* places = nullptr)
+      : dialect_(&dialect), style_(style), places_(places) {}
 
   // Returns the bytes of the strings. Throws if a value could be read in two ways.
   size_t Decode(CellColumn cells, ColumnBuilder& out);
@@ -45,13 +47,15 @@ class FieldDecoder {
   Value InterpretNumber(std::string_view text, const Type& type);
   Value InterpretTime(std::string_view text, const Type& type);
   Value InterpretBytes(std::string_view text);
-  std::vector<std::string_view> SplitHiveNested(std::string_view text, int depth, size_t most) const;
+
   Value InterpretHiveNested(std::string_view text, const Type& type, int depth);
   std::string_view Unescape(std::string_view text);
   std::string_view Keep(std::string text) { return kept_text_.emplace_back(std::move(text)); }
 
   const TextDialect* dialect_;
   FieldStyle style_;
+  SeenPlaces* places_;
+  uint64_t good_ways_ = 0;  // Those that `places_` has taken from this decoder.
   const Column* column_ = nullptr;
   bool fixed_ = false;
   // What the value being appended points to.

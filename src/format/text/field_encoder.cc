@@ -10,7 +10,6 @@ namespace penstock {
 namespace {
 
 constexpr std::string_view kInScalars = "0123456789+-.: eEZNaIinftyruls";
-constexpr std::string_view kHiveSeparators = "\2\3\4\5\6\7\10";
 
 }  // namespace
 
@@ -25,6 +24,7 @@ FieldEncoder::FieldEncoder(const TextDialect& dialect, const Schema& schema, siz
   // For bcp, the zero is meant.
   special_ = {delimiter, dialect.terminator.front(), '\n',
               '\r',      or_else(dialect.escape),    dialect.field_by_field() ? dialect.quote : or_else(dialect.quote)};
+  if (dialect.records) special_[1] = special_[2] = special_[3] = delimiter;
   const Type& type = schema.columns[column].type;
   const bool null_like_value = !dialect.null.empty() && dialect.null.find_first_not_of(kInScalars) == std::string::npos;
   plain_scalars_ = type.storage() < Storage::kStruct && !null_like_value &&
@@ -49,7 +49,7 @@ bool FieldEncoder::Splits(std::string_view text) const {
   const TextDialect& dialect = *dialect_;
   const std::string field = std::string(text) + (last_ ? dialect.terminator : dialect.delimiter);
   if (field.find(dialect.delimiter) < text.size()) return true;
-  if (dialect.field_by_field() && !last_) return false;
+  if (dialect.records || (dialect.field_by_field() && !last_)) return false;
   if (field.find(dialect.terminator) < text.size()) return true;
   if (dialect.field_by_field()) return dialect.any_line_end && (text.contains('\n') || text.ends_with('\r'));
   // Hive ends a row at these, whatever the terminator.
@@ -67,7 +67,7 @@ void FieldEncoder::Escape(std::string_view text, std::string_view more, Buffer& 
   const size_t start = out.size();
   for (const char c : text) {
     if (std::ranges::contains(special_, c) || more.contains(c)) out.AppendValue(escape);
-    out.AppendValue(c == '\n' ? 'n' : c == '\r' ? 'r' : c);
+    out.AppendValue(dialect_->records ? c : c == '\n' ? 'n' : c == '\r' ? 'r' : c);
   }
   if (out.view().substr(start) != dialect_->null) return;
   // NULL's marker is looked for before escapes are undone, so one more tells them apart.
@@ -93,9 +93,13 @@ void FieldEncoder::EncodeText(std::string_view text, Buffer& out) const {
     return out.Append(text);
   char* to = out.Room(2 * text.size() + 2);
   *to++ = dialect.quote;
-  for (const char c : text) {
-    if (c == dialect.quote || (c == dialect.escape && c != '\0')) *to++ = c;
-    *to++ = c;
+  while (!text.empty()) {
+    const size_t doubled = dialect.escape == '\0' ? text.find(dialect.quote)
+                                                  : text.find_first_of(std::string{dialect.quote, dialect.escape});
+    const std::string_view run = text.substr(0, doubled == std::string_view::npos ? doubled : doubled + 1);
+    to = std::ranges::copy(run, to).out;
+    if (doubled != std::string_view::npos) *to++ = run.back();
+    text.remove_prefix(run.size());
   }
   *to++ = dialect.quote;
   out.EndAt(to);
@@ -103,14 +107,14 @@ void FieldEncoder::EncodeText(std::string_view text, Buffer& out) const {
 
 void FieldEncoder::EncodeHiveNested(const Vector& values, size_t row, int depth, Buffer& out) const {
   if (values.valid()[row] == 0) return out.Append(dialect_->null);
-  if (!values.type().is_nested()) return Escape(speller_.Spell(values, row), kHiveSeparators, out);
+  if (!values.type().is_nested()) return Escape(speller_.Spell(values, row), dialect_->separators, out);
   const size_t start = out.size();
   // A map's entry is written as a struct of two fields is.
   const bool fields = values.type().id == TypeId::kStruct;
   const size_t first = fields ? 0 : values.offsets()[row];
   const size_t end = fields ? values.children().size() : values.offsets()[row + 1];
   for (size_t item = first; item < end; ++item) {
-    if (item > first) out.AppendValue(HiveSeparator(depth));
+    if (item > first) out.AppendValue(HiveSeparator(*dialect_, depth));
     EncodeHiveNested(values.child(fields ? item : 0), fields ? row : item, depth + 1, out);
   }
   const std::string_view field = out.view().substr(start);

@@ -2,164 +2,16 @@
 
 #include <algorithm>
 #include <format>
-#include <map>
 
 #include "core/column_choice.h"
 #include "core/text.h"
-#include "format/text/type_guess.h"
+#include "format/text/dialect_guess.h"
+#include "format/text/extra_rows.h"
 
 namespace penstock {
 namespace {
 
-constexpr size_t kMostTitleRows = 20;
-
-struct SampleRow {
-  std::vector<std::optional<std::string>> fields;
-  bool sound;
-  TextPlace start;
-
-  size_t filled() const {
-    return std::ranges::count_if(fields, [](const auto& field) { return field && !Trim(*field).empty(); });
-  }
-};
-
-// The first rows that are not blank, read with one delimiter.
-struct Sample {
-  TextDialect dialect;
-  std::vector<SampleRow> rows{};
-  TextPlace end{};
-  size_t columns = 0;   // What most rows have.
-  size_t agreeing = 0;  // The rows that have so many.
-
-  // `known_columns` is 0 if it is not known.
-  void Read(std::unique_ptr<ByteStream> in, TextPlace start, size_t known_columns, size_t most_rows) {
-    constexpr int64_t kMostBytes = int64_t{1} << 20;
-    RowStream stream(std::move(in), start, dialect, known_columns);
-    std::map<size_t, size_t> counts;
-    for (end = start; rows.size() < most_rows && (end.offset < kMostBytes || rows.size() < 3); end = stream.place()) {
-      const RowSplitter::Row* row = stream.ReadAny();
-      if (row == nullptr) break;
-      if (row->blank) continue;
-      SampleRow& kept = rows.emplace_back(decltype(SampleRow::fields)(), row->flaw.empty(), end);
-      for (const Cell cell : row->cells)
-        kept.fields.push_back(cell.is_null() ? std::nullopt : std::optional<std::string>(stream.TextOf(cell)));
-      if (!kept.sound) continue;
-      const size_t count = ++counts[kept.fields.size()];
-      if (count <= agreeing) continue;
-      agreeing = count;
-      columns = kept.fields.size();
-    }
-  }
-
-  std::vector<GuessedColumn> Guess(size_t first, size_t last, size_t width) const {
-    std::vector<std::vector<std::string>> values(width);
-    for (size_t row = first; row < std::min(last, rows.size()); ++row) {
-      const auto& fields = rows[row].fields;
-      for (size_t i = 0; rows[row].sound && fields.size() == width && i < width; ++i) {
-        if (const std::optional<std::string>& field = fields[i]) values[i].push_back(*field);
-      }
-    }
-    return GuessTypes(values, dialect);
-  }
-};
-
-enum class Look : uint8_t { kData, kWords, kHeader, kEither };
-
-// A header has words above a column of numbers or dates. Without such columns, any row of words may be one.
-Look LookOf(const Sample& sample, size_t row) {
-  const size_t width = sample.rows[row].fields.size();
-  const std::vector<GuessedColumn> own = sample.Guess(row, row + 1, width);
-  const std::vector<GuessedColumn> below = sample.Guess(row + 1, row + 100, width);
-  bool heads = false;
-  bool words = false;
-  bool values = false;
-  bool could_be_names = true;  // Years are, and so are NaN and inf.
-  for (size_t i = 0; i < width; ++i) {
-    const std::string text(Trim(sample.rows[row].fields[i].value_or("")));
-    if (text.empty()) continue;
-    const bool digits = std::ranges::all_of(text, IsDigit);
-    if (own[i].column.typing == Typing::kHinted || digits) {
-      values = true;
-      could_be_names &= digits ? text.size() == 4 && (text.starts_with("19") || text.starts_with("20"))
-                               : own[i].column.type.id == TypeId::kDouble && !IsDigit(text.back());
-    } else {
-      words = true;
-      heads |= below[i].column.typing == Typing::kHinted;
-    }
-  }
-  if (!values) return heads ? Look::kHeader : Look::kWords;
-  return heads || (words && could_be_names) ? Look::kEither : Look::kData;
-}
-
-// How many rows stand above the header as a title. None, unless that is plain: a ragged file must be an error.
-size_t CountTitleRows(const Sample& sample) {
-  if (sample.columns < 2) return 0;
-  size_t rows = 0;
-  bool one_field_each = true;
-  bool padded = false;
-  for (; rows < std::min(sample.rows.size(), kMostTitleRows); ++rows) {
-    const SampleRow& row = sample.rows[rows];
-    const bool only_first = row.filled() == 0 || (row.filled() == 1 && row.fields.front());
-    if (row.fields.size() >= sample.columns && !only_first) break;
-    // A spreadsheet fills a title's row up with empty fields.
-    if (row.fields.size() > 1 && row.filled() > 0 && LookOf(sample, rows) == Look::kData) return 0;
-    one_field_each &= only_first;
-    padded = row.fields.size() >= sample.columns && row.filled() > 0;
-  }
-  if (rows == 0 || rows == sample.rows.size() || rows == kMostTitleRows) return 0;
-  const SampleRow& header = sample.rows[rows];
-  const bool set_apart =
-      sample.rows[rows - 1].filled() == 0 || header.start.line > sample.rows[rows - 1].start.line + 1;
-  const Look look = LookOf(sample, rows);
-  // Above two columns, a padded title has the look of a header with one name.
-  if (look == Look::kHeader && one_field_each && !(padded && sample.columns == 2)) return rows;
-  return set_apart && (look == Look::kHeader || (look == Look::kWords && header.filled() == sample.columns)) ? rows : 0;
-}
-
-std::string GuessDelimiter(const std::function<std::unique_ptr<ByteStream>()>& open, TextPlace start,
-                           const TextDialect& dialect) {
-  constexpr size_t kRows = 200;
-  std::string best = dialect.delimiter;
-  std::string rival;
-  size_t best_rows = 0;
-  bool usual_fits = false;  // But for some rows, which may be bad ones.
-  std::vector<std::string> candidates = {",", ";", "\t", "|"};
-  std::ranges::stable_partition(candidates, [&](const std::string& other) { return other == dialect.delimiter; });
-  for (const std::string& candidate : candidates) {
-    Sample sample{dialect};
-    sample.dialect.delimiter = candidate;
-    sample.Read(open(), start, 0, kRows);
-    if (sample.columns < 2) continue;
-    const size_t title = CountTitleRows(sample);
-    if (sample.rows[title].fields.size() < 2) continue;
-    if (candidate == dialect.delimiter && sample.agreeing == sample.rows.size() && LookOf(sample, 0) == Look::kHeader)
-      return candidate;
-    usual_fits |= candidate == dialect.delimiter && sample.rows[title].fields.size() == sample.columns &&
-                  2 * sample.agreeing > sample.rows.size();
-    if (sample.agreeing == best_rows) rival = candidate;
-    if (sample.agreeing <= best_rows) continue;
-    best = candidate;
-    best_rows = sample.agreeing;
-    rival = usual_fits && candidate != dialect.delimiter ? dialect.delimiter : "";
-  }
-  // A tab is seldom anything but a delimiter.
-  if (rival.empty() || best == "\t") return best;
-  throw Error(ErrorKind::kSource, std::format("its delimiter could be {} or {}", Excerpt(best), Excerpt(rival)))
-      .WithHint("say which with --from-delimiter");
-}
-
-// As people type it.
-bool HasBlankAfterDelimiters(const std::function<std::unique_ptr<ByteStream>()>& open, TextPlace start,
-                             const TextDialect& dialect) {
-  constexpr size_t kRows = 200;
-  Sample plain{dialect};
-  plain.Read(open(), start, 0, 1);
-  Sample spaced{dialect};
-  spaced.dialect.delimiter += ' ';
-  spaced.Read(open(), start, 0, kRows);
-  return dialect.header != false && plain.columns > 1 && spaced.columns == plain.columns &&
-         spaced.agreeing == spaced.rows.size();
-}
+constexpr size_t kSampleRows = 1000;
 
 // The name as the schema has it, or else without the blanks around it.
 std::string NameIn(const std::optional<std::string>& field, const std::optional<Schema>& schema) {
@@ -204,66 +56,112 @@ Schema NameColumns(const std::vector<GuessedColumn>& guesses, const std::vector<
   return schema;
 }
 
-}  // namespace
-
-TextShape GuessShape(const std::function<std::unique_ptr<ByteStream>()>& open, TextPlace start,
-                     const TextDialect& dialect, const std::optional<Schema>& schema) {
-  constexpr size_t kRows = 1000;
-  Sample sample{dialect};
-  if (dialect.guess_delimiter) {
-    sample.dialect.delimiter = GuessDelimiter(open, start, dialect);
-    if (HasBlankAfterDelimiters(open, start, sample.dialect)) sample.dialect.delimiter += ' ';
+// The fields that a delimiter at the end of every row adds, the header's included.
+size_t CountPadding(const Sample& sample, size_t first, size_t columns) {
+  size_t padding = columns - 1;
+  for (const SampleRow& row : std::span(sample.rows).subspan(first)) {
+    if (row.fields.size() != columns) continue;
+    const auto last =
+        std::find_if(row.fields.rbegin(), row.fields.rend(), [](const auto& field) { return field.has_value(); });
+    padding = std::min<size_t>(padding, last - row.fields.rbegin());
   }
-  sample.Read(open(), start, schema && dialect.header != true ? schema->columns.size() : 0, kRows);
-  TextShape shape{
-      .dialect = sample.dialect, .columns = {schema.value_or(Schema()), schema.has_value()}, .first_row = start};
-  if (sample.rows.empty()) return shape;
+  return padding;
+}
 
-  // What penstock wrote has no title, and all of its settings are given.
-  size_t first =
-      dialect.header == false || (dialect.header && !dialect.guess_delimiter && schema) ? 0 : CountTitleRows(sample);
-  if (first > 0) {
-    shape.warnings.push_back(std::format("line {} is taken for its header, and what stands above for a title",
-                                         sample.rows[first].start.line));
-  }
-  const SampleRow& top = sample.rows[first];
-  const bool names_schema = schema && NamesColumnsOf(top, *schema);
+bool HasHeader(const Sample& sample, size_t first, const std::optional<Schema>& schema, bool names_schema) {
+  const std::optional<bool> said = sample.dialect.header;
+  if (said && (!*said || !schema || names_schema || sample.dialect.lenient)) return *said;
   const Look look = LookOf(sample, first);
-  const bool unsure = schema ? dialect.header == true && !names_schema && look == Look::kData
-                             : !dialect.header && look == Look::kEither;
-  if (unsure) {
-    throw Error(ErrorKind::kSource, std::format("line {} could be a header or a row", top.start.line))
+  if (schema ? said && look == Look::kData : look == Look::kEither) {
+    throw Error(ErrorKind::kSource, std::format("line {} could be a header or a row", sample.rows[first].start.line))
         .WithHint("say which with --from-header or --no-from-header");
   }
-  const bool header = dialect.header.value_or(schema ? names_schema : look != Look::kData);
+  return said.value_or(schema ? names_schema : look != Look::kData);
+}
+
+// Takes what is to be skipped out of the rows from `first` on, so that it has no say in the types.
+void SettleExtraRows(Sample& sample, size_t first, TextShape& shape) {
+  const ExtraRows rule = shape.dialect.extra_rows;
+  if (rule == ExtraRows::kKeep) return;
+  shape.ends_in_data = rule == ExtraRows::kAsk && EndsInData(sample, first);
+  const auto rows = sample.rows.begin() + static_cast<ptrdiff_t>(first);
+  if (rule == ExtraRows::kSkip) {
+    const auto is_total = [](const SampleRow& row) { return LooksLikeTotal(row.words()); };
+    sample.rows.erase(std::remove_if(rows, sample.rows.end(), is_total), sample.rows.end());
+  }
+  if (!shape.dialect.header.value_or(false) || !IsUnitsRow(sample, first)) return;
+  const std::string what = std::format("line {} looks like units or a second header", rows->start.line);
+  if (rule == ExtraRows::kAsk) throw ExtraRowError(what);
+  shape.warnings.push_back(what + ", and is skipped");
+  shape.first_row = sample.rows.erase(rows)->start;
+}
+
+void SettleColumns(const Sample& sample, size_t first, const std::vector<std::string>& names,
+                   const std::optional<Schema>& schema, TextShape& shape) {
+  const size_t columns = names.empty() ? std::max<size_t>(sample.columns, 1) : names.size();
+  std::vector<GuessedColumn> guesses = sample.Guess(first, kSampleRows, columns + shape.padding);
+  guesses.resize(columns);
+  shape.columns.schema = NameColumns(guesses, names, schema);
+  shape.columns.guessed = !schema;
+  for (size_t i = 0; i < columns; ++i) {
+    const FieldStyle& style = shape.styles.emplace_back(guesses[i].style);
+    const Column& column = shape.columns.schema.columns[i];
+    if (style.decimal_mark == ',' && shape.dialect.decimal_mark == '\0' && column.type.id == TypeId::kDecimal)
+      shape.warnings.push_back(std::format("column {} is read with a decimal comma", column.name));
+    if (guesses[i].respelled) shape.peculiarity = std::format("column {} has its own spelling", column.name);
+  }
+}
+
+}  // namespace
+
+TextShape GuessShape(Rereadable& text, TextPlace start, const TextDialect& dialect,
+                     const std::optional<Schema>& schema) {
+  TextShape shape{.dialect = dialect, .columns = {schema.value_or(Schema()), schema.has_value()}, .first_row = start};
+  // What penstock wrote has nothing but rows, and all of its settings are given.
+  const bool described =
+      dialect.spelling != Spelling::kCommon || (dialect.header && !dialect.guess_delimiter && schema);
+  if (described && dialect.extra_rows == ExtraRows::kAsk) shape.dialect.extra_rows = ExtraRows::kKeep;
+  if (dialect.guess_delimiter) GuessDelimiter(text, start, shape.dialect, shape.warnings);
+  Sample sample(text, start, shape.dialect, schema && dialect.header != true ? schema->columns.size() : 0, kSampleRows);
+  if (sample.rows.empty()) return shape;
+  if (!described && dialect.guess_null) GuessNull(sample, shape.dialect, shape.warnings);
+
+  size_t first = dialect.header == false || (described && schema) ? 0 : CountTitleRows(sample);
+  const SampleRow top = sample.rows[first];
+  if (first > 0) {
+    shape.warnings.push_back(
+        std::format("line {} is taken for its header, and what stands above for a title", top.start.line));
+  }
+  const bool names_schema = schema && !dialect.lenient && NamesColumnsOf(top, *schema);
+  const bool header = HasHeader(sample, first, schema, names_schema);
   shape.dialect.header = header;
   std::vector<std::string> names;
+  const size_t padding = described ? 0 : CountPadding(sample, first, top.fields.size());
   if (header && (!schema || names_schema)) {
     names = NamesIn(top, schema);
+    shape.padding = padding;
+    names.resize(names.size() - padding);
   } else if (schema) {
     names = schema->names();
+    shape.padding = padding > 0 && top.fields.size() == names.size() + 1 && sample.columns == top.fields.size() ? 1 : 0;
   }
   if (header) shape.first_row = ++first < sample.rows.size() ? sample.rows[first].start : sample.end;
   // In one column, a blank line is a row.
-  if (header && names.size() == 1) {
-    RowStream stream(open(), start, shape.dialect, 1);
+  if (header && (names.size() + shape.padding == 1 || dialect.lenient)) {
+    RowStream stream(text.Open(), start, shape.dialect, 1);
     while (stream.place().offset <= top.start.offset && stream.ReadAny() != nullptr) {
     }
     shape.first_row = stream.place();
   }
+  shape.row_bytes = static_cast<double>(sample.end.offset - shape.first_row.offset) /
+                    static_cast<double>(std::max<size_t>(sample.rows.size() - first, 1));
 
-  const std::vector<GuessedColumn> guesses =
-      sample.Guess(first, kRows, names.empty() ? std::max<size_t>(sample.columns, 1) : names.size());
-  shape.columns.schema = NameColumns(guesses, names, schema);
-  shape.columns.guessed = !schema;
-  for (size_t i = 0; i < guesses.size(); ++i) {
-    shape.styles.push_back(guesses[i].style);
-    const Column& column = shape.columns.schema.columns[i];
-    if (guesses[i].style.decimal_mark == ',' && dialect.decimal_mark == '\0' && column.type.id == TypeId::kDecimal)
-      shape.warnings.push_back(std::format("column {} is read with a decimal comma", column.name));
-  }
-  const auto bytes = static_cast<double>(sample.end.offset - shape.first_row.offset);
-  shape.row_bytes = bytes / static_cast<double>(std::max<size_t>(sample.rows.size() - first, 1));
+  SettleExtraRows(sample, first, shape);
+  if (shape.padding > 0) shape.peculiarity = "its rows end in a delimiter";
+  if (shape.dialect.quoted_null) shape.peculiarity = "it quotes NULL";
+  if (!std::ranges::all_of(sample.rows, &SampleRow::sound)) shape.peculiarity = "its quotes follow other rules";
+  SettleColumns(sample, first, names, schema, shape);
+  if (!shape.warnings.empty()) shape.peculiarity = shape.warnings.front();
   return shape;
 }
 

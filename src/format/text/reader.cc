@@ -4,8 +4,9 @@
 #include <format>
 
 #include "core/text.h"
+#include "format/text/extra_row_filter.h"
 #include "format/text/field_decoder.h"
-#include "format/text/text_file.h"
+#include "format/text/hive_mender.h"
 
 namespace penstock {
 namespace {
@@ -16,27 +17,34 @@ class TextDecoder final : public FileDecoder {
       : input_(std::move(input)),
         file_(std::move(file)),
         summary_(file_->Summary(*input_)),
-        width_(summary_.schema.columns.size()) {}
+        width_(file_->shape().width()),
+        extra_rows_(*file_) {}
 
   const FileSummary& summary() const override { return summary_; }
 
   void Start(size_t block, int64_t /*first_row*/, std::span<const Route> routes) override {
     rows_.reset();  // It may be reading ahead.
     rows_ = file_->OpenBlock(*input_, block);
+    block_ = block;
+    mended_rows_ = 0;
+    extra_rows_ = ExtraRowFilter(*file_);
     routes_.assign(routes.begin(), routes.end());
     fields_.clear();
-    for (const Route& route : routes) fields_.emplace_back(file_->shape().dialect, file_->shape().styles[route.column]);
+    for (const Route& route : routes) {
+      fields_.emplace_back(file_->shape().dialect, file_->shape().styles[route.column], &file_->places(route.column));
+    }
   }
 
   Step Decode(Step most) override {
     const auto set_aside = [&](int64_t line, Error error, std::string_view row) {
-      file_->log().SetAside({file_->path(), line}, std::move(error), row);
+      file_->log().SetAside(PlaceOf(block_, line), std::move(error), row);
     };
     while (rows_->Read(most.rows, set_aside) > 0) {
+      extra_rows_.Filter(*rows_);
+      if (file_->shape().dialect.lenient) Mend();
       if (file_->log().takes_rejects() || !Plausible()) Sift();
       Step step{rows_->rows().extents.size()};
       if (step.rows == 0) continue;
-      NoteEmptyRows();
       for (size_t i = 0; i < routes_.size(); ++i) {
         try {
           step.bytes += fields_[i].Decode(Cells(routes_[i].column, 0, step.rows), *routes_[i].out);
@@ -47,21 +55,54 @@ class TextDecoder final : public FileDecoder {
       }
       return step;
     }
+    if (block_ + 1 == summary_.blocks.size()) extra_rows_.EndFile();
     return {};
   }
 
   std::string Locate(size_t block, int64_t row) override {
     const std::unique_ptr<RowStream> rows = file_->OpenBlock(*input_, block);
-    while (const size_t count = rows->Read(1024, [](int64_t, const Error&, std::string_view) {})) {
-      for (size_t i = 0; i < count; ++i) {
-        const int64_t line = rows->LineOf(i);
-        if (!file_->log().IsRejected({file_->path(), line}) && row-- == 0) return "line " + FormatCount(line);
+    ExtraRowFilter extra_rows(*file_);
+    while (rows->Read(1024, [](int64_t, const Error&, std::string_view) {}) > 0) {
+      extra_rows.Filter(*rows);
+      for (size_t i = 0; i < rows->rows().extents.size(); ++i) {
+        const ReadLog::Place place = PlaceOf(block, rows->LineOf(i));
+        if (!file_->log().IsRejected(place) && row-- == 0) return "line " + FormatCount(place.line);
       }
     }
     return "the end";
   }
 
  private:
+  ReadLog::Place PlaceOf(size_t block, int64_t line) const {
+    return {file_->path(), file_->LinesBefore(*input_, block) + line};
+  }
+
+  // Makes the fields say what Hive takes them for.
+  void Mend() {
+    const int64_t before = mended_rows_;
+    for (size_t row = 0; row < rows_->rows().extents.size(); ++row) {
+      bool mended = std::ranges::binary_search(rows_->ragged(), rows_->rows().extents[row].start);
+      for (const Route& route : routes_) {
+        Cell& cell = rows_->CellsOf(row)[route.column];
+        const Type& type = summary_.schema.columns[route.column].type;
+        if (cell.is_null()) continue;
+        const std::optional<std::string> field = MendAsHive(rows_->TextOf(cell), type, file_->shape().dialect);
+        if (field) cell = rows_->NewCell(*field);
+        mended |= field.has_value();
+      }
+      if (mended && mended_rows_++ == 0) first_mended_ = PlaceOf(block_, rows_->LineOf(row));
+    }
+    if (mended_rows_ > before) file_->log().CountMended(first_mended_, mended_rows_);
+  }
+
+  // The first value past the columns, where the first rows only had a delimiter at their end.
+  std::string_view StrayValue(size_t row) const {
+    for (const Cell cell : rows_->CellsOf(row).last(file_->shape().padding)) {
+      if (!rows_->TextOf(cell).empty()) return rows_->TextOf(cell);
+    }
+    return {};
+  }
+
   CellColumn Cells(size_t column, size_t first, size_t count) const {
     return {rows_->text(), rows_->rows().cells.as<Cell>().data() + first * width_ + column, width_, count};
   }
@@ -73,6 +114,10 @@ class TextDecoder final : public FileDecoder {
   // Whether the rows pass the checks that no builder makes in words that suit a file.
   bool Plausible() const {
     const auto& extents = rows_->rows().extents;
+    if (extents.empty()) return true;
+    for (size_t row = 0; file_->shape().padding > 0 && row < extents.size(); ++row) {
+      if (!StrayValue(row).empty()) return false;
+    }
     if (!IsUtf8({rows_->text() + extents.front().start, rows_->text() + extents.back().end})) return false;
     return std::ranges::none_of(routes_, [&](const Route& route) {
       const CellColumn cells = Cells(route.column, 0, extents.size());
@@ -118,56 +163,35 @@ class TextDecoder final : public FileDecoder {
       ColumnBuilder& trial = trials.emplace_back(route.out->source(), route.out->rules());
       if (route.out->has_target()) trial.SetTarget({route.out->vector().type(), route.out->fit()});
     }
-    SplitRows& rows = rows_->rows();
-    Cell* const cells = rows.cells.as<Cell>().data();
-    size_t kept = 0;
-    for (size_t row = 0; row < rows.extents.size(); ++row) {
+    rows_->DropIf([&](size_t row) {
       std::optional<Error> error;
-      for (size_t route = 0; route < routes_.size() && !error; ++route) error = Try(route, row, trials[route]);
-      if (error) {
-        file_->log().SetAside({file_->path(), rows_->LineOf(row)}, std::move(*error), rows_->RowText(row));
-      } else {
-        std::memmove(cells + kept * width_, cells + row * width_, width_ * sizeof(Cell));
-        rows.extents[kept++] = rows.extents[row];
+      if (const std::string_view stray = StrayValue(row); !stray.empty()) {
+        error = Error(ErrorKind::kData, std::format("the row has {} past its last column", Excerpt(stray)))
+                    .WithHint("give that column a name, or set such rows aside with --max-rejects");
       }
-    }
-    rows.extents.resize(kept);
-  }
-
-  // A spreadsheet saves an empty row so, and a database a row of NULLs.
-  void NoteEmptyRows() {
-    if (width_ == 1 || summary_.own || noted_empty_ || !file_->shape().dialect.null.empty()) return;
-    const auto& extents = rows_->rows().extents;
-    for (size_t row = 0; row < extents.size() && !noted_empty_; ++row) {
-      if (extents[row].end - extents[row].start > width_ + 1) continue;
-      noted_empty_ = std::ranges::all_of(rows_->rows().cells.as<Cell>().subspan(row * width_, width_), &Cell::is_null);
-    }
-    if (noted_empty_)
-      file_->log().Warn(file_->path() + ": rows with nothing but delimiters are kept, as rows of NULLs");
+      for (size_t route = 0; route < routes_.size() && !error; ++route) error = Try(route, row, trials[route]);
+      if (error) file_->log().SetAside(PlaceOf(block_, rows_->LineOf(row)), std::move(*error), rows_->RowText(row));
+      return error.has_value();
+    });
   }
 
   std::unique_ptr<InputFile> input_;
   std::shared_ptr<TextFile> file_;
   FileSummary summary_;
   size_t width_;
+  ExtraRowFilter extra_rows_;
+  size_t block_ = 0;
+  int64_t mended_rows_ = 0;  // Of the block.
+  ReadLog::Place first_mended_{};
   std::unique_ptr<RowStream> rows_;
   std::vector<Route> routes_;
   std::vector<FieldDecoder> fields_;
-  bool noted_empty_ = false;
 };
 
 }  // namespace
 
-FileSummary InspectText(InputFile& file, const std::string& path, const TextDialect& dialect,
-                        const std::optional<Schema>& schema, const std::shared_ptr<ReadLog>& log) {
-  const auto notes = std::make_shared<TextFile>(file, path, dialect, schema, log);
-  FileSummary summary = notes->Summary(file);
-  summary.notes = notes;
-  return summary;
-}
-
-std::unique_ptr<FileDecoder> MakeTextDecoder(std::unique_ptr<InputFile> file, const std::shared_ptr<FileNotes>& notes) {
-  return std::make_unique<TextDecoder>(std::move(file), std::static_pointer_cast<TextFile>(notes));
+std::unique_ptr<FileDecoder> MakeTextDecoder(std::unique_ptr<InputFile> input, std::shared_ptr<TextFile> file) {
+  return std::make_unique<TextDecoder>(std::move(input), std::move(file));
 }
 
 }  // namespace penstock

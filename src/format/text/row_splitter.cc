@@ -11,10 +11,16 @@ namespace {
 constexpr size_t kMinWindowBytes = 512;
 constexpr size_t kMaxWindowBytes = size_t{256} << 10;
 
+// The bytes that are not plain between quotes.
+ByteSet InQuotes(const TextDialect& dialect) {
+  const char quote = dialect.quote;
+  return {quote, quote, quote, quote, quote, dialect.escape == '\0' ? quote : dialect.escape};
+}
+
 }  // namespace
 
 RowSplitter::RowSplitter(const TextDialect& dialect, size_t columns) : dialect_(&dialect), columns_(columns) {
-  if (dialect.delimiter.size() == 1 && (dialect.any_line_end || dialect.terminator == "\n"))
+  if (dialect.delimiter.size() == 1 && !dialect.skip_blanks && (dialect.any_line_end || dialect.terminator == "\n"))
     rules_ = {dialect.delimiter.front(), dialect.quote, dialect.escape, dialect.any_line_end};
 }
 
@@ -82,13 +88,15 @@ Cell RowSplitter::Undouble(Buffer& text, Cell cell) const {
   char* const first = text.Room(cell.size);
   char* to = first;
   const char* const end = text.data() + cell.start + cell.size;
-  for (const char* from = text.data() + cell.start; from < end; ++from) {
-    *to++ = *from;
-    if (*from == dialect_->quote) {
-      ++from;
-    } else if (*from == dialect_->escape && *from != '\0' && from + 1 < end) {
-      *to++ = *++from;
-    }
+  const ByteSet doubled = InQuotes(*dialect_);
+  for (const char* from = text.data() + cell.start; from < end;) {
+    const size_t run = std::min<size_t>(FindAny({from, end}, doubled) + 1, end - from);
+    Copy(to, from, run);
+    to += run;
+    from += run;
+    // Of two quotes one stays, and an escape stays with what it makes plain.
+    if (from < end && from[-1] != dialect_->quote) *to++ = *from;
+    ++from;
   }
   text.EndAt(to);
   return {static_cast<uint32_t>(first - text.data()), static_cast<uint32_t>(to - first)};
@@ -106,7 +114,8 @@ size_t RowSplitter::TerminatorAt(std::string_view text, size_t at) const {
 }
 
 size_t RowSplitter::FindClosingQuote(std::string_view text, size_t at) const {
-  for (; at < text.size(); ++at) {
+  const ByteSet bytes = InQuotes(*dialect_);
+  for (; at < text.size() && (at += FindAny(text.substr(at), bytes)) < text.size(); ++at) {
     const bool quote = text[at] == dialect_->quote;
     if (quote && !text.substr(at + 1).starts_with(dialect_->quote)) return at;
     if (quote || (text[at] == dialect_->escape && text[at] != '\0')) ++at;
@@ -129,11 +138,13 @@ size_t RowSplitter::FindFieldEnd(std::string_view text, size_t at, bool ends_row
 bool RowSplitter::SplitOne(Input& in, Row& row) const {
   row.cells.clear();
   row.flaw.clear();
+  row.quoted = 0;
   if (in.at == in.end) return false;
   // So near the end, more text could make it another separator.
   const size_t margin = in.last ? 0 : std::max({dialect_->delimiter.size(), dialect_->terminator.size(), size_t{2}});
   for (size_t at = in.at;;) {
     std::string_view text(in.text->data(), in.end);
+    if (dialect_->skip_blanks && !row.cells.empty()) at = std::min(text.find_first_not_of(' ', at), text.size());
     const size_t start = at;
     std::optional<Cell> quoted;
     if (dialect_->quote != '\0' && text.substr(at).starts_with(dialect_->quote)) {
@@ -144,6 +155,7 @@ bool RowSplitter::SplitOne(Input& in, Row& row) const {
       } else {
         quoted = Cell{static_cast<uint32_t>(at + 1), static_cast<uint32_t>(closing - at - 1)};
         at = closing + 1;
+        ++row.quoted;
       }
     }
     const bool ends_row = !dialect_->field_by_field() || row.cells.size() + 1 >= columns_;
@@ -154,7 +166,7 @@ bool RowSplitter::SplitOne(Input& in, Row& row) const {
     // Where the terminator starts with the delimiter, the longer one is meant.
     const size_t terminator = ends_row ? TerminatorAt(text, end) : 0;
     const bool more = terminator == 0 && end < text.size();
-    row.blank = !more && row.cells.empty() && columns_ != 1 && Trim(field).empty();
+    row.blank = !more && row.cells.empty() && columns_ != 1 && !dialect_->lenient && Trim(field).empty();
     const uint32_t size = field == dialect_->null ? Cell::kNull : static_cast<uint32_t>(field.size());
     row.cells.push_back(quoted ? Undouble(*in.text, *quoted) : Cell{static_cast<uint32_t>(start), size});
     at = end + (more ? dialect_->delimiter.size() : terminator);

@@ -45,6 +45,7 @@ class RowSplitter {
   };
   struct Row {
     std::vector<Cell> cells;
+    size_t quoted = 0;  // Of its cells.
     bool blank = false;
     std::string flaw{};
   };

@@ -65,20 +65,42 @@ Error RowStream::WhyBad() const {
 size_t RowStream::Read(size_t most, const OnBadRow& on_bad_row) {
   rows_.cells.Clear();
   rows_.extents.clear();
+  ragged_.clear();
   while (rows_.extents.size() < most) {
     const size_t start = in_.at;
     splitter_.SplitOrdinary(in_, most, rows_);
     if (in_.at != start) continue;
     if (!splitter_.SplitOne(in_, row_)) {
       if (!rows_.extents.empty() || !Refill()) break;
-    } else if (row_.flaw.empty() && row_.cells.size() == columns_) {
+    } else if (row_.flaw.empty() && (row_.cells.size() == columns_ || dialect_->lenient)) {
+      if (row_.cells.size() != columns_) ragged_.push_back(static_cast<uint32_t>(start));
+      row_.cells.resize(columns_, Cell{0, Cell::kNull});
       rows_.cells.Append(row_.cells.data(), columns_ * sizeof(Cell));
       rows_.extents.push_back({static_cast<uint32_t>(start), static_cast<uint32_t>(in_.at)});
     } else if (!row_.blank) {
       on_bad_row(LineAt(start), WhyBad(), {text_.data() + start, in_.at - start});
     }
   }
+  if (dialect_->quoted_null) {
+    for (Cell& cell : rows_.cells.as<Cell>()) cell.size = cell.size == 0 ? Cell::kNull : cell.size;
+  }
   return rows_.extents.size();
+}
+
+Cell RowStream::NewCell(std::string_view field) {
+  if (field == dialect_->null) return {0, Cell::kNull};
+  text_.Append(field);
+  return {static_cast<uint32_t>(text_.size() - field.size()), static_cast<uint32_t>(field.size())};
+}
+
+void RowStream::DropIf(const std::function<bool(size_t)>& goes) {
+  size_t kept = 0;
+  for (size_t row = 0; row < rows_.extents.size(); ++row) {
+    if (goes(row)) continue;
+    if (kept < row) std::ranges::copy(CellsOf(row), CellsOf(kept).begin());
+    rows_.extents[kept++] = rows_.extents[row];
+  }
+  rows_.extents.resize(kept);
 }
 
 const RowSplitter::Row* RowStream::ReadAny() {

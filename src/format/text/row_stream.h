@@ -37,6 +37,12 @@ class RowStream {
   const char* text() const { return text_.data(); }
   std::string_view TextOf(Cell cell) const { return {text_.data() + cell.start, cell.is_null() ? 0 : cell.size}; }
   SplitRows& rows() { return rows_; }
+  std::span<Cell> CellsOf(size_t row) { return rows_.cells.as<Cell>().subspan(row * columns_, columns_); }
+  // Where those rows start that a lenient dialect has given more fields or fewer.
+  const std::vector<uint32_t>& ragged() const { return ragged_; }
+  Cell NewCell(std::string_view field);
+  // Asks of each row that was read, in order.
+  void DropIf(const std::function<bool(size_t row)>& goes);
   std::string_view RowText(size_t row) const;
   int64_t LineOf(size_t row) { return LineAt(rows_.extents[row].start); }
   // That of the next row.
@@ -58,6 +64,7 @@ class RowStream {
   size_t counted_ = 0;  // Lines have been counted up to here.
   int64_t counted_lines_ = 0;
   SplitRows rows_;
+  std::vector<uint32_t> ragged_;
   RowSplitter::Row row_;
 };
 

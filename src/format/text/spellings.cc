@@ -68,8 +68,11 @@ std::string IsoTimeOfDay(std::string_view text) {
 
 std::string_view PlainNumber(std::string_view text, const FieldStyle& style, std::string& scratch) {
   text = Trim(text);
-  if (style.decimal_mark == '.' && !style.grouped) return text;
-  scratch = TakeWhile(text, "+-");
+  constexpr std::string_view kPrintersMinus = "\u2212";
+  const bool printers_minus = text.starts_with(kPrintersMinus);
+  if (style.decimal_mark == '.' && !style.grouped && !printers_minus) return text;
+  if (printers_minus) text.remove_prefix(kPrintersMinus.size());
+  scratch = printers_minus ? "-" : TakeWhile(text, "+-");
   const std::string_view first = TakeWhile(text, kDigits);
   scratch += first;
   while (const size_t mark = GroupMarkAt(text, style.decimal_mark)) {

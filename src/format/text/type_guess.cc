@@ -6,6 +6,7 @@
 #include "core/calendar.h"
 #include "core/number.h"
 #include "core/text.h"
+#include "format/text/seen_places.h"
 
 namespace penstock {
 namespace {
@@ -78,8 +79,9 @@ Readings ReadAsNumbers(const Values& values) {
         values, [&](const std::string& value) { return value.find_first_of(marks) != std::string::npos; });
   };
   // With blanks alone, or several dots alone, they may as well be telephone numbers or addresses.
-  if (!readings.plain && has(",.")) readings.grouped = NumberType(values, kGrouped);
-  if (readings.plain ? has(".") : has(",")) readings.comma = NumberType(values, kComma);
+  const bool unbreakable = has("\xA0\xAF");  // The last bytes of the blanks that only numbers have.
+  if (!readings.plain && (has(",.") || unbreakable)) readings.grouped = NumberType(values, kGrouped);
+  if (readings.plain ? has(".") : has(",") || unbreakable) readings.comma = NumberType(values, kComma);
   return readings;
 }
 
@@ -114,6 +116,15 @@ void ChooseNumber(const Readings& readings, char mark, const TextDialect& dialec
   if (readings.grouped) choose(readings.grouped, {.doubtful_mark = true});
 }
 
+bool PlacesGoTogether(const Values& values, const FieldStyle& style) {
+  SeenPlaces places;
+  std::string scratch;
+  return std::ranges::all_of(values, [&](const std::string& value) {
+    const std::string_view plain = PlainNumber(value, style, scratch);
+    return plain.empty() || places.Add(SeenPlaces::WayOf(plain));
+  });
+}
+
 }  // namespace
 
 std::vector<GuessedColumn> GuessTypes(const std::vector<Values>& columns, const TextDialect& dialect) {
@@ -141,8 +152,12 @@ std::vector<GuessedColumn> GuessTypes(const std::vector<Values>& columns, const 
       if (columns[i].front().find('.') < 3) guess.style.date_order = DateOrder::kDayFirst;
       if (!orders.empty()) guess.style.date_order = *orders.begin();
       all_orders.merge(orders);
+      guess.respelled = !ParseDateTime(Trim(columns[i].front()));
     } else {
       ChooseNumber(readings[i], mark, dialect, guess);
+      guess.respelled = guess.column.typing == Typing::kHinted && !readings[i].plain;
+      // The style stays, for a destination whose column is one of numbers.
+      if (guess.column.type.id == TypeId::kDecimal && !PlacesGoTogether(columns[i], guess.style)) guess.column = {};
     }
   }
   for (GuessedColumn& guess : guesses) {

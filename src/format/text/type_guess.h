@@ -12,6 +12,7 @@ namespace penstock {
 struct GuessedColumn {
   Column column;  // With no name. It is hinted, firm if it is text, and unknown if there were no values.
   FieldStyle style;
+  bool respelled = false;  // Its numbers or dates are not written as penstock writes them.
 };
 
 // For each column of a sample, the most useful type that changes none of its values, which leave out the NULLs.

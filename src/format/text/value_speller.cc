@@ -7,63 +7,13 @@
 #include <cmath>
 #include <format>
 
-#include "core/number.h"
+#include "core/digits.h"
 #include "core/text.h"
 
 namespace penstock {
 namespace {
 
-constexpr auto kPairs = [] {
-  std::array<std::array<char, 2>, 100> pairs{};
-  for (int i = 0; i < 100; ++i) pairs[i] = {static_cast<char>('0' + i / 10), static_cast<char>('0' + i % 10)};
-  return pairs;
-}();
-
-char* PutPair(uint32_t number, char* to) {
-  Put(to, kPairs[number]);
-  return to + 2;
-}
-
 char* PutText(std::string_view text, char* to) { return std::ranges::copy(text, to).out; }
-
-// Eight digits with zeros in front, the first in the lowest byte; as numbers, not yet characters.
-uint64_t EightDigits(uint64_t number) {
-  uint64_t halves = number / 10'000 | number % 10'000 << 32;
-  const uint64_t hundreds = (halves * 10'486 >> 20) & 0x0000007F0000007F;
-  halves = hundreds | (halves - hundreds * 100) << 16;
-  const uint64_t tens = (halves * 103 >> 10) & 0x000F000F000F000F;
-  return tens | (halves - tens * 10) << 8;
-}
-
-constexpr uint64_t kZeros = 0x3030303030303030;
-
-// Writes up to 8 bytes past the end.
-char* PutUnsigned(uint64_t number, char* to) {
-  if (number >= 100'000'000) {
-    to = PutUnsigned(number / 100'000'000, to);
-    Put(to, EightDigits(number % 100'000'000) | kZeros);
-    return to + 8;
-  }
-  const uint64_t digits = EightDigits(number);
-  const int zeros = std::countr_zero(digits | uint64_t{1} << 56) / 8;
-  Put(to, (digits | kZeros) >> 8 * zeros);
-  return to + 8 - zeros;
-}
-
-char* PutInteger(int64_t number, char* to) {
-  *to = '-';
-  return PutUnsigned(number < 0 ? 0 - static_cast<uint64_t>(number) : number, to + (number < 0 ? 1 : 0));
-}
-
-char* PutDate(int64_t day, char* to) {
-  if (day < kFirstOrdinaryDay || day > kLastOrdinaryDay) return PutText(FormatDate(day), to);
-  const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(day))};
-  const auto year = static_cast<uint32_t>(static_cast<int>(date.year()));
-  Put(to, Load<uint64_t>("0000-00-"));
-  PutPair(year % 100, PutPair(year / 100, to));
-  PutPair(static_cast<unsigned>(date.month()), to + 5);
-  return PutPair(static_cast<unsigned>(date.day()), to + 8);
-}
 
 // bcp's rule: 17 digits, with no zeros at the end, and an exponent only where that would not leave them all.
 template <class Real>
@@ -91,7 +41,7 @@ void ToUpper(std::string& text) {
 
 ValueSpeller::ValueSpeller(Spelling spelling, const Column& column, const std::string& sql_dialect)
     : spelling_(spelling) {
-  if (spelling != Spelling::kBcp || sql_dialect != "sqlserver") return;
+  if (spelling != Spelling::kBcp || (!sql_dialect.empty() && sql_dialect != "sqlserver")) return;
   const std::string& type = column.source_type;
   if (type == "datetime") min_places_ = 3;
   if (type.starts_with("datetime2")) min_places_ = type.size() > 10 && IsDigit(type[10]) ? type[10] - '0' : 7;
@@ -115,7 +65,7 @@ char* ValueSpeller::SpellDecimal(Int128 scaled, int scale, char* to) const {
   const uint64_t whole = scale == 2 ? size / 100 : scale == 4 ? size / 10'000 : size / unit;
   to = PutUnsigned(whole, to + (small < 0 ? 1 : 0));
   *to++ = '.';
-  Put(to, (EightDigits(size - whole * unit) | kZeros) >> 8 * (8 - scale));
+  Put(to, (EightDigits(size - whole * unit) | kEightZeros) >> 8 * (8 - scale));
   return to + scale;
 }
 
@@ -129,7 +79,7 @@ char* ValueSpeller::SpellTime(int64_t day, int64_t nanos, char* to) const {
   PutPair(seconds % 60, to - 3);
   if (fraction == 0 && min_places_ == 0) return to - 1;
   const uint64_t digits = EightDigits(fraction / 10);
-  Put(to, digits | kZeros);
+  Put(to, digits | kEightZeros);
   to[8] = static_cast<char>('0' + fraction % 10);
   return to + std::max(min_places_, fraction % 10 != 0 ? 9 : 8 - std::countl_zero(digits) / 8);
 }

@@ -22,7 +22,6 @@ class ValueSpeller {
   char* SpellScalar(const Vector& values, size_t row, char* to) const;
   // For any type that is not nested.
   std::string Spell(const Vector& values, size_t row) const;
-  
 
  private:
   char* SpellDecimal(Int128 scaled, int scale, char* to) const;

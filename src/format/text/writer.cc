@@ -1,15 +1,12 @@
 #include "format/text/writer.h"
 
-#include "format/common/text_output.h"
-#include "format/text/field_encoder.h"
-
 namespace penstock {
 namespace {
 
 class DelimitedRowWriter final : public RowWriter {
  public:
-  DelimitedRowWriter(const TextDialect& dialect, const std::vector<FieldEncoder>& fields)
-      : dialect_(&dialect), fields_(&fields) {}
+  DelimitedRowWriter(const TextDialect& dialect, const std::vector<FieldEncoder>& fields, std::vector<size_t>* ends)
+      : dialect_(&dialect), fields_(&fields), ends_(ends) {}
 
   void Write(const Batch& batch, Buffer& out) override {
     const std::string_view null = dialect_->null;
@@ -48,6 +45,7 @@ class DelimitedRowWriter final : public RowWriter {
         if (cursor.separator->size() > 1) std::ranges::copy(*cursor.separator, to);
         to += cursor.separator->size();
       }
+      if (ends_ != nullptr) ends_->push_back(to - out.data());
     }
     out.EndAt(to);
   }
@@ -66,28 +64,27 @@ class DelimitedRowWriter final : public RowWriter {
 
   const TextDialect* dialect_;
   const std::vector<FieldEncoder>* fields_;
+  std::vector<size_t>* ends_;
   std::vector<Cursor> cursors_;
 };
 
 class DelimitedLayout final : public TextLayout {
  public:
   DelimitedLayout(const Schema& schema, TextDialect dialect)
-      : TextLayout(dialect.compression, dialect.encoding), dialect_(std::move(dialect)) {
+      : TextLayout(dialect.compression, dialect.encoding),
+        dialect_(std::move(dialect)),
+        fields_(MakeFieldEncoders(dialect_, schema)) {
     Buffer head;
     if (dialect_.encoding.starts_with("utf-16") && dialect_.spelling != Spelling::kHive) head.Append(kByteOrderMark);
-    for (size_t i = 0; i < schema.columns.size(); ++i) {
-      fields_.emplace_back(dialect_, schema, i);
-      if (!dialect_.header.value_or(false)) continue;
-      fields_.back().EncodeText(schema.columns[i].name, head);
+    for (size_t i = 0; dialect_.header.value_or(false) && i < fields_.size(); ++i) {
+      fields_[i].EncodeText(schema.columns[i].name, head);
       head.Append(i + 1 < schema.columns.size() ? dialect_.delimiter : dialect_.terminator);
     }
     SetHead(head.view());
   }
 
  private:
-  std::unique_ptr<RowWriter> MakeRowWriter() const override {
-    return std::make_unique<DelimitedRowWriter>(dialect_, fields_);
-  }
+  std::unique_ptr<RowWriter> MakeRowWriter() const override { return penstock::MakeRowWriter(dialect_, fields_); }
 
   TextDialect dialect_;
   std::vector<FieldEncoder> fields_;
@@ -97,6 +94,18 @@ class DelimitedLayout final : public TextLayout {
 
 std::unique_ptr<Layout> MakeTextLayout(const Schema& schema, const TextDialect& dialect) {
   return std::make_unique<DelimitedLayout>(schema, dialect);
+}
+
+std::vector<FieldEncoder> MakeFieldEncoders(const TextDialect& dialect, const Schema& schema) {
+  std::vector<FieldEncoder> fields;
+  fields.reserve(schema.columns.size());
+  for (size_t i = 0; i < schema.columns.size(); ++i) fields.emplace_back(dialect, schema, i);
+  return fields;
+}
+
+std::unique_ptr<RowWriter> MakeRowWriter(const TextDialect& dialect, const std::vector<FieldEncoder>& fields,
+                                         std::vector<size_t>* ends) {
+  return std::make_unique<DelimitedRowWriter>(dialect, fields, ends);
 }
 
 }  // namespace penstock
