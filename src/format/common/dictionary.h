@@ -17,6 +17,7 @@ class Dictionary {
 
   const Values& values() const { return values_; }
   size_t size() const { return values_.size(); }
+  size_t table_bytes() const { return slots_.size() * sizeof(Slot); }
 
   // Writes the number of each value that is not NULL. `rows` lists their rows, or is null if no value is NULL.
   void Index(const Vector& vector, const uint32_t* rows, size_t count, uint32_t* out) {

@@ -45,9 +45,7 @@ class StringWriter final : public ColumnWriter {
     }
     dictionary_.Index(values, rows.data(), rows.size(), indices_.Extend<uint32_t>(rows.size()));
     plain_bytes_ += bytes.size();
-    // Its hash table takes about this much for each string.
-    constexpr size_t kTableBytes = 64;
-    const bool full = dictionary_.values().bytes() + dictionary_.size() * kTableBytes > context_->dictionary_bytes;
+    const bool full = dictionary_.values().bytes() + dictionary_.table_bytes() > context_->dictionary_bytes;
     if (!full && (indices().size() < kTrialValues || dictionary_.size() * 100 < indices().size() * 98)) return;
     // Writing out a few long strings that repeat often could take any amount of memory.
     const size_t growth = plain_bytes_ - std::min(plain_bytes_, held_bytes());

@@ -11,7 +11,7 @@ StripeEncoder::StripeEncoder(const Type& row, CodecKind codec, Compat compat, si
     : row_(&row),
       context_{.store = {Codec(codec), std::clamp<size_t>(working_bytes / CountColumns(row) / 4, 2 << 10, kChunkBytes)},
                .compat = compat,
-               .dictionary_bytes = std::clamp<size_t>(working_bytes / CountColumns(row), 8 << 10, 4 << 20),
+               .dictionary_bytes = std::clamp<size_t>(working_bytes / CountColumns(row), 16 << 10, 4 << 20),
                .max_replayed_bytes = working_bytes / 4},
       footer_(context_.store, StreamKind::kData) {
   AddColumnWriters(context_, root_, columns_);
