@@ -111,11 +111,7 @@ def main() -> int:
 
     if options.penstock_args:
         setup["options added to penstock's defaults"] = shlex.join(options.penstock_args)
-    print(report.as_markdown(outcomes, setup, options.repeats), end="")
-    options.json.parent.mkdir(parents=True, exist_ok=True)
-    options.json.write_text(report.as_json(outcomes, setup))
-    ours = [result for outcome in outcomes for result in outcome.results if result.tool.startswith("penstock")]
-    return 1 if any(result.error or result.changed_columns for result in ours) else 0
+    return report.publish(outcomes, setup, options.repeats, options.json)
 
 
 if __name__ == "__main__":

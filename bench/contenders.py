@@ -47,14 +47,17 @@ class Penstock:
         return [loaded.url, str(output), "--table", loaded.dataset.name]
 
     def run(self, loaded: LoadedTable, output: Path) -> Usage:
-        binary = Path(os.environ.get("PENSTOCK_BIN", _ROOT / "build/bin/penstock")).absolute()
-        if not binary.is_file():
-            raise BenchError(f"{binary} does not exist")
-        copy = ["copy", *self.arguments(loaded, output), "--json", "--quiet", *self.options]
-        with tempfile.NamedTemporaryFile("r") as result:
-            execute([sys.executable, "-I", "-S", meter.__file__, result.name, binary, *copy])
-            wall, cpu, peak = result.read().split()
-        return Usage(float(wall), float(cpu), int(peak), execute([binary, "--version"]).strip())
+        return run_penstock("copy", *self.arguments(loaded, output), *self.options)
+
+
+def run_penstock(*arguments: str) -> Usage:
+    binary = Path(os.environ.get("PENSTOCK_BIN", _ROOT / "build/bin/penstock")).absolute()
+    if not binary.is_file():
+        raise BenchError(f"{binary} does not exist")
+    with tempfile.NamedTemporaryFile("r") as result:
+        execute([sys.executable, "-I", "-S", meter.__file__, result.name, binary, *arguments, "--json", "--quiet"])
+        wall, cpu, peak = result.read().split()
+    return Usage(float(wall), float(cpu), int(peak), execute([binary, "--version"]).strip())
 
 
 def _this_python() -> tuple[Path, dict[str, str]]:

@@ -33,7 +33,7 @@ def _copy_contenders(loaded: LoadedTable) -> list[Contender]:
     return [Penstock(), *(peer for peer in (*PEERS, FLOOR) if loaded.source in peer.sources)]
 
 
-def _race_scores(results: Mapping[str, Result], wall: float, cpu: float | None, floor: float | None) -> Iterator[Score]:
+def race_scores(results: Mapping[str, Result], wall: float, cpu: float | None, floor: float | None) -> Iterator[Score]:
     """Against the peers and the floor, with these targets."""
     if not (ours := results.get("penstock")):
         return
@@ -59,7 +59,7 @@ def _race_scores(results: Mapping[str, Result], wall: float, cpu: float | None, 
 
 
 def _copy_scores(source: str, results: Mapping[str, Result]) -> Iterator[Score]:
-    return _race_scores(results, _WALL_TARGETS[source], _CPU_TARGETS[source], floor=1.25)
+    return race_scores(results, _WALL_TARGETS[source], _CPU_TARGETS[source], floor=1.25)
 
 
 def _load_contenders(loaded: LoadedTable) -> list[Contender]:
@@ -67,7 +67,7 @@ def _load_contenders(loaded: LoadedTable) -> list[Contender]:
 
 
 def _load_scores(source: str, results: Mapping[str, Result]) -> Iterator[Score]:
-    return _race_scores(results, *((1.6, 2.0, 1.2) if source == "postgres" else (1.0, None, None)))
+    return race_scores(results, *((1.6, 2.0, 1.2) if source == "postgres" else (1.0, None, None)))
 
 
 def _partition_contenders(loaded: LoadedTable) -> list[Contender]:

@@ -14,14 +14,23 @@ from bench.results import Outcome, Result, Score
 _METHOD = """\
 Times are in seconds, the best of {repeats} taken in turn; memory is the highest peak. penstock runs with default
 options and is timed from start to exit, fsync included. Peers are timed from inside, after Python has started and
-imported them, and do not fsync their files; their memory includes the interpreter. All files are Parquet
-with snappy."""
+imported them, and do not fsync their files; their memory includes the interpreter. Parquet files use
+snappy."""
 
 
 def describe_machine() -> str:
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / (1 << 30)
     return f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}, {memory:.0f} GiB"
+
+
+def publish(outcomes: Sequence[Outcome], setup: Mapping[str, str], repeats: int, json_path: Path) -> int:
+    """Prints and saves the report, and returns the exit status: 1 if penstock failed or changed a value."""
+    print(as_markdown(outcomes, setup, repeats), end="")
+    json_path.parent.mkdir(parents=True, exist_ok=True)
+    json_path.write_text(as_json(outcomes, setup))
+    ours = [result for outcome in outcomes for result in outcome.results if result.tool.startswith("penstock")]
+    return 1 if any(result.error or result.changed_columns for result in ours) else 0
 
 
 def as_json(outcomes: Sequence[Outcome], setup: Mapping[str, str]) -> str:
