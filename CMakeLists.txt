@@ -94,3 +94,8 @@ add_executable(penstock_unit_tests ${unit_tests})
 target_link_libraries(penstock_unit_tests PRIVATE penstock_cli GTest::gtest_main)
 # The tests take longer to optimise than to run.
 target_compile_options(penstock_unit_tests PRIVATE -O0)
+
+add_executable(penstock_fuzz tests/fuzz/driver.cc tests/fuzz/targets.cc)
+target_link_libraries(penstock_fuzz PRIVATE penstock_format_avro penstock_format_bcp penstock_format_ddl
+                      penstock_format_jsonl penstock_format_orc penstock_format_parquet)
+target_compile_options(penstock_fuzz PRIVATE -fno-sanitize-coverage=trace-pc)

@@ -27,6 +27,7 @@ run_tests() {
   if [[ $suite == quick && ${#pytest_args[@]} == 0 ]]; then
     build "$preset"
     "build/$preset/penstock_unit_tests" --gtest_brief=1
+    "build/$preset/penstock_fuzz" 0
   else
     build "$preset" penstock
   fi
