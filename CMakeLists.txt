@@ -73,6 +73,7 @@ penstock_library(format/avro penstock_format_common PkgConfig::xxhash ZLIB::ZLIB
 penstock_library(format/orc penstock_format_common PkgConfig::codecs PkgConfig::xxhash Snappy::snappy)
 penstock_library(format/parquet penstock_format_common Parquet::parquet_shared PkgConfig::xxhash)
 penstock_library(format/text penstock_format_common hwy::hwy)
+penstock_library(format/jsonl penstock_format_text)
 penstock_library(store penstock_core)
 penstock_library(store/remote penstock_store)
 penstock_library(store/any penstock_store_remote)
@@ -81,7 +82,8 @@ penstock_library(lake penstock_duck  penstock_format_common penstock_store PkgCo
 penstock_library(engine penstock_core)
 penstock_library(address penstock_db yaml-cpp::yaml-cpp)
 penstock_library(cli penstock_store_any penstock_address penstock_engine penstock_lake penstock_format_parquet penstock_format_text
-                 penstock_format_orc penstock_db_postgres
+                 penstock_format_orc
+                 penstock_db_postgres penstock_format_jsonl
                  penstock_db_sqlite penstock_db_mysql penstock_db_odbc penstock_db_sqlserver penstock_format_ddl
                  penstock_format_avro CLI11::CLI11)
 

@@ -11,6 +11,7 @@
 #include "core/text.h"
 #include "format/avro/avro.h"
 #include "format/common/file_names.h"
+#include "format/jsonl/jsonl.h"
 #include "format/orc/orc.h"
 #include "format/parquet/parquet.h"
 #include "format/text/text.h"
@@ -36,6 +37,7 @@ const std::vector<KnownFormat>& KnownFormats() {
       {"orc", MakeOrcFormat, "ORC", true},
       {"csv", MakeTextFormat},
       {"tsv", MakeTextFormat},
+      {"jsonl", MakeJsonlFormat},
       {"hive", MakeTextFormat},
       {"sequence", MakeTextFormat, "SEQ\6"},
       {"bcp", MakeTextFormat},
@@ -99,6 +101,7 @@ std::string GuessFormat(const FormatClues& clues, const FormatSettings& settings
     if (telling && clues.head.starts_with(known.magic)) return known.name;
   }
   if (clues.head.starts_with("RCF\1")) return "sequence";  // Which refuses it by name.
+  if (settings.empty() && LooksLikeJson(clues.head)) return "jsonl";
   if (clues.head.empty() && settings.empty() && clues.path != kStandardInput) return "parquet";
   const bool plain =
       clues.path == kStandardInput || (!clues.names.empty() && Lower(clues.names.front()).contains(".txt"));

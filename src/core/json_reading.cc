@@ -1,16 +1,13 @@
-#include <simdjson.h>
-
 #include <algorithm>
 #include <charconv>
 
 #include "core/json.h"
+#include "core/json_text.h"
 #include "core/number.h"
 #include "core/text.h"
 
 namespace penstock {
 namespace {
-
-namespace ondemand = simdjson::ondemand;
 
 const Type kAnyType{};
 
@@ -20,91 +17,92 @@ const Type& TypeOfMember(const Type& object, std::string_view name) {
   return field ? object.children[*field] : kAnyType;
 }
 
-// Throws simdjson_error.
+int NestingOf(const JsonToken& token) {
+  int deepest = 0;
+  for (const JsonToken* item = token.begin(); item != token.end(); item = item->end())
+    deepest = std::max(deepest, NestingOf(*item));
+  return token.kind() >= JsonKind::kArray ? deepest + 1 : 0;
+}
+
 class JsonValues {
  public:
-  explicit JsonValues(ValueArena& arena) : arena_(&arena) {}
+  JsonValues(ValueArena& arena, const JsonLeafReader& read_leaf) : arena_(&arena), read_leaf_(&read_leaf) {}
 
-  // The text goes inside an array, since simdjson treats a document that is one scalar differently.
-  Value ReadAll(std::string_view text, const Type& type, ondemand::parser& parser) {
-    std::string padded;
-    padded.reserve(text.size() + 2 + simdjson::SIMDJSON_PADDING);
-    padded.append("[").append(text).append("]");
-    ondemand::document document = parser.iterate(padded);
+  // The text goes inside an array, since the tokenizer takes no scalar by itself.
+  std::optional<Value> Parse(std::string_view text, const Type& type, JsonTokenizer& tokenizer) {
+    if (text.size() + 2 > kMaxJsonBytes) return std::nullopt;
+    Buffer padded;
+    for (const std::string_view part : {std::string_view("["), text, std::string_view("]")}) padded.Append(part);
+    const JsonToken* const array = tokenizer.Read(padded.view());
+    if (array == nullptr || array->begin() == array->end() || array->begin()->end() != array->end())
+      return std::nullopt;
+    if (NestingOf(*array->begin()) > kMaxNesting) return std::nullopt;
+    return arena_->Copy(Read(*array->begin(), type));
+  }
+
+  Value Read(const JsonToken& token, const Type& type) {
+    if (token.kind() == JsonKind::kNull) return {};
+    if (*read_leaf_ && !type.is_nested()) {
+      if (const std::optional<Value> own = (*read_leaf_)(token, type)) return *own;
+    }
+    if (token.kind() == JsonKind::kBoolean) return Value::Boolean(token.text() == "true");
+    if (token.kind() == JsonKind::kNumber) return ReadNumber(token.text(), type);
+    if (token.kind() == JsonKind::kString) return ReadString(token.text(), type);
     std::vector<Value> items;
-    for (auto item : document.get_array()) items.push_back(Read(item.value(), type, 0));
-    if (items.size() != 1 || !document.at_end()) throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
-    return items.front();
+    if (token.kind() == JsonKind::kArray) {
+      for (const JsonToken* item = token.begin(); item != token.end(); item = item->end())
+        items.push_back(Read(*item, type.is_list() ? type.element() : kAnyType));
+      return Value::List(arena_->Keep(std::move(items)));
+    }
+    ForEachMember(token, [&](std::string_view name, const JsonToken& value) {
+      items.push_back(type.id == TypeId::kMap ? ReadKey(name, type.key()) : Value::Text(name));
+      items.push_back(Read(value, TypeOfMember(type, name)));
+    });
+    return Value::Object(arena_->Keep(std::move(items)));
   }
 
  private:
-  Value Read(ondemand::value value, const Type& type, int depth) {
-    if (depth > kMaxNesting) throw simdjson::simdjson_error(simdjson::DEPTH_ERROR);
-    std::vector<Value> items;
-    switch (value.type().value()) {
-      case ondemand::json_type::array:
-        for (auto item : value.get_array()) {
-          items.push_back(Read(item.value(), type.is_list() ? type.element() : kAnyType, depth + 1));
-        }
-        return Value::List(arena_->Keep(std::move(items)));
-      case ondemand::json_type::object:
-        for (auto member : value.get_object()) {
-          const std::string_view name = arena_->Keep(std::string(member.unescaped_key().value()));
-          items.push_back(type.id == TypeId::kMap ? ReadKey(name, type.key()) : Value::Text(name));
-          items.push_back(Read(member.value().value(), TypeOfMember(type, name), depth + 1));
-        }
-        return Value::Object(arena_->Keep(std::move(items)));
-      case ondemand::json_type::string:
-        return ReadString(arena_->Keep(std::string(value.get_string().value())), type);
-      case ondemand::json_type::boolean:
-        return Value::Boolean(value.get_bool().value());
-      default:
-        return ReadToken(arena_->Keep(std::string(Trim(value.raw_json_token()))), type);
-    }
-  }
-
   Value ReadKey(std::string_view text, const Type& type) {
-    if (type.storage() == Storage::kBytes || type.is_temporal()) return ReadString(text, type);
-    try {
-      ondemand::parser parser;
-      return ReadAll(text, type, parser);
-    } catch (const simdjson::simdjson_error&) {
-      return Value::Text(text);
-    }
+    if (type.storage() == Storage::kBytes || type.is_temporal())
+      return Read(JsonToken::Scalar(JsonKind::kString, text), type);
+    JsonTokenizer tokenizer;
+    return Parse(text, type, tokenizer).value_or(Value::Text(text));
   }
 
   Value ReadString(std::string_view text, const Type& type) {
     if (type.id == TypeId::kBinary && text.starts_with("\\x")) {
-      if (std::optional<std::string> bytes = FromHex(text.substr(2))) return Value::Bytes(arena_->Keep(*std::move(bytes)));
+      if (std::optional<std::string> bytes = FromHex(text.substr(2)))
+        return Value::Bytes(arena_->Keep(*std::move(bytes)));
     }
     if (type.id != TypeId::kFloat && type.id != TypeId::kDouble) return Value::Text(text);
-    const std::optional<double> real = DecimalText::Parse(text) ? std::nullopt : ParseReal<double>(text);
+    const std::optional<double> real =
+        text.find_first_of("0123456789") == std::string_view::npos ? ParseReal<double>(text) : std::nullopt;
     return real ? Value::Real(*real, text) : Value::Text(text);
   }
 
-  // Python and Spark write NaN and Infinity bare.
-  static Value ReadToken(std::string_view text, const Type& type) {
-    if (text == "null") return {};
-    const std::optional<double> real = ParseReal<double>(text);
-    if (!real) throw simdjson::simdjson_error(simdjson::NUMBER_ERROR);
-    if (!DecimalText::Parse(text)) return Value::Real(*real, text);
+  static Value ReadNumber(std::string_view text, const Type& type) {
+    if (!IsDigit(text.back())) return Value::Real(ParseReal<double>(text).value_or(0), text);
+    // No builder can weigh an exponent of billions.
+    if (!DecimalText::Parse(text)) return Value::Text(text);
     int64_t integer = 0;
     const bool whole = std::from_chars(text.begin(), text.end(), integer) == std::from_chars_result{text.end(), {}};
     return whole && type.id != TypeId::kDecimal && text != "-0" ? Value::Integer(integer) : Value::Number(text);
   }
 
   ValueArena* arena_;
+  const JsonLeafReader* read_leaf_;
 };
 
 }  // namespace
 
+Value JsonValueOf(const JsonToken& token, const Type& type, ValueArena& arena, const JsonLeafReader& read_leaf) {
+  return JsonValues(arena, read_leaf).Read(token, type);
+}
+
 std::optional<Value> ParseJson(std::string_view text, const Type& type, ValueArena& arena) {
-  thread_local ondemand::parser parser;
-  try {
-    return JsonValues(arena).ReadAll(text, type, parser);
-  } catch (const simdjson::simdjson_error&) {
-    return std::nullopt;
-  }
+  thread_local JsonTokenizer tokenizer;
+  const JsonLeafReader none;
+  return JsonValues(arena, none).Parse(text, type, tokenizer);
 }
 
 }  // namespace penstock

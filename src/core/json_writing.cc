@@ -1,20 +1,19 @@
 #include <algorithm>
-#include <format>
+#include <array>
 
 #include "core/convert.h"
 #include "core/json.h"
+#include "core/json_text.h"
 #include "core/number.h"
 #include "core/text.h"
 
 namespace penstock {
 namespace {
 
-// Other dialects write +1, 007, .5 and 5.
-bool IsJsonNumber(std::string_view text) {
-  if (text.starts_with('-')) text.remove_prefix(1);
-  const size_t point = text.find('.');
-  return !text.empty() && IsDigit(text[0]) && !(text[0] == '0' && text.size() > 1 && IsDigit(text[1])) &&
-         (point == std::string_view::npos || (point + 1 < text.size() && IsDigit(text[point + 1])));
+// For one byte, or a vector of them.
+template <class Bytes>
+auto NeedsJsonEscape(Bytes bytes) {
+  return (bytes < 0x20) | (bytes == '"') | (bytes == '\\');
 }
 
 void AppendJsonNumber(const Value& value, Buffer& out) {
@@ -22,6 +21,7 @@ void AppendJsonNumber(const Value& value, Buffer& out) {
   const std::string_view text = value.Spell(scratch);
   if (IsNonFinite(value)) return AppendJsonString(text, out);
   if (IsJsonNumber(text)) return out.Append(text);
+  // Other dialects write +1, 007, .5 and 5.
   if (value.kind == ValueKind::kReal) return out.Append(FormatReal(value.real));
   const auto number = DecimalText::Parse(text);
   const int scale = number ? static_cast<int>(std::min<int64_t>(number->scale(), kMaxDecimalDigits)) : 0;
@@ -42,21 +42,59 @@ void EndKey(size_t start, Buffer& out) {
 
 }  // namespace
 
-void AppendJsonString(std::string_view text, Buffer& out) {
-  out.AppendValue('"');
-  while (!text.empty()) {
-    const auto special = std::ranges::find_if(text, [](unsigned char c) { return c < 0x20 || c == '"' || c == '\\'; });
-    out.Append({text.begin(), special});
-    if (special == text.end()) break;
-    if (const size_t named = std::string_view("\"\\\n\r\t").find(*special); named != std::string_view::npos) {
-      out.AppendValue('\\');
-      out.AppendValue("\"\\nrt"[named]);
-    } else {
-      out.Append(std::format("\\u{:04x}", static_cast<int>(*special)));
-    }
-    text = {special + 1, text.end()};
+size_t FindJsonSpecial(std::string_view text) {
+  using Bytes = uint8_t __attribute__((vector_size(16)));
+  size_t at = 0;
+  for (; at + sizeof(Bytes) <= text.size(); at += sizeof(Bytes)) {
+    const auto found = std::bit_cast<std::array<uint64_t, 2>>(NeedsJsonEscape(Load<Bytes>(text.data() + at)));
+    if ((found[0] | found[1]) != 0)
+      return at + (found[0] != 0 ? std::countr_zero(found[0]) : 64 + std::countr_zero(found[1])) / 8;
   }
-  out.AppendValue('"');
+  while (at < text.size() && NeedsJsonEscape<uint8_t>(text[at]) == 0) ++at;
+  return at;
+}
+
+size_t EscapedJsonBytes(std::string_view text) {
+  constexpr size_t kWorthCounting = size_t{1} << 20;
+  return text.size() +
+         5 * (text.size() < kWorthCounting ? text.size() : std::ranges::count_if(text, NeedsJsonEscape<uint8_t>));
+}
+
+char* WriteJsonString(std::string_view text, char* to) {
+  *to++ = '"';
+  while (true) {
+    const size_t plain = FindJsonSpecial(text);
+    Copy(to, text.data(), plain);
+    to += plain;
+    if (plain == text.size()) break;
+    *to++ = '\\';
+    constexpr std::string_view kNamed = "\"\\\n\r\t";
+    if (const auto* const named = std::ranges::find(kNamed, text[plain]); named != kNamed.end()) {
+      *to++ = "\"\\nrt"[named - kNamed.begin()];
+    } else {
+      to = std::ranges::copy("u00" + ToHex(text.substr(plain, 1)), to).out;
+    }
+    text.remove_prefix(plain + 1);
+  }
+  *to = '"';
+  return to + 1;
+}
+
+void AppendJsonString(std::string_view text, Buffer& out) {
+  out.EndAt(WriteJsonString(text, out.Room(EscapedJsonBytes(text) + 2)));
+}
+
+void AppendJson(const JsonToken& token, Buffer& out) {
+  if (token.kind() == JsonKind::kString) return AppendJsonString(token.text(), out);
+  if (token.kind() < JsonKind::kArray) return out.Append(token.text());
+  const bool object = token.kind() == JsonKind::kObject;
+  out.AppendValue(object ? '{' : '[');
+  size_t count = 0;
+  for (const JsonToken* item = token.begin(); item != token.end(); item = item->end(), ++count) {
+    if (count > 0) out.AppendValue(object && count % 2 == 1 ? ':' : ',');
+    AppendJson(*item, out);
+  }
+  out.AppendValue(object ? '}' : ']');
 }
 
 void AppendJson(const Value& value, Buffer& out) {

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "core/guess_failed.h"
 #include "core/parallel.h"
 #include "core/stopwatch.h"
 #include "core/text.h"
@@ -227,13 +228,23 @@ class Run {
 }  // namespace
 
 Report RunJob(const Job& job, Progress& progress, const CancelToken& cancel) {
+  try {
+    return Run(job, job.write, cancel).Copy(progress);
+  } catch (const GuessFailed& failure) {
+    // The columns themselves may change, so the sinks are given up too, as they are after any failure.
+    progress.notify(std::format("starting again, because {}", failure.what()));
+  }
   return Run(job, job.write, cancel).Copy(progress);
 }
 
 Report PreviewJob(const Job& job, const CancelToken& cancel) {
   WriteOptions write = job.write;
   write.dry_run = true;
-  return Run(job, write, cancel).Preview();
+  try {
+    return Run(job, write, cancel).Preview();
+  } catch (const GuessFailed&) {
+    return Run(job, write, cancel).Preview();
+  }
 }
 
 }  // namespace penstock

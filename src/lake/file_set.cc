@@ -1,13 +1,19 @@
 #include "lake/file_set.h"
 
 #include <algorithm>
+#include <map>
 
 #include "core/parallel.h"
 #include "core/text.h"
+#include "format/common/guessing_format.h"
 #include "lake/table_listing.h"
 
 namespace penstock {
 namespace {
+
+const GuessingFormat* GuessingFormatOf(const FoundFile& file) {
+  return dynamic_cast<const GuessingFormat*>(&*file.format);
+}
 
 void Add(const FoundFile& file, FileSummary summary, FileSet& set) {
   const FileColumns& columns = summary;
@@ -16,7 +22,33 @@ void Add(const FoundFile& file, FileSummary summary, FileSet& set) {
                        std::move(summary.blocks), summary.notes, summary.counted});
   set.counted &= summary.counted;
   if (!summary.description.empty()) set.descriptions.insert(summary.description);
-  if (shape == set.shapes.end()) set.shapes.push_back({columns, file.path});
+  if (shape == set.shapes.end() && GuessingFormatOf(file) == nullptr) set.shapes.push_back({columns, file.path});
+}
+
+// Gives one shape to all the files of each format that guesses.
+void PoolColumns(FileSet& set, const CancelToken& cancel) {
+  std::vector<std::pair<const FileSet::File*, size_t>> blocks;
+  for (const FileSet::File& file : set.files) {
+    const GuessingFormat* const format = GuessingFormatOf(file);
+    if (format == nullptr || !format->doubts()) continue;
+    for (size_t block = 0; block < file.blocks.size(); ++block) blocks.emplace_back(&file, block);
+  }
+  ForEachInParallel(blocks.size(), std::clamp<size_t>(blocks.size(), 1, UsableCores()), [&](size_t item, size_t) {
+    const auto [file, block] = blocks[item];
+    NamingFile(file->path,
+               [&] { GuessingFormatOf(*file)->Study(*file->store->Open(file->path), *file->notes, block, cancel); });
+  });
+  std::map<const GuessingFormat*, size_t> shapes;
+  for (FileSet::File& file : set.files) {
+    const GuessingFormat* const format = GuessingFormatOf(file);
+    if (format == nullptr) continue;
+    const auto [shape, first] = shapes.try_emplace(format, set.shapes.size());
+    file.shape = shape->second;
+    if (!first) continue;
+    std::vector<std::string> partition_keys;
+    for (const PartitionName& level : file.partition) partition_keys.push_back(level.key);
+    set.shapes.push_back({format->Conclude(partition_keys), file.path});
+  }
 }
 
 }  // namespace
@@ -40,7 +72,9 @@ FileSet InspectFiles(const std::vector<FoundFile>& files, const CancelToken& can
       Add(files[file++], std::move(summary), set);
     }
   }
-  return std::move(with_rows.files.empty() ? empty : with_rows);
+  FileSet& set = with_rows.files.empty() ? empty : with_rows;
+  PoolColumns(set, cancel);
+  return std::move(set);
 }
 
 }  // namespace penstock

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -18,6 +19,7 @@ class ReadLog {
   struct Place {
     std::string path;
     int64_t line;
+    int64_t offset = 0;  // Where a line may have several rows.
 
     auto operator<=>(const Place&) const = default;
   };
@@ -35,6 +37,9 @@ class ReadLog {
   void Warn(std::string warning);
   // Says that so many rows of a block, so far, were read as Hive reads bad ones.
   void CountMended(const Place& first, int64_t rows);
+  // See GuessFailed.
+  void NoteFailedGuess() { guess_failed_ = true; }
+  bool guess_failed() const { return guess_failed_; }
 
   // For when the reading is over.
   const std::map<Place, Reject>& rejects() const { return rejects_; }
@@ -42,6 +47,7 @@ class ReadLog {
 
  private:
   int64_t max_rejects_;
+  std::atomic<bool> guess_failed_ = false;
   mutable std::mutex mutex_;
   std::map<Place, Reject> rejects_;
   std::set<std::string> warnings_;
