@@ -13,8 +13,8 @@
 #include "db/sqlite/types.h"
 #include "db/sqlserver/declaration.h"
 #include "db/sqlserver/syntax.h"
-#include "db/sqlserver/types.h"
 #include "format/ddl/hive.h"
+#include "tsql/types.h"
 
 namespace penstock {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "core/batch.h"
-#include "db/sqlserver/cell_encoder.h"
-#include "db/sqlserver/code_page.h"
+#include "tsql/cell_encoder.h"
+#include "tsql/code_page.h"
 
 namespace penstock {
 

@@ -8,7 +8,7 @@
 
 #include "core/source.h"
 #include "db/sqlserver/connection.h"
-#include "db/sqlserver/types.h"
+#include "tsql/types.h"
 
 namespace penstock {
 

@@ -10,8 +10,8 @@
 
 #include "core/cancel.h"
 #include "db/login.h"
-#include "db/sqlserver/cell.h"
 #include "db/sqlserver/session.h"
+#include "tsql/cell.h"
 
 namespace penstock {
 

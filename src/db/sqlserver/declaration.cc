@@ -4,7 +4,7 @@
 #include <map>
 
 #include "core/text.h"
-#include "db/sqlserver/types.h"
+#include "tsql/types.h"
 
 namespace penstock {
 namespace {

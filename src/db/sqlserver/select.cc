@@ -1,6 +1,7 @@
 #include "db/sqlserver/select.h"
 
 #include <algorithm>
+#include <array>
 #include <format>
 #include <limits>
 
@@ -16,6 +17,36 @@ std::vector<std::string> NamesOf(const std::vector<SqlServerColumn>& columns) {
   names.reserve(columns.size());
   for (const SqlServerColumn& column : columns) names.push_back(column.name);
   return names;
+}
+
+// A variant comes without its type, and the server's plain conversion to text rounds numbers and times.
+std::string SpellVariant(const std::string& sql) {
+  static constexpr auto kSpellings = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"'float', 'real'", "FORMAT(CAST({} AS float), 'G17', 'en-US')"},
+      {"'money', 'smallmoney'", "CAST(CAST({} AS decimal(19,4)) AS nvarchar(40))"},
+      {"'datetime', 'smalldatetime'", "CONVERT(nvarchar(40), CAST({} AS datetime), 121)"},
+      {"'date'", "CAST(CAST({} AS date) AS nvarchar(40))"},
+      {"'time'", "CAST(CAST({} AS time) AS nvarchar(40))"},
+      {"'datetime2'", "CAST(CAST({} AS datetime2) AS nvarchar(40))"},
+      {"'datetimeoffset'", "CAST(CAST({} AS datetimeoffset) AS nvarchar(40))"},
+      {"'binary', 'varbinary'", "CONVERT(nvarchar(max), CAST({} AS varbinary(8000)), 1)"},
+  });
+  std::string cases = "CASE";
+  for (const auto& [types, spelling] : kSpellings) {
+    cases += std::format(" WHEN CAST(SQL_VARIANT_PROPERTY({}, 'BaseType') AS nvarchar(128)) IN ({}) THEN {}", sql,
+                         types, std::vformat(spelling, std::make_format_args(sql)));
+  }
+  return std::format("{} ELSE CAST({} AS nvarchar(max)) END", cases, sql);
+}
+
+// SQL for the column's values, which are `sql`, in a form that db-lib hands over unchanged.
+std::string SelectExactly(const std::string& sql, const SqlServerColumn& column) {
+  if (column.type.name == "sql_variant") return SpellVariant(sql);
+  // FreeTDS does not know every Turkish collation, and in Hebrew and Vietnamese it joins a letter and its marks.
+  if (column.code_page == 1254 || column.code_page == 1255 || column.code_page == 1258) {
+    return std::format("CAST({} AS nvarchar(max))", sql);
+  }
+  return sql;
 }
 
 void DescribeQuery(SqlServerCatalog& catalog, const Selection& selection, SqlServerSelect& select) {

@@ -44,7 +44,9 @@ struct TdsField {
 // A value's bytes. It is NULL if they have no address.
 using TdsCell = std::string_view;
 
-inline constexpr int32_t kTdsFirstDay = -25'567;  // 1900-01-01, from which db-lib counts days.
+inline constexpr int32_t kTdsFirstDay = -25'567;       // 1900-01-01, from which db-lib counts days.
+inline constexpr int32_t kFirstDatetimeDay = -53'690;  // 1753-01-01, counting from 1900.
+inline constexpr int kFurthestOffsetMinutes = 14 * 60;
 inline constexpr int kTdsSecondDigits = 7;
 inline constexpr int64_t kTicksPerMicro = 10;  // A tick is 100 ns.
 inline constexpr int64_t kTicksPerSecond = kTicksPerMicro * kMicrosPerSecond;

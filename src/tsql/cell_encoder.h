@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "core/batch.h"
-#include "db/sqlserver/types.h"
+#include "tsql/types.h"
 
 namespace penstock {
 

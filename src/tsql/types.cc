@@ -1,4 +1,4 @@
-#include "db/sqlserver/types.h"
+#include "tsql/types.h"
 
 #include <algorithm>
 #include <array>
@@ -79,26 +79,6 @@ bool IsPossible(const TsqlType& type) {
   }
   if (type.length == TsqlType::kMax) return !type.is_padded();
   return type.length >= 1 && type.length <= kLongestBytes / (figures == Figures::kCharacters ? 2 : 1);
-}
-
-// A variant comes without its type, and the server's plain conversion to text rounds numbers and times.
-std::string SpellVariant(const std::string& sql) {
-  static constexpr auto kSpellings = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"'float', 'real'", "FORMAT(CAST({} AS float), 'G17', 'en-US')"},
-      {"'money', 'smallmoney'", "CAST(CAST({} AS decimal(19,4)) AS nvarchar(40))"},
-      {"'datetime', 'smalldatetime'", "CONVERT(nvarchar(40), CAST({} AS datetime), 121)"},
-      {"'date'", "CAST(CAST({} AS date) AS nvarchar(40))"},
-      {"'time'", "CAST(CAST({} AS time) AS nvarchar(40))"},
-      {"'datetime2'", "CAST(CAST({} AS datetime2) AS nvarchar(40))"},
-      {"'datetimeoffset'", "CAST(CAST({} AS datetimeoffset) AS nvarchar(40))"},
-      {"'binary', 'varbinary'", "CONVERT(nvarchar(max), CAST({} AS varbinary(8000)), 1)"},
-  });
-  std::string cases = "CASE";
-  for (const auto& [types, spelling] : kSpellings) {
-    cases += std::format(" WHEN CAST(SQL_VARIANT_PROPERTY({}, 'BaseType') AS nvarchar(128)) IN ({}) THEN {}", sql,
-                         types, std::vformat(spelling, std::make_format_args(sql)));
-  }
-  return std::format("{} ELSE CAST({} AS nvarchar(max)) END", cases, sql);
 }
 
 // The declaration may come from a file, so it is used only if it is nothing but a type, and one for such values.
@@ -188,15 +168,6 @@ Column MapSqlServerColumn(const SqlServerColumn& column, std::string_view databa
   return mapped;
 }
 
-std::string SelectExactly(const std::string& sql, const SqlServerColumn& column) {
-  if (column.type.name == "sql_variant") return SpellVariant(sql);
-  // FreeTDS does not know every Turkish collation, and in Hebrew and Vietnamese it joins a letter and its marks.
-  if (column.code_page == 1254 || column.code_page == 1255 || column.code_page == 1258) {
-    return std::format("CAST({} AS nvarchar(max))", sql);
-  }
-  return sql;
-}
-
 std::string TsqlTypeFor(const Column& column, const std::string& dialect, TsqlColumnUse use) {
   if (std::optional<std::string> own = dialect == kSqlServerDialect ? Restore(column, use) : std::nullopt) return *own;
   // An index takes 900 bytes. Keys that differ only in case or accents must stay apart.
@@ -234,6 +205,15 @@ std::string TsqlTypeFor(const Column& column, const std::string& dialect, TsqlCo
       return "datetimeoffset(6)";
     }
   std::unreachable();
+}
+
+SqlServerColumn TsqlColumnFor(const Column& column, const std::string& dialect) {
+  const std::string declared = TsqlTypeFor(column, dialect, TsqlColumnUse::kValue);
+  const size_t collate = std::min(declared.find(kCollate), declared.size());
+  return {.name = column.name,
+          .type = TsqlType::Parse(declared.substr(0, collate)).value(),
+          .collation = declared.substr(std::min(collate + kCollate.size(), declared.size())),
+          .nullable = !column.not_null};
 }
 
 }  // namespace penstock

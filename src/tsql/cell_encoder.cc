@@ -1,5 +1,6 @@
-#include "db/sqlserver/cell_encoder.h"
+#include "tsql/cell_encoder.h"
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 #include <utility>
@@ -13,9 +14,6 @@ namespace {
 constexpr std::string_view kBeyond = "is outside the range of";
 constexpr std::string_view kRounded = "would be rounded by";
 constexpr std::string_view kUnfit = "has no place in";
-
-constexpr int kFirstDatetimeDay = -53'690;  // 1753-01-01, counting from 1900.
-constexpr int kFurthestOffsetMinutes = 14 * 60;
 
 template <class Cell>
 std::string_view Append(Vector& cells, const Cell& cell) {
@@ -112,19 +110,26 @@ std::string_view EncodeNanos(const Vector& values, size_t row, const TsqlType& c
   return AppendMoment(Moment::OfNanos(values.values<Int128>()[row]), column, cells);
 }
 
+// Reads the two together as a date and time. Only a fraction of dozens of digits needs the heap.
+std::optional<DateTime> ParseJoined(std::string_view first, std::string_view second) {
+  std::array<char, 64> text{};
+  if (first.size() + second.size() > text.size()) return ParseDateTime(std::string(first).append(second));
+  return ParseDateTime({text.begin(), std::ranges::copy(second, std::ranges::copy(first, text.begin()).out).out});
+}
+
 std::string_view EncodeTime(const Vector& values, size_t row, const TsqlType& column, Vector& cells) {
-  const std::optional<DateTime> time = ParseDateTime("1970-01-01 " + std::string(values.StringAt(row)));
+  const std::optional<DateTime> time = ParseJoined("1970-01-01 ", values.StringAt(row));
   if (!time || time->utc_offset_seconds || time->day != 0 || time->micros_of_day >= kMicrosPerDay) return kUnfit;
   if (time->finer_than_nanos) return kRounded;
   return AppendMoment({0, time->micros_of_day * kNanosPerMicro + time->nanos_of_micro}, column, cells);
 }
 
 std::string_view EncodeLocalTime(const Vector& values, size_t row, const TsqlType& column, Vector& cells) {
-  std::string text(values.StringAt(row));
+  const std::string_view text = values.StringAt(row);
   // The server's own spelling has a blank before the offset.
-  if (text.size() > 7 && text[text.size() - 7] == ' ' && !IsDigit(text[text.size() - 6]))
-    text.erase(text.size() - 7, 1);
-  const std::optional<DateTime> time = ParseDateTime(text);
+  const bool blank = text.size() > 7 && text[text.size() - 7] == ' ' && !IsDigit(text[text.size() - 6]);
+  const std::optional<DateTime> time =
+      blank ? ParseJoined(text.substr(0, text.size() - 7), text.substr(text.size() - 6)) : ParseDateTime(text);
   if (!time) return kUnfit;
   if (!time->utc_offset_seconds) return "lacks the offset of a";
   const int64_t offset = *time->utc_offset_seconds;

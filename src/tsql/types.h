@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "core/schema.h"
-#include "db/sqlserver/cell.h"
+#include "tsql/cell.h"
 
 namespace penstock {
 
@@ -54,12 +54,11 @@ struct SqlServerColumn {
 // The `source_type` names the collation, unless it is the database's, ignores case only, and has the Western code page.
 Column MapSqlServerColumn(const SqlServerColumn& column, std::string_view database_collation);
 
-// SQL for the column's values, which are `sql`, in a form that db-lib hands over unchanged.
-std::string SelectExactly(const std::string& sql, const SqlServerColumn& column);
-
 enum class TsqlColumnUse : uint8_t { kValue, kKey };
 
 // The declaration for a new column. Throws if no type holds its values.
 std::string TsqlTypeFor(const Column& column, const std::string& dialect, TsqlColumnUse use);
+// The same of one outside the key, in its parts.
+SqlServerColumn TsqlColumnFor(const Column& column, const std::string& dialect);
 
 }  // namespace penstock

@@ -1,4 +1,4 @@
-#include "db/sqlserver/cell.h"
+#include "tsql/cell.h"
 
 #include <cstdlib>
 #include <utility>
