@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import pytest
 from peak_memory import PRINT_PEAK_KIB
-from readers import arrow_rows, assert_rows, assert_same_rows
+from readers import arrow_rows, assert_rows, assert_same_rows, duckdb_rows
 
 # What a database that penstock does not know gets: no SQL but the standard's, and long values one row at a time.
 STANDARD = {"PENSTOCK_ODBC_DIALECT": "standard"}
@@ -129,6 +129,33 @@ def test_memory_follows_neither_the_table_nor_the_declared_length(penstock, pg, 
     done = penstock.ok("copy", odbc, out, "--table", "t", "--memory", "64MiB", wrapper=PRINT_PEAK_KIB)
     assert "60,000 rows" in done.stderr
     assert int(done.stdout) < 160 * 1024 or "sanitize" in str(penstock.binary)
+
+
+@pytest.mark.parametrize(
+    "long",
+    [
+        "repeat('x', 100000)",
+        "convert_to(repeat('x', 50000), 'UTF8')",
+        "array_fill(g, ARRAY[20000])",
+        "'x'::char(99999)",
+    ],
+    ids=["text", "bytes", "array", "padded"],
+)
+def test_memory_is_kept_when_long_values_follow_short_ones(penstock, pg, odbc, out, long):
+    query = f"SELECT g, CASE WHEN g > 9600 THEN {long} END AS v FROM generate_series(1, 11500) g"
+    done = penstock.ok("copy", odbc, out, "--query", query, "--memory", "64MiB", wrapper=PRINT_PEAK_KIB)
+    assert int(done.stdout) < 128 * 1024 or "sanitize" in str(penstock.binary)
+    assert duckdb_rows(out, "count(*), count(v), sum(g)") == [(11500, 1900, sum(range(11501)))]
+
+
+def test_long_values_keep_their_order_and_are_worked_out_once(penstock, pg, odbc, tmp_path):
+    pg.execute(
+        "CREATE FUNCTION long(n int) RETURNS text STABLE LANGUAGE plpgsql AS $$ BEGIN"
+        " RETURN repeat('x', n % 3 * 9000) || set_config('t.n', (current_setting('t.n')::int + 1)::text, true); END $$"
+    )
+    query = "SELECT g, long(g) FROM set_config('t.n', '0', true), generate_series(1, 3000) g -- one by one"
+    penstock.ok("copy", odbc, "t.parquet", "--query", query, "--limit", 2500)
+    assert arrow_rows(tmp_path / "t.parquet") == [(g, "x" * (g % 3 * 9000) + str(g)) for g in range(1, 2501)]
 
 
 def test_selection(penstock, pg, odbc, out, env):

@@ -14,6 +14,8 @@ constexpr auto kPostgresSession = std::to_array<std::string_view>({
     "SET standard_conforming_strings = on; SET client_min_messages = error; SET TimeZone = UTC; SET DateStyle = ISO; "
     "SET IntervalStyle = iso_8601; SET extra_float_digits = 3; SET array_nulls = on; SET cursor_tuple_fraction = 1; "
     "SET idle_in_transaction_session_timeout = 0",
+    // The planner expects a thousand fillers for each row, and would compile even a small query for them.
+    "SELECT set_config(name, 'off', false) FROM pg_catalog.pg_settings WHERE name = 'jit'",
 });
 
 // psqlODBC drops offsets, eras and infinities from times, even when it is asked for text, rounds a real twice, and
@@ -92,6 +94,11 @@ WHERE relid NOT IN (TABLE family))",
     .refetches_in_block = true,
     // Not the driver's own UseDeclareFetch, whose fetches SQLCancel does not reach.
     .open_cursor = "DECLARE penstock_rows NO SCROLL CURSOR FOR {0}",
+    // OFFSET keeps the query's expressions from being worked out twice. Neither step can reorder its rows.
+    .with_fillers = R"(
+SELECT {0}, filler FROM (
+  SELECT *, pg_catalog.generate_series(0, {3}) AS filler FROM (SELECT * FROM {1} q({2}) OFFSET 0) once) filled)",
+    .measure = "CAST(pg_catalog.octet_length(pg_catalog.concat({0})) AS int8)",
     .fetch_cursor = "FETCH {0} FROM penstock_rows",
     .close_cursor = "CLOSE penstock_rows",
     .makes_schemas = true,

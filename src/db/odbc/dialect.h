@@ -98,7 +98,11 @@ struct OdbcDialect {
   bool nests_any_query = false;         // In FROM.
   bool refetches_in_block = false;      // SQLSetPos and SQLGetData work on the bound columns of a block cursor.
   // For a driver that would hold the whole result in memory.
-  std::string_view open_cursor{};   // The query {0}.
+  std::string_view open_cursor{};  // The query {0}.
+  // Fetches count rows, not bytes. So this gives the items {0} of the query {1}, whose columns it names {2}, and after
+  // each row {3} more; with a last column, "filler", that is 0 for the first of them.
+  std::string_view with_fillers{};
+  std::string_view measure{};       // The bytes that the driver gets for the column {0}, and 0 for NULL.
   std::string_view fetch_cursor{};  // A number of rows {0}.
   std::string_view close_cursor{};
 

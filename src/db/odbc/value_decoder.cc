@@ -68,7 +68,7 @@ size_t OdbcValueDecoder::fixed_bytes() const {
   return c_type_ == SQL_C_FLOAT ? 4 : (c_type_ == SQL_C_BIT ? 1 : 0);
 }
 
-void OdbcValueDecoder::Decode(std::string_view bytes, ColumnBuilder& out) {
+void OdbcValueDecoder::Decode(std::string_view bytes, ColumnBuilder& out, Buffer& scratch) const {
   Vector* direct = out.direct();
   switch (c_type_) {
     case SQL_C_BIT:
@@ -83,7 +83,7 @@ void OdbcValueDecoder::Decode(std::string_view bytes, ColumnBuilder& out) {
       if (direct != nullptr && direct->type().id == TypeId::kBinary) return direct->AppendString(bytes);
       return out.Append(Value::Bytes(bytes));
     case SQL_C_WCHAR: {
-      char* utf8 = utf8_.Room(bytes.size() / 2 * 3);
+      char* utf8 = scratch.Room(bytes.size() / 2 * 3);
       const std::string_view text(utf8, WriteUtf8(AsUtf16(bytes), utf8));
       if (direct != nullptr && direct->type().id == TypeId::kString) return direct->AppendString(text);
       return out.Append(Value::Text(text));

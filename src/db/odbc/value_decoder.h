@@ -19,7 +19,8 @@ class OdbcValueDecoder {
   // The most that a value takes, or 0 if there is no telling.
   size_t max_bytes() const { return max_bytes_; }
 
-  void Decode(std::string_view bytes, ColumnBuilder& out);
+  // The columns share `scratch`, so that each does not keep room for its longest value.
+  void Decode(std::string_view bytes, ColumnBuilder& out, Buffer& scratch) const;
 
  private:
   void DecodeReal(double value, ColumnBuilder& out) const;
@@ -28,7 +29,6 @@ class OdbcValueDecoder {
   OdbcKind kind_;
   SQLSMALLINT c_type_ = SQL_C_CHAR;
   size_t max_bytes_ = 0;
-  Buffer utf8_;
 };
 
 }  // namespace penstock
