@@ -18,6 +18,7 @@ find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(Parquet CONFIG REQUIRED)
 find_package(PostgreSQL REQUIRED)
+find_package(pugixml CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
 find_package(simdutf CONFIG REQUIRED)
 find_package(Snappy CONFIG REQUIRED)
@@ -75,18 +76,19 @@ penstock_library(format/orc penstock_format_common PkgConfig::codecs PkgConfig::
 penstock_library(format/parquet penstock_format_common Parquet::parquet_shared PkgConfig::xxhash)
 penstock_library(format/text penstock_format_common hwy::hwy)
 penstock_library(format/jsonl penstock_format_text)
+penstock_library(format/bcp penstock_format_text penstock_tsql pugixml::pugixml)
+set(formats penstock_format_avro penstock_format_bcp penstock_format_ddl penstock_format_jsonl penstock_format_orc
+    penstock_format_parquet)
 penstock_library(store penstock_core)
 penstock_library(store/remote penstock_store)
 penstock_library(store/any penstock_store_remote)
 penstock_library(store/http penstock_core CURL::libcurl)
-penstock_library(lake penstock_duck  penstock_format_common penstock_store PkgConfig::xxhash)
+penstock_library(lake penstock_duck penstock_format_common penstock_store PkgConfig::xxhash)
 penstock_library(engine penstock_core)
 penstock_library(address penstock_db yaml-cpp::yaml-cpp)
-penstock_library(cli penstock_store_any penstock_address penstock_engine penstock_lake penstock_format_parquet penstock_format_text
-                 penstock_format_orc
-                 penstock_db_postgres penstock_format_jsonl
-                 penstock_db_sqlite penstock_db_mysql penstock_db_odbc penstock_db_sqlserver penstock_format_ddl
-                 penstock_format_avro CLI11::CLI11)
+penstock_library(cli penstock_address penstock_engine penstock_lake penstock_store_any CLI11::CLI11
+                 penstock_db_mysql penstock_db_odbc penstock_db_postgres penstock_db_sqlite penstock_db_sqlserver
+                 ${formats})
 
 add_executable(penstock src/cli/main.cc)
 target_link_libraries(penstock PRIVATE penstock_cli)
@@ -99,6 +101,5 @@ target_link_libraries(penstock_unit_tests PRIVATE penstock_cli GTest::gtest_main
 target_compile_options(penstock_unit_tests PRIVATE -O0)
 
 add_executable(penstock_fuzz tests/fuzz/driver.cc tests/fuzz/targets.cc)
-target_link_libraries(penstock_fuzz PRIVATE penstock_format_avro penstock_format_bcp penstock_format_ddl
-                      penstock_format_jsonl penstock_format_orc penstock_format_parquet)
+target_link_libraries(penstock_fuzz PRIVATE ${formats})
 target_compile_options(penstock_fuzz PRIVATE -fno-sanitize-coverage=trace-pc)

@@ -100,7 +100,7 @@ void AddSourceFileOptions(CLI::App& command, Arguments& arguments) {
   command.option_defaults()->group("Files that do not say how to read them");
   AddText(command, "--from-format", arguments.from_format, "FORMAT",
           "As for --format; by default it goes by their names");
-  AddText(command, "--from-schema", arguments.from_schema, "FILE", "A CREATE TABLE script with their columns");
+  AddText(command, "--from-schema", arguments.from_schema, "FILE", "A CREATE TABLE script, or a bcp format file");
   AddDialectOptions(command, "--from-", arguments.from_settings);
   AddSetting(command, "--from-", arguments.from_settings, "decimal", "MARK", "The decimal mark: . or ,");
   AddSetting(command, "--from-", arguments.from_settings, "date-order", "ORDER", "dmy or mdy, for 03/04/2020");
@@ -144,7 +144,7 @@ void AddCopyOptions(CLI::App& command, Arguments& arguments) {
   AddText(command, "--run-id", arguments.run_id, "ID", "Do nothing if a run with this ID was committed before");
   command.option_defaults()->group(kFileGroup);
   AddText(command, "--format", arguments.format, "FORMAT",
-          "parquet, csv, tsv, hive, sequence, bcp or bcp-wide; by default it goes by a file's name, and is parquet for "
+          "parquet, csv, tsv, hive, sequence, bcp, bcp-wide, bcp-native or bcp-native-wide; by default it goes by a file's name, and is parquet for "
           "a directory");
   AddSetting(command, "--", arguments.settings, "compression", "CODEC",
              "For Parquet snappy (the default), zstd, gzip, lz4 or none; for text also bzip2 or deflate");
@@ -180,7 +180,10 @@ void AddStatementOptions(CLI::App& command, Arguments& arguments) {
   AddText(command, "--from-dialect", arguments.from_dialect, "DIALECT",
           "PLACE is a script in this dialect; by default it is recognised");
   AddText(command, "--as", arguments.as_dialect, "DIALECT",
-          "Print CREATE TABLE for hive, postgres, mysql, mariadb, sqlserver or sqlite");
+          "Print CREATE TABLE for hive, postgres, mysql, mariadb, sqlserver or sqlite; or a format file for bcp, "
+          "bcp-wide, bcp-native or bcp-native-wide, in XML with -xml after that");
+  AddSetting(command, "--", arguments.settings, "delimiter", "TEXT", "Between a format file's fields");
+  AddSetting(command, "--", arguments.settings, "terminator", "TEXT", "After its last");
   AddText(command, "--to-table", arguments.to_table, "[SCHEMA.]NAME", "The table's name there; by default its own");
   AddList(command, "--partition-by", arguments.partition_by, "A,B",
           "Hive's partition columns; by default the table's own");

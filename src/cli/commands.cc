@@ -133,7 +133,9 @@ void ShowSchema(const Arguments& arguments, const CancelToken& cancel) {
   const std::string path = FilesPath(source);
   if (arguments.from_schema.empty() && IsScript(arguments, path)) return ShowScriptSchema(arguments, path, cancel);
   Stores stores(StoreOptionsFor(config, WriteOptions().memory_bytes, cancel));
-  ShowFilesSchema(arguments, JobFor(arguments, source), OpenFiles(arguments, source, stores, nullptr, cancel), cancel);
+  const auto log = std::make_shared<ReadLog>();
+  ShowFilesSchema(arguments, JobFor(arguments, source), OpenFiles(arguments, source, stores, log, cancel), *log,
+                  cancel);
 }
 
 }  // namespace

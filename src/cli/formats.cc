@@ -10,6 +10,8 @@
 #include "cli/schema_file.h"
 #include "core/text.h"
 #include "format/avro/avro.h"
+#include "format/bcp/bcp.h"
+#include "format/common/declared_layout.h"
 #include "format/common/file_names.h"
 #include "format/jsonl/jsonl.h"
 #include "format/orc/orc.h"
@@ -42,6 +44,8 @@ const std::vector<KnownFormat>& KnownFormats() {
       {"sequence", MakeTextFormat, "SEQ\6"},
       {"bcp", MakeTextFormat},
       {"bcp-wide", MakeTextFormat},
+      {"bcp-native", MakeNativeFormat},
+      {"bcp-native-wide", MakeNativeFormat},
   };
   return kFormats;
 }
@@ -82,12 +86,6 @@ std::string Unescape(std::string_view typed) {
   return text;
 }
 
-// The user's settings win over those that were recorded.
-FormatSettings Combine(const FormatSettings& typed, FormatSettings recorded) {
-  for (const auto& [key, value] : typed) recorded[key] = Unescape(value);
-  return recorded;
-}
-
 std::string GuessFormat(const FormatClues& clues, const FormatSettings& settings) {
   std::string_view format;
   for (const std::string& name : clues.names) {
@@ -113,24 +111,28 @@ std::string GuessFormat(const FormatClues& clues, const FormatSettings& settings
 }
 
 // Of a script with several tables, the one that is named as the file or directory is.
-Schema GivenSchema(const Arguments& arguments, const std::string& dialect, const std::string& path) {
-  const bool several = ReadScriptFile(arguments.from_schema, dialect, CancelToken()).size() > 1;
+Schema GivenSchema(const SchemaFile& script, const std::string& path, const FormatOptions& options) {
   std::string name = BaseName(path.substr(0, path.find_last_not_of('/') + 1));
   name.resize(name.size() - KindOfFile(name).value_or(FileKind()).suffix_bytes);
-  return ReadSchemaFile(arguments.from_schema, dialect, several ? name : "");
+  const ScriptTable& table = script.Table(script.tables.size() > 1 ? name : "");
+  if (HasDeclaredLayout(options.name)) RequireNativeLayout(table.schema);
+  for (const std::string& warning : table.warnings) {
+    if (options.log) options.log->Warn(warning);
+  }
+  return table.schema;
 }
 
-// bcp's files come from SQL Server, so a script that could be its or another's is its.
-std::string DialectOfScript(const Arguments& arguments, const std::string& format) {
-  if (!arguments.from_dialect.empty() || !format.starts_with("bcp")) return arguments.from_dialect;
-  try {
-    if (!ReadScriptFile(arguments.from_schema, "", CancelToken()).front().schema.dialect.empty()) return "";
-    const std::vector<ScriptTable> tables = ReadScriptFile(arguments.from_schema, "sqlserver", CancelToken());
-    return std::ranges::none_of(tables, [](const ScriptTable& table) { return table.error.has_value(); }) ? "sqlserver"
-                                                                                                          : "";
-  } catch (const Error&) {
-    return "";  // Reading it in earnest tells what is wrong, if anything is.
+std::shared_ptr<const Format> DescribedFormat(const BcpRecord& record, const Arguments& arguments,
+                                              FormatOptions options) {
+  const bool native = std::ranges::any_of(record.fields, &BcpField::prefix_bytes) ||
+                      std::ranges::contains(record.fields, FieldForm::kNative, &BcpField::form);
+  if (!options.name.empty() && !FormatNamed(options.name).name.starts_with("bcp")) {
+    throw Error(ErrorKind::kUsage, std::format("{} describes bcp's files, not {}", arguments.from_schema, options.name))
+        .WithHint("leave --from-format out");
   }
+  options.name = native ? "bcp-native" : "bcp";
+  options.settings = Combine(arguments.from_settings, {});
+  return MakeDescribedFormat(options, record);
 }
 
 // The dialect of a directory of text that another tool wrote. All its files must have it, since it will be recorded.
@@ -159,9 +161,18 @@ Schema SchemaOfFiles(Schema table, const std::vector<std::string>& partition_by)
 
 }  // namespace
 
+FormatSettings Combine(const FormatSettings& typed, FormatSettings recorded) {
+  for (const auto& [key, value] : typed) recorded[key] = Unescape(value);
+  return recorded;
+}
+
 FormatChooser SourceFormats(const Arguments& arguments, const std::shared_ptr<ReadLog>& log) {
-  return [arguments, log](const FormatClues& clues) -> std::shared_ptr<const Format> {
+  std::shared_ptr<const SchemaFile> given;
+  if (!arguments.from_schema.empty())
+    given = std::make_shared<const SchemaFile>(SchemaFile::Read(arguments.from_schema, arguments, CancelToken()));
+  return [arguments, log, given](const FormatClues& clues) -> std::shared_ptr<const Format> {
     FormatOptions options{.name = arguments.from_format, .log = log};
+    if (given && given->record) return DescribedFormat(*given->record, arguments, options);
     FormatSettings recorded;
     if (clues.state && (options.name.empty() || options.name == clues.state->format)) {
       options.name = clues.state->format;
@@ -173,12 +184,12 @@ FormatChooser SourceFormats(const Arguments& arguments, const std::shared_ptr<Re
     const KnownFormat format = FormatNamed(options.name);
     options.name = format.name;
     options.settings = Combine(arguments.from_settings, recorded);
-    if (!arguments.from_schema.empty()) {
+    if (given) {
       if (format.has_schema) {
         throw Error(ErrorKind::kUsage, std::format("{} files have their own schema", format.name))
             .WithHint("change a type with --cast");
       }
-      options.schema = GivenSchema(arguments, DialectOfScript(arguments, format.name), clues.path);
+      options.schema = GivenSchema(*given, clues.path, options);
     }
     return format.make(options);
   };

@@ -10,7 +10,11 @@
 // The one place that knows which file formats there are, and what the options say of them.
 namespace penstock {
 
-// Goes by --from-format, then by what the table's state records, then by the files' names and first bytes.
+// The user's settings, with their escapes undone, over those that were recorded.
+FormatSettings Combine(const FormatSettings& typed, FormatSettings recorded);
+
+// Goes by a format file, then by --from-format, then by what the table's state records, then by the files' names and
+// first bytes.
 FormatChooser SourceFormats(const Arguments& arguments, const std::shared_ptr<ReadLog>& log);
 
 // Goes by --format, then by the name of a file, then by what a table that is added to has. "-" is a pipe.

@@ -200,6 +200,11 @@ void PrintStatements(const Arguments& arguments, const std::vector<std::string>&
   std::println("{};", Join(statements, ";\n\n"));
 }
 
+void PrintFile(const Arguments& arguments, const std::string& key, const std::string& text) {
+  if (arguments.json) return PrintJson({{key, text}});
+  std::print("{}", text);
+}
+
 void PrintTableWarnings(const Report& report) {
   for (const TableReport& table : report.tables) {
     for (const std::string& warning : table.warnings)

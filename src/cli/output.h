@@ -12,6 +12,8 @@ namespace penstock {
 void PrintCopyReport(const Arguments& arguments, const Report& report, double seconds);
 void PrintSchemas(const Arguments& arguments, const Report& report);
 void PrintStatements(const Arguments& arguments, const std::vector<std::string>& statements);
+// `key` names it in JSON.
+void PrintFile(const Arguments& arguments, const std::string& key, const std::string& text);
 void PrintTableWarnings(const Report& report);
 void PrintListings(const Arguments& arguments, const std::vector<Listing>& listings);
 void PrintError(const Error& error);

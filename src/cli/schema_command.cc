@@ -7,6 +7,8 @@
 #include <set>
 
 #include "cli/create_statements.h"
+#include "cli/format_files.h"
+#include "cli/formats.h"
 #include "cli/job_options.h"
 #include "cli/output.h"
 #include "cli/schema_file.h"
@@ -17,10 +19,19 @@
 namespace penstock {
 namespace {
 
+// Null unless --as names a dialect of SQL.
+const Dialect* AskedDialect(const Arguments& arguments) {
+  const bool sql = !arguments.as_dialect.empty() && !FormatFileStyle::Named(arguments.as_dialect);
+  return sql ? &FindDialect(arguments.as_dialect) : nullptr;
+}
+
 // Comes before anything is read.
 void CheckOptions(const Arguments& arguments) {
-  const bool lake = !arguments.as_dialect.empty() && FindDialect(arguments.as_dialect).lake;
-  if (!arguments.to_table.empty() && arguments.as_dialect.empty())
+  const Dialect* const dialect = AskedDialect(arguments);
+  const bool lake = dialect != nullptr && dialect->lake;
+  if (!arguments.settings.empty() && !FormatFileStyle::Named(arguments.as_dialect))
+    throw Error(ErrorKind::kUsage, "--delimiter and --terminator are for the format files of --as bcp and bcp-wide");
+  if (!arguments.to_table.empty() && dialect == nullptr)
     throw Error(ErrorKind::kUsage, "--to-table names the table in the statements of --as").WithHint("add --as DIALECT");
   if (!arguments.partition_by.empty() && !lake)
     throw Error(ErrorKind::kUsage, "--partition-by is for the statements of --as hive");
@@ -60,17 +71,38 @@ void WarnOfGuesses(const Arguments& arguments, std::string_view why, TableReport
   for (const Column& column : schema.columns) {
     if (column.typing != Typing::kUnknown) continue;
     // Its own dialect needs no guess.
-    if (!arguments.as_dialect.empty() && column.type.leaf().id == TypeId::kDecimal &&
-        FindDialect(arguments.as_dialect).types_for({{column}, {}, schema.dialect}).front() == column.source_type)
+    if (const Dialect* const dialect = AskedDialect(arguments);
+        dialect != nullptr && column.type.leaf().id == TypeId::kDecimal &&
+        dialect->types_for({{column}, {}, schema.dialect}).front() == column.source_type)
       continue;
     table.warnings.push_back(std::format("column {0} is taken for {1}, since {2}; --cast {0}=TYPE settles it",
                                          column.name, column.type.ToString(), why));
   }
 }
 
-void Show(const Arguments& arguments, const Report& report) {
+// `own` is the format of the files that the report is of, if it is of files.
+void ShowFormatFile(const Arguments& arguments, const FormatFileStyle& style, const Report& report, const Format* own) {
+  if (report.tables.size() != 1)
+    throw Error(ErrorKind::kUsage, "a format file describes one table").WithHint("choose it with --table");
+  const TableReport& table = report.tables.front();
+  Schema schema = table.plan.schema;
+  FormatSettings recorded;
+  // Files that are in that format already are described as they are.
+  if (own != nullptr && own->name() == style.format) {
+    recorded = own->settings();
+    std::erase_if(schema.columns,
+                  [&](const Column& column) { return std::ranges::contains(table.partition_by, column.name); });
+  }
+  PrintFile(arguments, "format_file", style.Print(schema, Combine(arguments.settings, recorded)));
+}
+
+void Show(const Arguments& arguments, const Report& report, const Format* own = nullptr) {
   if (arguments.as_dialect.empty()) return PrintSchemas(arguments, report);
-  PrintStatements(arguments, CreateStatements(report, FindDialect(arguments.as_dialect), arguments.to_table));
+  if (const std::optional<FormatFileStyle> style = FormatFileStyle::Named(arguments.as_dialect)) {
+    ShowFormatFile(arguments, *style, report, own);
+  } else {
+    PrintStatements(arguments, CreateStatements(report, FindDialect(arguments.as_dialect), arguments.to_table));
+  }
   PrintTableWarnings(report);
 }
 
@@ -79,15 +111,16 @@ void Show(const Arguments& arguments, const Report& report) {
 bool IsScript(const Arguments& arguments, const std::string& path) {
   const auto ends = [&](const char* extension) { return Lower(path).ends_with(extension); };
   std::error_code ignored;
-  return !arguments.from_dialect.empty() || (std::ranges::any_of(std::array{".sql", ".hql", ".ddl"}, ends) &&
-                                             !std::filesystem::is_directory(path, ignored));
+  return !arguments.from_dialect.empty() ||
+         (std::ranges::any_of(std::array{".sql", ".hql", ".ddl", ".fmt", ".xml"}, ends) &&
+          !std::filesystem::is_directory(path, ignored));
 }
 
 void ShowScriptSchema(const Arguments& arguments, const std::string& path, const CancelToken& cancel) {
   CheckOptions(arguments);
   if (!arguments.query.empty() || !arguments.where.empty() || arguments.limit)
     throw Error(ErrorKind::kUsage, "a script gives no rows for --query, --where or --limit to choose from");
-  const std::vector<ScriptTable> tables = ReadScriptFile(path, arguments.from_dialect, cancel);
+  const std::vector<ScriptTable> tables = SchemaFile::Read(path, arguments, cancel).tables;
   Arguments choosing = arguments;
   choosing.all_tables |= arguments.tables.empty() && std::ranges::count(tables, false, &ScriptTable::is_partition) > 1;
   Job job = JobFromArguments(choosing);
@@ -114,13 +147,15 @@ void ShowDatabaseSchema(const Arguments& arguments, Job job, const CancelToken& 
   Show(arguments, report);
 }
 
-void ShowFilesSchema(const Arguments& arguments, Job job, const FileOrigin& origin, const CancelToken& cancel) {
+void ShowFilesSchema(const Arguments& arguments, Job job, const FileOrigin& origin, const ReadLog& log,
+                     const CancelToken& cancel) {
   Store& store = *origin.store;
   job.source = FilesOpener(origin, job.write.memory_bytes);
   Report report = Preview(arguments, job, cancel);
+  std::shared_ptr<const Format> format;
   for (TableReport& table : report.tables) {
     const std::string& path = table.plan.name;
-    const std::shared_ptr<const Format> format = origin.choose_format(FindFormatClues(store, path));
+    format = origin.choose_format(FindFormatClues(store, path));
     const FoundFiles found = FindFiles(store, path, *format);
     KeepPartitions(job, found.PartitionKeys(), table);
     // Hive would read other columns than these from the files as they are.
@@ -130,7 +165,8 @@ void ShowFilesSchema(const Arguments& arguments, Job job, const FileOrigin& orig
     const bool whole = found.one_table && !PartitionName::Parse(BaseName(store.Resolve(path)));
     if (as_they_are && whole && entry && entry->kind == EntryKind::kDirectory) table.directory = store.Resolve(path);
   }
-  Show(arguments, report);
+  Show(arguments, report, format.get());
+  PrintTableWarnings({.tables = {{.warnings = log.Warnings()}}});
 }
 
 }  // namespace penstock

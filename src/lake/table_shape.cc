@@ -111,6 +111,20 @@ Schema TableShape::Adopt(Schema typed) const {
   return typed;
 }
 
+Schema TableShape::KeepDeclarations(Schema adopted) const {
+  const bool same_dialect = !existing_ || existing_->schema.dialect == adopted.dialect;
+  for (size_t i = 0; i < order_.size(); ++i) {
+    Column& column = adopted.columns[order_[i]];
+    // The table's state does not record that a column was cast.
+    if (std::exchange(column.cast, false) || !same_dialect) column.source_type.clear();
+    if (!existing_ || !std::ranges::contains(file_columns_, order_[i])) continue;
+    column.source_type = existing_->schema.columns[i].source_type;
+    column.not_null = existing_->schema.columns[i].not_null;
+  }
+  if (existing_) adopted.dialect = existing_->schema.dialect;
+  return adopted;
+}
+
 Schema TableShape::TableSchema(const Schema& adopted) const {
   if (existing_ && existing_->untyped) return {};
   Schema table{.columns = {}, .key = adopted.key, .dialect = adopted.dialect};

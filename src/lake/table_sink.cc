@@ -6,6 +6,7 @@
 
 #include "core/column_choice.h"
 #include "core/text.h"
+#include "format/common/declared_layout.h"
 #include "lake/destination_check.h"
 #include "lake/journal.h"
 #include "lake/partition_name.h"
@@ -50,7 +51,7 @@ class TableSink final : public Sink {
       throw Error(ErrorKind::kUsage, "--mode replace-partitions needs a partitioned table")
           .WithHint("add --partition-by, or use --mode replace");
     }
-    schema_ = shape.Adopt(schema);
+    Adopt(schema);
     // Better now than after all the rows have been read.
     if (options_.mode == WriteMode::kReplace && Exists()) FilesToReplace({});
     return shape.fixed_types();
@@ -61,7 +62,7 @@ class TableSink final : public Sink {
   }
 
   std::unique_ptr<Writer> OpenWriter(const Schema& schema, int lanes, const CancelToken& cancel) override {
-    schema_ = shape().Adopt(Named(schema));
+    Adopt(Named(schema));
     workspace_->ClearStaging();
     std::unique_ptr<Staging> staging = MakeStaging(schema_, shape().file_columns(), lanes);
     if (shape().partition_columns().empty()) return MakePlainWriter(std::move(staging), RowOrder::kAny, cancel);
@@ -106,6 +107,11 @@ class TableSink final : public Sink {
 
   Schema Named(const Schema& schema) const {
     return existing_ ? NamedAfter(schema, existing_->schema.names()) : schema;
+  }
+
+  void Adopt(const Schema& schema) {
+    schema_ = shape().Adopt(schema);
+    if (HasDeclaredLayout(format_->name())) schema_ = shape().KeepDeclarations(std::move(schema_));
   }
 
   bool HasRunId() const { return state_ && std::ranges::contains(state_->run_ids, options_.run_id); }
