@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <format>
 
+#include "core/read_ahead.h"
 #include "core/text.h"
 #include "format/avro/blocks.h"
 #include "format/avro/reading.h"
@@ -106,7 +107,11 @@ class AvroDecoder final : public FileDecoder {
   // The rows are not counted, so a piece is read from its start.
   void Start(size_t piece, int64_t /*first_row*/, std::span<const Route> routes) override {
     routes_.assign(routes.begin(), routes.end());
-    blocks_.Start(file_.PieceStart(piece), file_.PieceStart(piece + 1));
+    const int64_t start = file_.PieceStart(piece);
+    const int64_t end = file_.PieceStart(piece + 1);
+    constexpr int64_t kLastBlockBytes = int64_t{1} << 20;  // It ends in the next piece.
+    WillRead(*input_, start, end - start + kLastBlockBytes);
+    blocks_.Start(start, end);
     rows_left_ = 0;
   }
 
