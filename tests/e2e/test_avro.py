@@ -12,6 +12,7 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 import avro_files as avro
+import cramjam
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -456,13 +457,15 @@ def test_data_that_looks_like_a_marker_is_never_taken_for_rows(source, refusal, 
     assert "marker" in refusal("-j", 1)
 
 
-@pytest.mark.parametrize("codec", ["null", "deflate"])
+@pytest.mark.parametrize("codec", ["null", "deflate", "snappy"])
 def test_a_block_larger_than_memory(penstock, source, out, codec):
-    data = sized(b"y" * 999) * 150_000
-    source.write_bytes(
-        header(record(s="string"), {"avro.codec": codec})
-        + block(150_000, data if codec == "null" else zlib.compress(data, 1, -15))
-    )
+    rng = random.Random(0)
+    data = b"".join(sized(rng.randbytes(10).hex().encode() * 50) for _ in range(1000)) * 150
+    if codec == "deflate":
+        data = zlib.compress(data, 1, -15)
+    elif codec == "snappy":
+        data = bytes(cramjam.snappy.compress_raw(data)) + zlib.crc32(data).to_bytes(4)
+    source.write_bytes(header(record(s="string"), {"avro.codec": codec}) + block(150_000, data))
     peak = penstock.ok("copy", source, out, "--format", "avro", "--memory", "96MiB", "--json", wrapper=PRINT_PEAK_KIB)
     *report, kib = peak.stdout.splitlines()
     assert json.loads("".join(report))["rows"] == 150_000
@@ -474,6 +477,15 @@ def test_a_row_larger_than_the_buffers(source, read, codec):
     rows = [{"b": random.Random(size).randbytes(size)} for size in (1, 3_000_000, 2)]
     avro.write(source, record(b="bytes"), rows, codec=codec)
     assert read().to_pylist() == rows
+
+
+def test_a_snappy_literal_larger_than_the_buffers(source, read):
+    value = random.Random(0).randbytes(3_000_000)
+    data = sized(value)
+    literal = long(len(data) // 2) + b"\xfc" + struct.pack("<I", len(data) - 1) + data
+    checksum = zlib.crc32(data).to_bytes(4)
+    source.write_bytes(header(record(b="bytes"), {"avro.codec": "snappy"}) + block(1, literal + checksum))
+    assert values(read()) == [value]
 
 
 def test_a_truncated_file(source, refusal):

@@ -4,7 +4,7 @@
 #include <format>
 #include <utility>
 
-#include "core/text.h"
+#include "core/error.h"
 #include "format/avro/header.h"
 #include "format/avro/wire.h"
 
@@ -53,10 +53,15 @@ std::string_view AvroBlocks::Peek(size_t bytes) {
     const auto left = static_cast<size_t>(*next_marker_ - cursor_.offset());
     return cursor_.Peek(std::min(bytes, left)).substr(0, left);
   }
-  if (!expanded_ && data_.size() - used_ < bytes) {
-    std::memmove(data_.data(), data_.data() + used_, data_.size() - used_);
-    data_.Resize(data_.size() - std::exchange(used_, 0));
-    while (!expanded_ && data_.size() < bytes) ExpandSome();
+  // Snappy copies from what came before. Its own library looks back only 64 KiB, and others a little further.
+  const size_t history = compression_ == Compression::kSnappy ? size_t{2} << 20 : 0;
+  while (!expanded_ && data_.size() - used_ < bytes) {
+    if (used_ > 3 * history) {
+      const size_t dropped = std::exchange(used_, history) - history;
+      std::memmove(data_.data(), data_.data() + dropped, data_.size() - dropped);
+      data_.Resize(data_.size() - dropped);
+    }
+    expanded_ = codec_.Expand(cursor_, *next_marker_, data_);
   }
   return data_.view().substr(used_);
 }
@@ -64,25 +69,6 @@ std::string_view AvroBlocks::Peek(size_t bytes) {
 void AvroBlocks::Skip(size_t bytes) {
   if (compression_ == Compression::kNone) return cursor_.Skip(bytes);
   used_ += bytes;
-}
-
-void AvroBlocks::ExpandSome() {
-  const int64_t left = *next_marker_ - cursor_.offset();
-  if (compression_ == Compression::kSnappy) {
-    if (std::cmp_greater(left, 2 * kMaxAvroRowBytes)) {
-      throw Error(ErrorKind::kData, "it has a Snappy block of more than " + FormatBytes(kMaxAvroRowBytes));
-    }
-    ExpandAvroSnappy(cursor_.Read(left), data_);
-    expanded_ = true;
-    return;
-  }
-  constexpr size_t kStepBytes = size_t{256} << 10;
-  std::string_view in = cursor_.Peek(1).substr(0, left);
-  const size_t offered = in.size();
-  const bool ended = codec_.Expand(in, kStepBytes, data_);
-  cursor_.Skip(offered - in.size());
-  // Python's writers leave most of zlib's checksum after a deflate stream.
-  expanded_ = ended && *next_marker_ - cursor_.offset() <= (compression_ == Compression::kDeflate ? 4 : 0);
 }
 
 }  // namespace penstock

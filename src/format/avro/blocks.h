@@ -11,7 +11,7 @@
 namespace penstock {
 
 // Goes through the blocks of a piece of a file, which are those that follow a marker that starts within it. A block is
-// expanded a part at a time, so its size does not matter, except with Snappy. Every call throws if the file is damaged.
+// expanded a part at a time, so its size does not matter. Every call throws if the file is damaged.
 class AvroBlocks {
  public:
   AvroBlocks(InputFile& file, std::string marker, Compression compression);
@@ -29,8 +29,6 @@ class AvroBlocks {
   void Skip(size_t bytes);
 
  private:
-  void ExpandSome();
-
   AvroFileCursor cursor_;
   std::string marker_;
   Compression compression_;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <format>
+#include <utility>
 
 #include "core/text.h"
 #include "format/avro/wire.h"
@@ -33,7 +34,9 @@ const KnownCodec& Known(Compression compression) {
 const uint8_t* Unsigned(const char* data) { return reinterpret_cast<const uint8_t*>(data); }
 uint8_t* Unsigned(char* data) { return reinterpret_cast<uint8_t*>(data); }
 
-uint32_t Checksum(std::string_view bytes) { return crc32_z(0, Unsigned(bytes.data()), bytes.size()); }
+uint32_t Checksum(std::string_view bytes, uint32_t so_far = 0) {
+  return crc32_z(so_far, Unsigned(bytes.data()), bytes.size());
+}
 
 [[noreturn]] void ThrowBadCompression(std::string_view why) {
   throw Error(ErrorKind::kData, std::format("its compressed data is damaged: {}", Trim(why)));
@@ -65,21 +68,6 @@ Compression AvroCodecNamed(std::string_view name) {
       .WithHint("have it written with snappy, deflate, zstandard or bzip2");
 }
 
-void ExpandAvroSnappy(std::string_view block, Buffer& out) {
-  if (block.size() <= sizeof(uint32_t)) ThrowBadCompression("it ends too soon");
-  block.remove_suffix(sizeof(uint32_t));
-  // The block starts with its size, which is a long without the zigzag.
-  const char* size = block.data();
-  if (const int64_t half = TakeLong(size); std::cmp_greater(half < 0 ? ~half : half, kMaxAvroRowBytes / 2)) {
-    ThrowBadCompression("it claims more than " + FormatBytes(kMaxAvroRowBytes));
-  }
-  const size_t start = out.size();
-  if (!AppendUnsnappied(block, out)) ThrowBadCompression("it is not Snappy");
-  if (Checksum(out.view().substr(start)) != LoadBigEndian<uint32_t>(block.data() + block.size())) {
-    ThrowBadCompression("its checksum is wrong");
-  }
-}
-
 AvroCodec::AvroCodec(Compression compression) : compression_(compression) {
   arrow::util::GZipCodecOptions options;
   options.gzip_format = arrow::util::GZipFormat::DEFLATE;
@@ -100,19 +88,48 @@ void AvroCodec::Compress(std::string_view bytes, Buffer& out) {
   if (compression_ == Compression::kSnappy) out.AppendValue(std::byteswap(Checksum(bytes)));
 }
 
-bool AvroCodec::Expand(std::string_view& in, size_t room, Buffer& out) {
+bool AvroCodec::Expand(AvroFileCursor& in, int64_t end, Buffer& out) {
+  if (compression_ == Compression::kSnappy) return ExpandSnappy(in, end, out);
+  constexpr int64_t kStepBytes = int64_t{256} << 10;
   if (!stream_) stream_ = Unwrap(codec_->MakeDecompressor());
-  char* const to = out.Room(room);
-  const auto step =
-      Unwrap(stream_->Decompress(std::ssize(in), Unsigned(in.data()), static_cast<int64_t>(room), Unsigned(to)));
-  in.remove_prefix(step.bytes_read);
+  const std::string_view bytes = in.Peek(1).substr(0, end - in.offset());
+  char* const to = out.Room(kStepBytes);
+  const auto step = Unwrap(stream_->Decompress(std::ssize(bytes), Unsigned(bytes.data()), kStepBytes, Unsigned(to)));
+  in.Skip(step.bytes_read);
   out.EndAt(to + step.bytes_written);
-  if (stream_->IsFinished()) {
-    if (!stream_->Reset().ok()) stream_.reset();
-    return true;
+  if (!stream_->IsFinished()) {
+    if (step.bytes_read == 0 && step.bytes_written == 0) ThrowBadCompression("it ends too soon");
+    return false;
   }
-  if (step.bytes_read == 0 && step.bytes_written == 0) ThrowBadCompression("it ends too soon");
-  return false;
+  if (!stream_->Reset().ok()) stream_.reset();
+  // Another stream may follow. Python's writers leave most of zlib's checksum after a deflate stream.
+  return end - in.offset() <= (compression_ == Compression::kDeflate ? 4 : 0);
+}
+
+bool AvroCodec::ExpandSnappy(AvroFileCursor& in, int64_t end, Buffer& out) {
+  end -= sizeof checksum_;
+  if (!snappy_left_) {
+    snappy_left_ = ToZigzag(in.ReadLong());  // The size is written as a long is, but has no sign.
+    checksum_ = 0;
+    if (in.offset() > end) ThrowBadCompression("it ends too soon");
+  }
+  const size_t start = out.size();
+  // One element may be of any length.
+  for (size_t step = size_t{1} << 20; out.size() == start && in.offset() < end; step *= 2) {
+    const auto left = static_cast<size_t>(end - in.offset());
+    const std::string_view offered = in.Peek(std::min(step, left)).substr(0, left);
+    std::string_view rest = offered;
+    AppendSnappyElements(rest, std::min<uint64_t>(step, *snappy_left_), out);
+    in.Skip(offered.size() - rest.size());
+    if (out.size() == start && step >= std::min(left, kMaxAvroRowBytes)) ThrowBadCompression("it is not Snappy");
+  }
+  checksum_ = Checksum(out.view().substr(start), checksum_);
+  *snappy_left_ -= out.size() - start;
+  if (in.offset() < end) return false;
+  if (std::exchange(snappy_left_, std::nullopt) != 0U) ThrowBadCompression("it ends too soon");
+  if (checksum_ != LoadBigEndian<uint32_t>(in.Read(sizeof checksum_).data()))
+    ThrowBadCompression("its checksum is wrong");
+  return true;
 }
 
 }  // namespace penstock

@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "core/buffer.h"
+#include "format/avro/file_cursor.h"
 #include "format/common/compression.h"
 
 namespace arrow::util {
@@ -21,9 +23,6 @@ Compression AvroCompressionNamed(std::string_view option);
 std::string_view AvroCodecName(Compression compression);
 Compression AvroCodecNamed(std::string_view name);
 
-// Appends what a Snappy block holds. Throws if it is damaged.
-void ExpandAvroSnappy(std::string_view block, Buffer& out);
-
 // For one thread at a time.
 class AvroCodec {
  public:
@@ -32,14 +31,18 @@ class AvroCodec {
   // Appends one block's data.
   void Compress(std::string_view bytes, Buffer& out);
 
-  // For deflate, zstd and bzip2. Takes from the start of `in`, and appends at most `room` bytes. Returns whether the
-  // stream has ended; the next call then begins another. Throws if it is damaged, or needs more than `in` has.
-  bool Expand(std::string_view& in, size_t room, Buffer& out);
+  // Appends the next part of the block that goes on from the cursor to `end`, and returns whether that was the last.
+  // Snappy may refer to anything in `out`, which must hold no other block. Throws if it is damaged.
+  bool Expand(AvroFileCursor& in, int64_t end, Buffer& out);
 
  private:
+  bool ExpandSnappy(AvroFileCursor& in, int64_t end, Buffer& out);
+
   Compression compression_;
   std::shared_ptr<arrow::util::Codec> codec_;
   std::shared_ptr<arrow::util::Decompressor> stream_;
+  std::optional<uint64_t> snappy_left_;  // The bytes still to come of a block that has begun.
+  uint32_t checksum_ = 0;
 };
 
 }  // namespace penstock

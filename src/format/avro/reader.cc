@@ -76,10 +76,9 @@ class AvroFile {
     const double rows_per_byte = static_cast<double>(first.rows) / static_cast<double>(first.bytes + kAvroMarkerBytes);
     const double rows = std::min<double>(rows_per_byte, kMaxRowsPerByte) * static_cast<double>(piece_bytes_);
     // A file whose estimate is 0 would not be read.
-    const FileSummary::Block piece{
-        .rows = std::max<int64_t>(static_cast<int64_t>(rows), 1),
-        .bytes = piece_bytes_,
-        .working_bytes = kBufferBytes + (compression_ == Compression::kSnappy ? 4 * first.bytes : 0)};
+    const FileSummary::Block piece{.rows = std::max<int64_t>(static_cast<int64_t>(rows), 1),
+                                   .bytes = piece_bytes_,
+                                   .working_bytes = kBufferBytes + std::min(4 * first.bytes, 4 * kBufferBytes)};
     summary_.blocks.assign(pieces, piece);
     summary_.rows = pieces * piece.rows;
   }

@@ -12,7 +12,7 @@ namespace penstock {
 inline constexpr std::string_view kAvroMagic = "Obj\x01";
 inline constexpr size_t kAvroMarkerBytes = 16;
 inline constexpr size_t kMaxLongBytes = 10;
-// Of what must be in memory at once: a row, or a Snappy block.
+// A row must be in memory all at once.
 inline constexpr size_t kMaxAvroRowBytes = size_t{1} << 30;
 
 // A long is its zigzag code in groups of seven bits, lowest first. The length is unpredictable, so up to eight bytes
@@ -54,9 +54,13 @@ inline std::string_view TakeBytes(const char*& at) {
   return {at - size, size};
 }
 
+inline uint64_t ToZigzag(int64_t value) {
+  return (static_cast<uint64_t>(value) << 1) ^ static_cast<uint64_t>(value >> 63);
+}
+
 // Returns the end.
 inline char* PutLong(char* to, int64_t value) {
-  uint64_t code = (static_cast<uint64_t>(value) << 1) ^ static_cast<uint64_t>(value >> 63);
+  uint64_t code = ToZigzag(value);
   if (code >> 56 != 0) [[unlikely]] {
     for (; code > 0x7F; code >>= 7) *to++ = static_cast<char>(code | 0x80);
     *to = static_cast<char>(code);

@@ -92,7 +92,26 @@ bool TakeElement(Cursor& cursor) {
   return true;
 }
 
+// Stops before one that is damaged, is not all there, or has no room.
+void TakeElements(Cursor& cursor) {
+  while (true) {
+    TakeShortElements(cursor);
+    const char* const element = cursor.in;
+    if (element != cursor.in_end && TakeElement(cursor)) continue;
+    cursor.in = element;
+    return;
+  }
+}
+
 }  // namespace
+
+void AppendSnappyElements(std::string_view& elements, size_t room, Buffer& out) {
+  char* const start = out.Room(room);
+  Cursor cursor{elements.data(), elements.data() + elements.size(), start, out.data(), start + room};
+  TakeElements(cursor);
+  elements = {cursor.in, cursor.in_end};
+  out.EndAt(cursor.out);
+}
 
 bool AppendUnsnappied(std::string_view block, Buffer& out) {
   size_t size = 0;
@@ -106,11 +125,8 @@ bool AppendUnsnappied(std::string_view block, Buffer& out) {
   if (size / 22 > block.size()) return false;
   char* const start = out.Extend(size);
   Cursor cursor{block.data(), block.data() + block.size(), start, start, start + size};
-  while (true) {
-    TakeShortElements(cursor);
-    if (cursor.in == cursor.in_end) return cursor.out == cursor.out_end;
-    if (!TakeElement(cursor)) return false;
-  }
+  TakeElements(cursor);
+  return cursor.in == cursor.in_end && cursor.out == cursor.out_end;
 }
 
 }  // namespace penstock
