@@ -12,6 +12,7 @@
 #include "format/avro/scanner.h"
 #include "format/avro/value_decoder.h"
 #include "format/avro/wire.h"
+#include "format/common/stored_schema.h"
 
 namespace penstock {
 namespace {
@@ -32,7 +33,10 @@ class AvroFile {
       if (!(compat == AvroCompat::kHive ? planned.as_hive : planned.as_default))
         summary_.unwritable.push_back(planned.column.name);
     }
-    AdoptStoredSchema();
+    if (header_.metadata.contains(kAvroOwnSchemaKey) && summary_.unreadable.empty()) {
+      AdoptStoredSchema(header_.Get(kAvroOwnSchemaKey), header_.Get(kAvroOwnMarkerKey) == ToHex(header_.marker),
+                        summary_);
+    }
     summary_.counted = false;
     if (cursor_.left() > 0) CutIntoPieces(AvroBlockHead::Read(cursor_), file.size());
     // Most writers draw a new marker for each file, but not all.
@@ -50,20 +54,6 @@ class AvroFile {
 
  private:
   static constexpr size_t kHeadBytes = size_t{32} << 10;
-
-  void AdoptStoredSchema() {
-    if (!header_.metadata.contains(kAvroOwnSchemaKey) || !summary_.unreadable.empty()) return;
-    // A tool that rewrote the file may have carried this over while it changed the columns, or the rows.
-    Schema stored = Schema::FromJson(header_.Get(kAvroOwnSchemaKey));
-    const auto same = [](const Column& written, const Column& found) {
-      return written.name == found.name && written.type == found.type && found.typing == Typing::kFirm;
-    };
-    if (!std::ranges::equal(stored.columns, summary_.schema.columns, same)) return;
-    summary_.own = header_.Get(kAvroOwnMarkerKey) == ToHex(header_.marker);
-    if (!summary_.own) stored.key.clear();
-    for (Column& column : stored.columns) column.not_null &= summary_.own;
-    summary_.schema = std::move(stored);
-  }
 
   void CutIntoPieces(const AvroBlockHead& first, int64_t file_bytes) {
     constexpr int64_t kPieceBytes = int64_t{8} << 20;
