@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "core/digits.h"
 #include "core/error.h"
@@ -10,7 +11,7 @@
 namespace penstock {
 namespace {
 
-// The calendar repeats every 400 years, so <chrono> need only ever see the years 0 to 2369.
+// The calendar repeats every 400 years, so <chrono> need never see a year past 9999.
 constexpr int64_t kYearsPerCycle = 400;
 constexpr int64_t kDaysPerCycle = 146'097;
 
@@ -122,14 +123,15 @@ std::optional<DateTime> ParseDateTime(std::string_view text) {
 }
 
 char* PutDate(int64_t day, char* to) {
-  const int64_t cycle = FloorDivide(day, kDaysPerCycle);
+  const bool ordinary = day >= kFirstOrdinaryDay && day <= kLastOrdinaryDay;
+  const int64_t cycle = ordinary ? 0 : FloorDivide(day, kDaysPerCycle);
   const std::chrono::year_month_day date(std::chrono::sys_days(std::chrono::days(day - cycle * kDaysPerCycle)));
   const int64_t year = static_cast<int>(date.year()) + cycle * kYearsPerCycle;
-  const auto size = static_cast<uint64_t>(std::abs(year));
+  auto size = static_cast<uint64_t>(std::abs(year));
   if (year < 0) *to++ = '-';
-  if (size > 9999) to = PutUnsigned(size / 10'000, to);
+  if (size > 9999) to = PutUnsigned(std::exchange(size, size % 10'000) / 10'000, to);
   Put(to, Load<uint64_t>("0000-00-"));
-  PutPair(size % 100, PutPair(size % 10'000 / 100, to));
+  PutPair(size % 100, PutPair(size / 100, to));
   PutPair(static_cast<unsigned>(date.month()), to + 5);
   return PutPair(static_cast<unsigned>(date.day()), to + 8);
 }

@@ -4,6 +4,7 @@
 #include <format>
 
 #include "core/text.h"
+#include "format/common/file_names.h"
 #include "format/common/read_log.h"
 #include "format/text/reader.h"
 #include "format/text/sequence_file.h"
@@ -33,7 +34,7 @@ class TextFormat final : public Format {
     file_name.remove_suffix(SuffixOf(CompressionBySuffix(file_name)).size());
     if (file_name.ends_with(".c000")) file_name.remove_suffix(5);  // Spark counts a task's files so.
     const std::string lower = Lower(file_name);
-    if (!lower.contains('.')) return lower.starts_with("part-") || (!lower.empty() && IsDigit(lower.front()));
+    if (!lower.contains('.')) return !lower.empty() && IsHiveFileName(lower);
     // Such files go by many names, but one called .csv or .tsv says that it is not of the other kind.
     const bool named_kind = dialect_.spelling == Spelling::kCommon;
     return lower.ends_with(dialect_.extension) || lower.ends_with(".dat") ||

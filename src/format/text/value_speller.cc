@@ -90,40 +90,70 @@ char* ValueSpeller::SpellReal(Real value, char* to) const {
   return WriteReal(value, to);
 }
 
-char* ValueSpeller::SpellScalar(const Vector& values, size_t row, char* to) const {
-  const auto integer = [&]() -> Int128 {
-    if (values.storage() == Storage::kInt32) return values.values<int32_t>()[row];
-    return values.storage() == Storage::kInt64 ? values.values<int64_t>()[row] : values.values<Int128>()[row];
+template <class Use>
+char* ValueSpeller::WithSpelling(const Vector& values, Use use) const {
+  const auto each = [&]<class T>(T /*stored*/, auto spell) {
+    return use([slots = values.values<T>(), spell](size_t row, char* to) { return spell(slots[row], to); });
   };
+  const auto integer = [](int64_t value, char* to) { return PutInteger(value, to); };
+  const auto real = [this](auto value, char* to) { return this->SpellReal(value, to); };
   switch (values.type().id) {
     case TypeId::kBoolean:
-      if (spelling_ == Spelling::kBcp) return PutInteger(values.values<uint8_t>()[row], to);
-      return PutText(values.values<uint8_t>()[row] != 0 ? "true" : "false", to);
+      if (spelling_ == Spelling::kBcp) return each(uint8_t(), integer);
+      return each(uint8_t(), [](uint8_t value, char* to) {
+        Put(to, Load<uint64_t>(value != 0 ? "true   " : "false  "));
+        return to + (value != 0 ? 4 : 5);
+      });
     case TypeId::kInt64:
-      return PutInteger(values.values<int64_t>()[row], to);
+      return each(int64_t(), integer);
     case TypeId::kFloat:
-      return SpellReal(values.values<float>()[row], to);
+      return each(float(), real);
     case TypeId::kDouble:
-      return SpellReal(values.values<double>()[row], to);
-    case TypeId::kDecimal:
-      return SpellDecimal(integer(), values.type().scale, to);
+      return each(double(), real);
+    case TypeId::kDecimal: {
+      const auto decimal = [this, scale = values.type().scale](Int128 value, char* to) {
+        return SpellDecimal(value, scale, to);
+      };
+      if (values.storage() == Storage::kInt32) return each(int32_t(), decimal);
+      return values.storage() == Storage::kInt64 ? each(int64_t(), decimal) : each(Int128(), decimal);
+    }
     case TypeId::kDate:
-      return PutDate(values.values<int32_t>()[row], to);
+      return each(int32_t(), [](int32_t day, char* to) { return PutDate(day, to); });
     case TypeId::kTimestamp:
     case TypeId::kTimestampTz: {
-      const int64_t micros = values.values<int64_t>()[row];
-      const int64_t of_day = (micros % kMicrosPerDay + kMicrosPerDay) % kMicrosPerDay;
-      to = SpellTime(FloorDivide(micros, kMicrosPerDay), of_day * kNanosPerMicro, to);
-      if (values.type().id == TypeId::kTimestamp || spelling_ == Spelling::kHive) return to;
-      return PutText(spelling_ == Spelling::kBcp ? " +00:00" : "Z", to);
+      const bool zoned = values.type().id == TypeId::kTimestampTz && spelling_ != Spelling::kHive;
+      return each(int64_t(), [this, zoned](int64_t micros, char* to) {
+        const int64_t of_day = (micros % kMicrosPerDay + kMicrosPerDay) % kMicrosPerDay;
+        to = SpellTime(FloorDivide(micros, kMicrosPerDay), of_day * kNanosPerMicro, to);
+        return zoned ? PutText(spelling_ == Spelling::kBcp ? " +00:00" : "Z", to) : to;
+      });
     }
-    case TypeId::kTimestampNanos: {
-      const Int128 day = FloorDivide(integer(), kNanosPerDay);
-      return SpellTime(static_cast<int64_t>(day), static_cast<int64_t>(integer() - day * kNanosPerDay), to);
-    }
+    case TypeId::kTimestampNanos:
+      return each(Int128(), [this](Int128 nanos, char* to) {
+        const Int128 day = FloorDivide(nanos, kNanosPerDay);
+        return SpellTime(static_cast<int64_t>(day), static_cast<int64_t>(nanos - day * kNanosPerDay), to);
+      });
     default:
-      return PutInteger(values.values<int32_t>()[row], to);
+      return each(int32_t(), integer);
   }
+}
+
+char* ValueSpeller::SpellScalar(const Vector& values, size_t row, char* to) const {
+  return WithSpelling(values, [=](auto spell) { return spell(row, to); });
+}
+
+char* ValueSpeller::SpellScalars(const Vector& values, size_t first, size_t end, std::string_view null, char* to,
+                                 std::string_view* out, size_t stride) const {
+  const auto* const valid = values.valid();
+  return WithSpelling(values, [=](auto spell) {
+    char* at = to;
+    for (size_t row = first; row < end; ++row) {
+      char* const start = at;
+      if (valid[row] != 0) at = spell(row, at);
+      out[(row - first) * stride] = valid[row] != 0 ? std::string_view(start, at) : null;
+    }
+    return at;
+  });
 }
 
 std::string ValueSpeller::Spell(const Vector& values, size_t row) const {

@@ -20,10 +20,17 @@ class ValueSpeller {
 
   // For a type that is neither bytes nor nested. Returns the end.
   char* SpellScalar(const Vector& values, size_t row, char* to) const;
+  // The same for many rows, one after another. Gives the text of each to every `stride`th of `out`, and `null` for
+  // NULL.
+  char* SpellScalars(const Vector& values, size_t first, size_t end, std::string_view null, char* to,
+                     std::string_view* out, size_t stride) const;
   // For any type that is not nested.
   std::string Spell(const Vector& values, size_t row) const;
 
  private:
+  // Returns what `use` does with the function of a row and a place that spells this vector's values.
+  template <class Use>
+  char* WithSpelling(const Vector& values, Use use) const;
   char* SpellDecimal(Int128 scaled, int scale, char* to) const;
   char* SpellTime(int64_t day, int64_t nanos, char* to) const;
   template <class Real>

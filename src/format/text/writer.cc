@@ -6,66 +6,96 @@ namespace {
 class DelimitedRowWriter final : public RowWriter {
  public:
   DelimitedRowWriter(const TextDialect& dialect, const std::vector<FieldEncoder>& fields, std::vector<size_t>* ends)
-      : dialect_(&dialect), fields_(&fields), ends_(ends) {}
+      : dialect_(&dialect), fields_(&fields), ends_(ends), next_special_(fields.size()) {
+    null_.Room(dialect.null.size() + 1);  // Even an empty one must have data.
+    null_.Append(dialect.null);
+  }
 
+  // Some rows at a time, each column's values are spelled in one tight loop, and then the rows are put together.
   void Write(const Batch& batch, Buffer& out) override {
-    const std::string_view null = dialect_->null;
-    const size_t rows = batch.rows();
-    size_t room = 0;  // For all that is written as it is.
-    cursors_.clear();
-    for (const Vector* values : batch.columns) {
-      const bool last = cursors_.size() + 1 == batch.columns.size();
-      Cursor& cursor = cursors_.emplace_back(values, &(*fields_)[cursors_.size()],
-                                             last ? &dialect_->terminator : &dialect_->delimiter, 0);
-      if (cursor.field->plain_strings()) cursor.next_special = FindSpecial(cursor, 0);
-      room += values->bytes().size() + rows * (ValueSpeller::kMaxScalarBytes + null.size() + cursor.separator->size());
+    const size_t width = batch.columns.size();
+    const size_t step = std::max<size_t>(16, 1024 / width);
+    cells_.resize(step * width);
+    const size_t separators = dialect_->delimiter.size() * width + dialect_->terminator.size();
+    size_t room = batch.rows() * (width * (ValueSpeller::kMaxScalarBytes + null_.size()) + separators);
+    for (size_t column = 0; column < width; ++column) {
+      room += batch.columns[column]->bytes().size();
+      if ((*fields_)[column].plain_strings()) FindSpecial(*batch.columns[column], column, 0);
     }
-    char* to = out.Room(room);
+    for (size_t first = 0; first < batch.rows(); first += step) {
+      const size_t end = std::min(first + step, batch.rows());
+      char* spelled = spelled_.Room(step * width * ValueSpeller::kMaxScalarBytes);
+      for (size_t column = 0; column < width; ++column)
+        spelled = MakeCells(*batch.columns[column], column, first, end, spelled);
+      JoinCells(batch, first, end, room, out);
+    }
+  }
 
-    for (size_t row = 0; row < rows; ++row) {
-      for (Cursor& cursor : cursors_) {
-        const Vector& values = *cursor.values;
-        if (values.valid()[row] == 0) {
-          to = std::ranges::copy(null, to).out;
-        } else if (cursor.field->plain_scalars()) {
-          to = cursor.field->speller().SpellScalar(values, row, to);
-        } else if (const std::string_view text = cursor.field->plain_strings() ? values.StringAt(row) : "";
-                   !text.empty() && text.size() != null.size() && values.offsets()[row + 1] <= cursor.next_special &&
-                   (text.front() != kByteOrderMark.front() || row > 0)) {
+ private:
+  void FindSpecial(const Vector& strings, size_t column, size_t from) {
+    next_special_[column] = from + FindAny(strings.bytes().view().substr(from), (*fields_)[column].special_bytes());
+  }
+
+  // A cell is its field's text, with padding after it; or has no data, if it needs the column's encoder.
+  char* MakeCells(const Vector& values, size_t column, size_t first, size_t end, char* spelled) {
+    const FieldEncoder& field = (*fields_)[column];
+    const size_t width = fields_->size();
+    const std::string_view null = null_.view();
+    std::string_view* cell = &cells_[column];
+    if (field.plain_scalars()) return field.speller().SpellScalars(values, first, end, null, spelled, cell, width);
+    for (size_t row = first; row < end; ++row) {
+      std::string_view text;
+      if (field.plain_strings()) {
+        const size_t text_end = values.offsets()[row + 1];
+        text = values.StringAt(row);
+        const bool special = text_end > next_special_[column];
+        if (special) FindSpecial(values, column, text_end);
+        if (special || text.empty() || text.size() == null.size() || (row == 0 && text.starts_with(kByteOrderMark)))
+          text = {};
+      }
+      cell[(row - first) * width] = values.valid()[row] != 0 ? text : null;
+    }
+    return spelled;
+  }
+
+  // `room` is enough for all of the batch that is written as it is.
+  void JoinCells(const Batch& batch, size_t first, size_t end, size_t room, Buffer& out) const {
+    const size_t width = fields_->size();
+    const std::string_view delimiter = dialect_->delimiter;
+    const std::string_view terminator = dialect_->terminator;
+    const char only = delimiter.front();
+    const std::string_view* cell = cells_.data();
+    char* to = out.Room(room);
+    for (size_t row = first; row < end; ++row) {
+      for (size_t column = 0; column < width; ++column) {
+        const std::string_view text = *cell++;
+        if (text.data() != nullptr) {
           CopyPadded(to, text.data(), text.size());
           to += text.size();
         } else {
           out.EndAt(to);
-          cursor.field->Encode(values, row, out);
-          if (cursor.field->plain_strings() && cursor.next_special < values.offsets()[row + 1])
-            cursor.next_special = FindSpecial(cursor, values.offsets()[row + 1]);
+          (*fields_)[column].Encode(*batch.columns[column], row, out);
           to = out.Room(room);
         }
-        *to = cursor.separator->front();
-        if (cursor.separator->size() > 1) std::ranges::copy(*cursor.separator, to);
-        to += cursor.separator->size();
+        *to = only;
+        if (delimiter.size() > 1) std::ranges::copy(delimiter, to);
+        to += delimiter.size();
       }
+      to -= delimiter.size();
+      Copy(to, terminator.data(), terminator.size());
+      to += terminator.size();
       if (ends_ != nullptr) ends_->push_back(to - out.data());
     }
     out.EndAt(to);
   }
 
- private:
-  struct Cursor {
-    const Vector* values;
-    const FieldEncoder* field;
-    const std::string* separator;
-    size_t next_special;  // Among the bytes of its strings.
-  };
-
-  static size_t FindSpecial(const Cursor& cursor, size_t from) {
-    return from + FindAny(cursor.values->bytes().view().substr(from), cursor.field->special_bytes());
-  }
-
   const TextDialect* dialect_;
   const std::vector<FieldEncoder>* fields_;
   std::vector<size_t>* ends_;
-  std::vector<Cursor> cursors_;
+  std::vector<size_t> next_special_;  // For each column, among the bytes of its strings.
+  Buffer null_;
+  Buffer spelled_;
+  std::vector<std::string_view> cells_;  // Row by row.
 };
 
 class DelimitedLayout final : public TextLayout {
