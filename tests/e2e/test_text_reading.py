@@ -125,12 +125,15 @@ def test_inferring_never_changes_a_value(read, before, usual, odd, expected):
     assert before > 1 or values == expected
 
 
-def test_versions_stay_text_wherever_they_stand(read):
+def test_versions_stay_text_wherever_they_stand(read, tmp_path):
     usual = f"3.11,{'x' * 400}\n" * 16_000
     rows = read.rows(f"v,w\n{usual}3.10,x\n{usual}3.9,x\n")
     assert read.report["splits"] > 1
     assert {v for v, _ in rows} == {"3.9", "3.10", "3.11"}
     assert read.rows("v;w\n3,9;x\n3,10;x\n", "--cast", "v=decimal(5,2)")[1][0] == Decimal("3.10")
+    (tmp_path / "t.sql").write_text("CREATE TABLE t(v numeric)")
+    options = ("--from-schema", "t.sql", "--from-dialect", "postgres")
+    assert read.rows("v\n3.9\n3.10\n", *options) == [(Decimal("3.90"),), (Decimal("3.10"),)]
 
 
 @pytest.mark.parametrize("repeats", [1, 3000], ids=["short", "long"])

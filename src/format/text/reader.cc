@@ -31,7 +31,9 @@ class TextDecoder final : public FileDecoder {
     routes_.assign(routes.begin(), routes.end());
     fields_.clear();
     for (const Route& route : routes) {
-      fields_.emplace_back(file_->shape().dialect, file_->shape().styles[route.column], &file_->places(route.column));
+      // A schema that says "numeric" has settled that 3.10 is a number, even if it leaves the scale open.
+      SeenPlaces* const places = summary_.own ? nullptr : &file_->places(route.column);
+      fields_.emplace_back(file_->shape().dialect, file_->shape().styles[route.column], places);
     }
   }
 
