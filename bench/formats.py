@@ -41,7 +41,9 @@ CASES = {
 
 
 def run_peer(peer: str, task: Conversion) -> Usage:
-    return Usage(**json.loads(execute([sys.executable, "-m", "bench.converters", peer, *astuple(task)]).splitlines()[-1]))
+    return Usage(
+        **json.loads(execute([sys.executable, "-m", "bench.converters", peer, *astuple(task)]).splitlines()[-1])
+    )
 
 
 def run_ours(task: Conversion, dataset: Dataset) -> Usage:
@@ -71,7 +73,9 @@ def changed_columns(dataset: Dataset, parquet: str) -> tuple[str, ...]:
         connection.execute("SET TimeZone = 'UTC'")
         columns = connection.execute(f"DESCRIBE FROM '{dataset.parquet()}'").fetchall()
         sums = ", ".join(f"sum(hash({name}::{kind})::HUGEINT)" for name, kind, *_ in columns)
-        wanted, found = (connection.execute(f"SELECT {sums} FROM '{path}'").fetchall()[0] for path in (dataset.parquet(), parquet))
+        wanted, found = (
+            connection.execute(f"SELECT {sums} FROM '{path}'").fetchall()[0] for path in (dataset.parquet(), parquet)
+        )
     return tuple(name for (name, *_), one, other in zip(columns, wanted, found, strict=True) if one != other)
 
 

@@ -123,17 +123,18 @@ Config::Config(const std::string& option)
 void Config::Load() {
   if (loaded_ || (!named_ && !std::filesystem::exists(path_))) return;
   const NodeReader reader(path_);
-  reader.ForEach(ParseYaml(path_), {"connections", "mounts", "odbc_drivers"}, [&](const auto& name, const auto& section) {
-    if (name.Scalar() == "connections") {
-      reader.ForEach(section, {}, std::bind_front(&Config::AddConnection, this));
-    } else if (name.Scalar() == "mounts") {
-      reader.ForEach(section, {}, std::bind_front(&Config::AddMount, this));
-    } else {
-      reader.ForEach(section, {"oracle", "db2"}, [&](const auto& key, const auto& value) {
-        odbc_drivers_[key.Scalar()] = reader.Text(key, value);
-      });
-    }
-  });
+  reader.ForEach(ParseYaml(path_), {"connections", "mounts", "odbc_drivers"},
+                 [&](const auto& name, const auto& section) {
+                   if (name.Scalar() == "connections") {
+                     reader.ForEach(section, {}, std::bind_front(&Config::AddConnection, this));
+                   } else if (name.Scalar() == "mounts") {
+                     reader.ForEach(section, {}, std::bind_front(&Config::AddMount, this));
+                   } else {
+                     reader.ForEach(section, {"oracle", "db2"}, [&](const auto& key, const auto& value) {
+                       odbc_drivers_[key.Scalar()] = reader.Text(key, value);
+                     });
+                   }
+                 });
   loaded_ = true;
 }
 

@@ -143,15 +143,17 @@ void AddCopyOptions(CLI::App& command, Arguments& arguments) {
           "Hive-style directories for these columns; NAME=SQL computes one");
   AddText(command, "--run-id", arguments.run_id, "ID", "Do nothing if a run with this ID was committed before");
   command.option_defaults()->group(kFileGroup);
-  AddText(command, "--format", arguments.format, "FORMAT",
-          "parquet, csv, tsv, hive, sequence, bcp, bcp-wide, bcp-native or bcp-native-wide; by default it goes by a file's name, and is parquet for "
-          "a directory");
-  AddSetting(command, "--", arguments.settings, "compression", "CODEC",
-             "For Parquet snappy (the default), zstd, gzip, lz4 or none; for text also bzip2 or deflate");
+  AddText(
+      command, "--format", arguments.format, "FORMAT",
+      "parquet, orc, avro, jsonl, csv, tsv, hive, sequence, bcp, bcp-wide, bcp-native or bcp-native-wide; by default "
+      "it goes by a file's name, and is parquet for a directory");
+  AddSetting(
+      command, "--", arguments.settings, "compression", "CODEC",
+      "snappy, zstd, none, or another that the format has, such as gzip; Parquet, ORC and Avro default to snappy");
   AddSetting(command, "--", arguments.settings, "compression-type", "TYPE",
              "For a SequenceFile, block (the default) or record");
   AddSetting(command, "--", arguments.settings, "compat", "hive",
-             "Write Parquet that Hive 2 and 3, Impala and Spark 2 can read");
+             "Write Parquet, ORC or Avro that Hive 2 and 3, Impala and Spark 2 can read");
   AddDialectOptions(command, "--", arguments.settings);
   AddText(command, "--file-size", arguments.file_size, "SIZE", "Start a new file rather than pass this size");
   command.option_defaults()->group("Resources");

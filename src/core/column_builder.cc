@@ -54,7 +54,6 @@ void ColumnBuilder::SetTarget(const Target& target) {
   vector_ = Vector(target.type);
   converter_ = Converter(target.fit, rules_.zone);
   has_target_ = true;
-  json_ = target.json;
   for (const Value& value : std::exchange(held_, {})) Append(value);
   held_arena_.Clear();
 }
@@ -142,7 +141,8 @@ bool ColumnBuilder::AppendStruct(Vector& vector, const Value& object) {
     next = *field + 1;
   }
   bool fits = true;
-  for (size_t i = 0; i < fields.size(); ++i) fits &= AppendTo(vector.child(i), fields[i] != nullptr ? *fields[i] : Value());
+  for (size_t i = 0; i < fields.size(); ++i)
+    fits &= AppendTo(vector.child(i), fields[i] != nullptr ? *fields[i] : Value());
   vector.EndStruct();
   return fits;
 }
@@ -161,8 +161,7 @@ bool ColumnBuilder::AppendTo(Vector& vector, const Value& value) {
     const std::optional<Value> parsed = ParseJson(value.text, type, arena);
     if (parsed && parsed->kind != ValueKind::kText) return AppendTo(vector, *parsed);
   }
-  const bool respelled = json_ && value.is_nested();
-  const Converted converted = converter_.Convert(respelled ? Value{.kind = value.kind, .items = value.items} : value, type);
+  const Converted converted = converter_.Convert(value, type);
   if (converted.outcome == Outcome::kRounded && fit() == Fit::kCast) {
     ++changes_.rounded;
   } else if (converted.outcome != Outcome::kExact) {

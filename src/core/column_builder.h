@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-
 #include <optional>
 #include <string>
 #include <vector>
@@ -93,12 +92,10 @@ class ColumnBuilder {
   void Observe(const Value& value) {
     evidence_.Observe(value, source_, RuleTakesNonFinite() ? NonFinite::kIgnored : NonFinite::kCounted);
   }
-  
 
   Vector vector_;
   bool has_target_ = false;
   bool outgrown_ = false;
-  bool json_ = false;
   const Value* whole_ = nullptr;  // The value being appended, and its row.
   size_t row_ = 0;
   Converter converter_;

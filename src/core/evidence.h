@@ -14,7 +14,6 @@ namespace penstock {
 struct Target {
   Type type;
   Fit fit = Fit::kExact;
-  bool json = false;  // The type is text, and a nested value goes there as JSON, whatever its source's own spelling.
 
   // Whether a value that does not fit widens the column, rather than being refused.
   bool widens() const { return fit <= Fit::kNatural; }

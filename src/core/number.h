@@ -56,33 +56,6 @@ class DecimalText {
   int64_t lowest_ = 0;
 };
 
-// The common case of the above, for inner loops: [-]digits[.digits] with at most 18 digits once scaled, and no more
-// fractional digits than `scale`. Returns false for all else.
-inline bool ParseShortDecimal(const char* text, size_t size, int scale, int64_t& scaled) {
-  const char* const end = text + size;
-  const bool negative = size > 0 && *text == '-';
-  text += negative ? 1 : 0;
-  const char* const start = text;
-  const char* point = nullptr;
-  uint64_t value = 0;
-  for (; text < end; ++text) {
-    const auto digit = static_cast<unsigned char>(*text - '0');
-    if (digit <= 9) {
-      value = value * 10 + digit;
-    } else if (*text == '.' && point == nullptr) {
-      point = text;
-    } else {
-      return false;
-    }
-  }
-  const ptrdiff_t whole = (point == nullptr ? end : point) - start;
-  const ptrdiff_t fraction = point == nullptr ? 0 : end - point - 1;
-  if (whole == 0 || fraction > scale || whole + scale > 18) return false;
-  value *= static_cast<uint64_t>(kPowersOfTen[scale - fraction]);
-  scaled = static_cast<int64_t>(negative ? 0 - value : value);
-  return true;
-}
-
 std::string FormatDecimal(Int128 scaled, int scale);
 
 // The shortest text that reads back as the same value. It has a point or an exponent, or is NaN or [-]Infinity.

@@ -99,9 +99,6 @@ class Sink {
   // destination has already fixed, if it has.
   virtual std::vector<std::optional<Type>> Accept(const Schema& schema) = 0;
 
-  // Whether a nested value that Accept() has made text of is to be JSON.
-  virtual bool takes_json() const { return false; }
-
   virtual BatchLimits batch_limits(int lanes) const = 0;
 
   // `schema` is the one accepted, with its final types. `cancel` must outlive the writer.

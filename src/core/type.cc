@@ -90,7 +90,8 @@ std::vector<std::string_view> SplitTypes(std::string_view text) {
   for (size_t at = 0; at < text.size(); ++at) {
     quoted ^= text[at] == '`';
     if (quoted) continue;
-    depth += static_cast<int>(text[at] == '<' || text[at] == '(') - static_cast<int>(text[at] == '>' || text[at] == ')');
+    depth +=
+        static_cast<int>(text[at] == '<' || text[at] == '(') - static_cast<int>(text[at] == '>' || text[at] == ')');
     if (text[at] == ',' && depth == 0) {
       parts.push_back(text.substr(start, at - start));
       start = at + 1;

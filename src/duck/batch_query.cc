@@ -63,7 +63,8 @@ void BatchQuery::Execute(DuckHandle statement, Take take) {
   const DuckApi& duck = Duck();
   DuckResult result{};
   const std::unique_ptr<DuckResult, void (*)(DuckResult*)> owner(&result, duck.destroy_result);
-  if (duck.execute_prepared(statement, &result) != 0) throw Error(ErrorKind::kData, DuckMessage(duck.result_error(&result)));
+  if (duck.execute_prepared(statement, &result) != 0)
+    throw Error(ErrorKind::kData, DuckMessage(duck.result_error(&result)));
   while (const DuckObject chunk{duck.fetch_chunk(result), {duck.destroy_data_chunk}}) take(chunk.get());
 }
 
@@ -108,8 +109,9 @@ void BatchQuery::Prepare(const std::string& where, const std::vector<std::string
   for (const std::string& expression : expressions) {
     // A WHERE takes no window function, which would see only one batch.
     Statement(std::format("{} WHERE {} IS NULL", select("1"), Enclosed(expression)));
-    const DuckObject type(Duck().prepared_statement_column_logical_type(Statement(select(Enclosed(expression))).get(), 0),
-                          {Duck().destroy_logical_type});
+    const DuckObject type(
+        Duck().prepared_statement_column_logical_type(Statement(select(Enclosed(expression))).get(), 0),
+        {Duck().destroy_logical_type});
     const std::optional<Type> ours = FromDuckType(type.get());
     list.push_back(Enclosed(expression) + (ours ? "" : "::VARCHAR"));
     results_.emplace_back(ours.value_or(Type()));

@@ -10,10 +10,13 @@ namespace {
 bool InWord(char c) { return c == '_' || IsDigit(c) || (c & 0x80) != 0 || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); }
 
 size_t TokenLength(std::string_view sql) {
-  const auto up_to = [&](std::string_view end, size_t from) { return std::min(sql.find(end, from), sql.size()) + end.size(); };
+  const auto up_to = [&](std::string_view end, size_t from) {
+    return std::min(sql.find(end, from), sql.size()) + end.size();
+  };
   if (sql.starts_with("--")) return up_to("\n", 2);
   if (sql.starts_with("/*")) return up_to("*/", 2);
-  if (sql.front() != '\'' && sql.front() != '"') return std::max<size_t>(1, std::ranges::find_if_not(sql, InWord) - sql.begin());
+  if (sql.front() != '\'' && sql.front() != '"')
+    return std::max<size_t>(1, std::ranges::find_if_not(sql, InWord) - sql.begin());
   size_t end = up_to(sql.substr(0, 1), 1);
   while (end < sql.size() && sql[end] == sql.front()) end = up_to(sql.substr(0, 1), end + 1);
   return end;
@@ -28,7 +31,8 @@ std::vector<std::string_view> SqlTokens(std::string_view sql) {
 }  // namespace
 
 bool Mentions(std::string_view sql, std::string_view name) {
-  return std::ranges::any_of(SqlTokens(sql), [&](std::string_view token) { return EqualsIgnoringCase(Unquote(token, '"'), name); });
+  return std::ranges::any_of(SqlTokens(sql),
+                             [&](std::string_view token) { return EqualsIgnoringCase(Unquote(token, '"'), name); });
 }
 
 std::vector<std::string> SplitConjuncts(std::string_view condition) {

@@ -45,8 +45,9 @@ std::string_view DuckString(const char* slots, size_t row) {
 void RequireDuckNanos(const Vector& values, size_t first, size_t rows) {
   for (size_t row = first; row < first + rows; ++row) {
     if (const Int128 nanos = values.values<Int128>()[row]; nanos > -INT64_MAX && nanos < INT64_MAX) continue;
-    throw Error(ErrorKind::kData,
-                std::format("SQL on files takes times with nanoseconds only from 1677 to 2262, not {}", values.Format(row)));
+    throw Error(
+        ErrorKind::kData,
+        std::format("SQL on files takes times with nanoseconds only from 1677 to 2262, not {}", values.Format(row)));
   }
 }
 
@@ -57,7 +58,8 @@ DuckObject ToDuckType(const Type& type) {
   const auto own = [&](DuckHandle made) { return DuckObject(made, {duck.destroy_logical_type}); };
   if (type.id == TypeId::kDecimal) return own(duck.create_decimal_type(type.precision, type.scale));
   if (type.is_list()) return own(duck.create_list_type(ToDuckType(type.element()).get()));
-  if (type.id == TypeId::kMap) return own(duck.create_map_type(ToDuckType(type.key()).get(), ToDuckType(type.value()).get()));
+  if (type.id == TypeId::kMap)
+    return own(duck.create_map_type(ToDuckType(type.key()).get(), ToDuckType(type.value()).get()));
   if (type.id != TypeId::kStruct) {
     return own(duck.create_logical_type(std::ranges::find(kDuckTypes, type.id, &TypePair::first)->second));
   }

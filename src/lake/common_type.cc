@@ -35,7 +35,9 @@ std::optional<Type> CommonType(const Type& a, const Type& b) {
   if (a == b) return a;
   if (a.id == b.id && a.id == TypeId::kStruct) return CommonStruct(a, b);
   if (a.id == b.id && a.is_nested()) {
-    return CommonType(a.element(), b.element()).transform([&](Type element) { return Type{a.id, 0, 0, {std::move(element)}}; });
+    return CommonType(a.element(), b.element()).transform([&](Type element) {
+      return Type{a.id, 0, 0, {std::move(element)}};
+    });
   }
   const auto both = [&](auto is) { return is(a) && is(b); };
   if (both([](const Type& type) { return type.is_integer(); })) return a.id > b.id ? a : b;

@@ -11,7 +11,7 @@ namespace {
 class FileReader final : public Reader {
  public:
   FileReader(const std::deque<FileScan>& scans, const CancelToken& cancel)
-      :  scans_(&scans), scan_(&scans.front()), cancel_(&cancel) {}
+      : scans_(&scans), scan_(&scans.front()), cancel_(&cancel) {}
 
   void Read(const Split& split, BatchBuilder& out) override {
     const auto has_split = [&](const FileScan& scan) { return scan.parts.contains(split.statement); };
@@ -58,7 +58,7 @@ class FileReader final : public Reader {
     }
   }
 
- void Open(const FileSet::File& file) {
+  void Open(const FileSet::File& file) {
     decoder_.reset();
     if (!file.store->Stat(file.path)) ThrowChanged("has gone");
     decoder_ = file.format->MakeDecoder(file.store->Open(file.path), file.notes);

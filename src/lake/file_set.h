@@ -18,8 +18,6 @@ struct FileSet {
     std::vector<FileSummary::Block> blocks{};
     std::shared_ptr<FileNotes> notes{};
     bool counted = true;
-
-    
   };
   // Columns that some files have in common.
   struct Shape : FileColumns {

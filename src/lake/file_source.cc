@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
-
 #include <map>
 
 #include "core/parallel.h"
@@ -92,15 +91,14 @@ class FileSource final : public Source {
   SourcePlan Plan(const std::vector<Selection>& selections, const ReadOptions& options) override {
     SourcePlan plan{.workers = options.Workers(std::min(UsableCores(), 16)),
                     .moment = "the files as they were at the start"};
-    for (const Selection& selection : selections) plan.tables.push_back(PlanTable(selection, options.zone, plan.workers));
+    for (const Selection& selection : selections)
+      plan.tables.push_back(PlanTable(selection, options.zone, plan.workers));
     plan.FitWorkers();
     FitMemory(plan);
     return plan;
   }
 
-  std::unique_ptr<Reader> OpenReader(int, const CancelToken& cancel) override {
-    return MakeFileReader(scans_, cancel);
-  }
+  std::unique_ptr<Reader> OpenReader(int, const CancelToken& cancel) override { return MakeFileReader(scans_, cancel); }
 
  private:
   ReadPlan PlanTable(Selection selection, const TimeZone& zone, int workers) {
@@ -118,8 +116,10 @@ class FileSource final : public Source {
       throw Error(ErrorKind::kSource, path + " is empty, so its columns are not known")
           .WithHint("--from-schema gives them");
     }
-    if (!selection.where.empty() || !selection.expressions.empty()) scan.filter = std::make_unique<RowFilter>(selection, zone);
-    scan.merged = MergeSchemas(scan.set, found, scan.filter ? scan.filter->Needs(ColumnNames(scan.set, found)) : selection.columns);
+    if (!selection.where.empty() || !selection.expressions.empty())
+      scan.filter = std::make_unique<RowFilter>(selection, zone);
+    scan.merged = MergeSchemas(scan.set, found,
+                               scan.filter ? scan.filter->Needs(ColumnNames(scan.set, found)) : selection.columns);
     ReadPlan plan{.name = path, .schema = scan.merged.schema, .warnings = found.warnings, .table = name};
     if (scan.filter) plan.schema = scan.filter->Plan(plan.schema, GuessedColumns(scan.set));
     if (!selection.where.empty() && selection.limit > 0) {
@@ -132,7 +132,9 @@ class FileSource final : public Source {
     if (!selection.where.empty()) {
       plan.estimated_rows.reset();
       for (Split& split : plan.splits) {
-        split.locate = [place = split.label.empty() ? path : split.label](int64_t) { return "a chosen row of " + place; };
+        split.locate = [place = split.label.empty() ? path : split.label](int64_t) {
+          return "a chosen row of " + place;
+        };
       }
     }
     plan.method = std::format(

@@ -5,7 +5,8 @@
 
 // The row count, then for each column: a byte with its width and whether it has NULLs; if it has, a validity byte for
 // each row; then either the values that are not NULL, or each row's length followed by the strings' bytes or the lists'
-// elements; or a struct's fields, each as a column. Values and lengths are cut to that width, since what is spilled costs more to write than to narrow.
+// elements; or a struct's fields, each as a column. Values and lengths are cut to that width, since what is spilled
+// costs more to write than to narrow.
 namespace penstock {
 namespace {
 

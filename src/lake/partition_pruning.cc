@@ -38,7 +38,8 @@ Pruned PrunePartitions(const FoundFiles& found, const std::string& where, const 
   std::vector<Column> keys;
   for (const std::string& name : found.PartitionKeys()) {
     const auto has_key = [&](const FoundFile& file) { return file.FindPartition(name) != nullptr; };
-    if (Mentions(where, name) && std::ranges::all_of(found.files, has_key)) keys.push_back(PartitionColumnOf(found, name));
+    if (Mentions(where, name) && std::ranges::all_of(found.files, has_key))
+      keys.push_back(PartitionColumnOf(found, name));
   }
   if (keys.empty()) return {found.files, where};
 

@@ -19,7 +19,8 @@ constexpr BatchLimits kFilterBatch{.rows = 32768, .bytes = size_t{2} << 20};
 std::unique_ptr<BatchQuery> MakeQuery(const RowFilter& filter, std::vector<Column> columns) {
   std::erase_if(columns, [&](const Column& column) { return !filter.Mentions(column.name); });
   auto query = std::make_unique<BatchQuery>(std::move(columns), filter.zone());
-  query->Prepare(filter.selection().where, {std::from_range, filter.selection().expressions | std::views::transform(&Expression::sql)});
+  query->Prepare(filter.selection().where,
+                 {std::from_range, filter.selection().expressions | std::views::transform(&Expression::sql)});
   return query;
 }
 
@@ -29,7 +30,8 @@ class QueriedRows final : public FilteredRows {
 
   void Read(const RowFilter::Typed& typed, const std::function<void(BatchBuilder&)>& read, BatchBuilder& out) override {
     left_ = filter_->selection().limit.value_or(INT64_MAX);
-    BatchBuilder all(typed.schema, {.zone = filter_->zone()}, kFilterBatch, [&](BatchBuilder& rows) { Pass(rows, out); });
+    BatchBuilder all(typed.schema, {.zone = filter_->zone()}, kFilterBatch,
+                     [&](BatchBuilder& rows) { Pass(rows, out); });
     all.SetTargets(typed.targets);
     try {
       read(all);
@@ -44,11 +46,13 @@ class QueriedRows final : public FilteredRows {
   static void Check(ColumnBuilder& column) {
     column.Seal();
     const std::string& name = column.source().name;
-    if (column.outgrown()) throw Error(ErrorKind::kSource, std::format("column {} has changed since the copy began", name));
+    if (column.outgrown())
+      throw Error(ErrorKind::kSource, std::format("column {} has changed since the copy began", name));
     if (const std::optional<Refusal>& refusal = column.refusal()) {
       throw Error(ErrorKind::kData, std::format("column {} holds {}, which does not fit {}", name, refusal->value,
                                                 column.vector().type().ToString()))
-          .WithHint("SQL on files needs every value to be of its column's type; copy them with --cast or --unfit first");
+          .WithHint(
+              "SQL on files needs every value to be of its column's type; copy them with --cast or --unfit first");
     }
   }
 
@@ -69,7 +73,8 @@ class QueriedRows final : public FilteredRows {
     const std::span<const uint32_t> chosen = Choose(all);
     const size_t own = out.columns().size() - query_->results().size();
     const std::span<const uint32_t> rows = chosen.first(std::min<size_t>(chosen.size(), left_));
-    const std::vector<uint32_t> first{std::from_range, std::views::iota(uint32_t{0}, static_cast<uint32_t>(rows.size()))};
+    const std::vector<uint32_t> first{std::from_range,
+                                      std::views::iota(uint32_t{0}, static_cast<uint32_t>(rows.size()))};
     size_t bytes = 0;
     for (size_t i = 0; ColumnBuilder& to : out.columns()) {
       bytes += i < own ? Gather(all.columns()[i].vector(), rows, to) : Gather(query_->results()[i - own], first, to);
@@ -91,7 +96,7 @@ class QueriedRows final : public FilteredRows {
   }
 
   const RowFilter* filter_;
-  
+
   std::unique_ptr<BatchQuery> query_;
   int64_t left_ = 0;
   RowPacker packer_;
@@ -170,12 +175,15 @@ const RowFilter::Typed& RowFilter::Settle(BatchBuilder& out, size_t pieces, cons
       positions.push_back(i);
     }
   }
-  const auto found = FindTargets(unsettled, zone_, pieces, [&](size_t piece, BatchBuilder& rows) { read(piece, positions, rows); });
+  const auto found =
+      FindTargets(unsettled, zone_, pieces, [&](size_t piece, BatchBuilder& rows) { read(piece, positions, rows); });
   for (size_t i = 0; i < positions.size(); ++i) targets[positions[i]] = found[i];
   typed_.targets = std::move(targets);
   return typed_;
 }
 
-std::unique_ptr<FilteredRows> MakeFilteredRows(const RowFilter& filter) { return std::make_unique<QueriedRows>(filter); }
+std::unique_ptr<FilteredRows> MakeFilteredRows(const RowFilter& filter) {
+  return std::make_unique<QueriedRows>(filter);
+}
 
 }  // namespace penstock

@@ -53,7 +53,8 @@ class FilteredRows {
   virtual ~FilteredRows() = default;
 
   // `read` gives rows as `typed` has them, and may be cut short by an exception.
-  virtual void Read(const RowFilter::Typed& typed, const std::function<void(BatchBuilder&)>& read, BatchBuilder& out) = 0;
+  virtual void Read(const RowFilter::Typed& typed, const std::function<void(BatchBuilder&)>& read,
+                    BatchBuilder& out) = 0;
 };
 
 // The filter must outlive the result.

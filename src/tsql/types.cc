@@ -203,7 +203,7 @@ std::string TsqlTypeFor(const Column& column, const std::string& dialect, TsqlCo
       return "datetime2(7)";
     case TypeId::kTimestampTz:
       return "datetimeoffset(6)";
-    }
+  }
   std::unreachable();
 }
 

@@ -33,7 +33,9 @@ def random_type(random, depth):
     if kind == "map":
         return pa.map_(random_type(random, 0), random_type(random, depth - 1))
     if kind == "struct":
-        return pa.struct([(name, random_type(random, depth - 1)) for name in random.sample(NAMES, random.randint(2, 3))])
+        return pa.struct(
+            [(name, random_type(random, depth - 1)) for name in random.sample(NAMES, random.randint(2, 3))]
+        )
     return random.choice(list(LEAVES))
 
 

@@ -14,7 +14,9 @@ from readers import arrow_rows, arrow_table, assert_rows, assert_same_rows, duck
 @pytest.fixture
 def table(tmp_path):
     """Partitioned by day and region. The rows of 2020-01-03 are not Parquet."""
-    for number, (day, region) in enumerate([(1, "eu"), (1, "us"), (2, "eu"), (2, "__HIVE_DEFAULT_PARTITION__"), (3, "eu")]):
+    for number, (day, region) in enumerate(
+        [(1, "eu"), (1, "us"), (2, "eu"), (2, "__HIVE_DEFAULT_PARTITION__"), (3, "eu")]
+    ):
         directory = tmp_path / f"t/day=2020-01-0{day}/region={region}"
         directory.mkdir(parents=True)
         pq.write_table(pa.table({"id": [number * 2, number * 2 + 1], "end": ["a", "b"]}), directory / "0.parquet")
@@ -23,7 +25,10 @@ def table(tmp_path):
 
 
 def ids(penstock, source, *options):
-    return sorted(int(line) for line in penstock.ok("copy", source, "-", "--no-header", "--columns", "id", *options).stdout.split())
+    return sorted(
+        int(line)
+        for line in penstock.ok("copy", source, "-", "--no-header", "--columns", "id", *options).stdout.split()
+    )
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,10 @@ from readers import arrow_table, duckdb_rows
 FORMATS = {
     "parquet": [],
     "hive-parquet": ["--compat", "hive"],
+    "orc": ["--format", "orc"],
+    "avro": ["--format", "avro"],
+    "jsonl": ["--format", "jsonl"],
+    "sequence": ["--format", "sequence"],
     "csv": ["--format", "csv"],
     "tsv": ["--format", "tsv"],
     "hive": ["--format", "hive", "--escape", "\\"],
@@ -103,7 +107,10 @@ def test_a_hive_script_gives_the_types(penstock, tmp_path, out):
 
 def test_files_may_differ_in_their_fields(penstock, write, out):
     write({"id": [1], "s": [{"a": 1}]}, "in/1.parquet")
-    write({"id": [2], "s": pa.array([{"b": "x", "a": 2}], pa.struct([("b", pa.string()), ("a", pa.int8())]))}, "in/2.parquet")
+    write(
+        {"id": [2], "s": pa.array([{"b": "x", "a": 2}], pa.struct([("b", pa.string()), ("a", pa.int8())]))},
+        "in/2.parquet",
+    )
     penstock.ok("copy", "in", out)
     assert arrow_table(out).sort_by("id")["s"].to_pylist() == [{"a": 1, "b": None}, {"a": 2, "b": "x"}]
 

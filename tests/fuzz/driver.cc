@@ -66,10 +66,26 @@ bool Run(const FuzzTarget& target) {
 
 void Mutate(std::string& bytes, const std::string& other, std::mt19937_64& random) {
   using namespace std::string_view_literals;
-  static constexpr std::array kTelling = {
-      "\0"sv, "\xFF"sv, "\x7F"sv, "\x80"sv, "\xFF\xFF\xFF\x7F"sv, "\x7F\xFF\xFF\xFF"sv, "\xFE\xFF\xFF\xFF\x0F"sv,
-      "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\x7F"sv, "\""sv, "\n"sv, "\r"sv, "\\"sv, ","sv, "[[[["sv, "{\"a\":"sv, "("sv, "<"sv,
-      "99999999999999999999"sv, "1e999999999"sv, "-"sv};
+  static constexpr std::array kTelling = {"\0"sv,
+                                          "\xFF"sv,
+                                          "\x7F"sv,
+                                          "\x80"sv,
+                                          "\xFF\xFF\xFF\x7F"sv,
+                                          "\x7F\xFF\xFF\xFF"sv,
+                                          "\xFE\xFF\xFF\xFF\x0F"sv,
+                                          "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\x7F"sv,
+                                          "\""sv,
+                                          "\n"sv,
+                                          "\r"sv,
+                                          "\\"sv,
+                                          ","sv,
+                                          "[[[["sv,
+                                          "{\"a\":"sv,
+                                          "("sv,
+                                          "<"sv,
+                                          "99999999999999999999"sv,
+                                          "1e999999999"sv,
+                                          "-"sv};
   const auto below = [&](size_t bound) { return bound == 0 ? 0 : random() % bound; };
   const size_t at = below(bytes.size());
   const size_t length = 1 + below(size_t{1} << below(7));
@@ -85,7 +101,8 @@ void Mutate(std::string& bytes, const std::string& other, std::mt19937_64& rando
     const std::string_view with = choice == 2 ? borrowed : telling;
     bytes.replace(at, with.size(), with);
   } else {
-    bytes[at] = static_cast<char>(choice <= 7 ? bytes[at] ^ 1 << below(8) : (choice <= 9 ? bytes[at] + below(9) - 4 : random()));
+    bytes[at] = static_cast<char>(choice <= 7 ? bytes[at] ^ 1 << below(8)
+                                              : (choice <= 9 ? bytes[at] + below(9) - 4 : random()));
   }
   bytes.resize(std::min(bytes.size(), kMaxInputBytes));
 }

@@ -176,12 +176,15 @@ FuzzTarget ForScripts() {
     const auto map = [](std::string_view, const Declaration& type, bool) { return MapHiveDeclaration(type); };
     ReadScript(file, "", map, CancelToken());
   };
-  return {"script",
-          run,
-          {"CREATE TABLE `t`(`a` int COMMENT 'x', b map<string,struct<c:decimal(5,2)>>) PARTITIONED BY (d date) STORED AS ORC",
-           "CREATE TABLE [dbo].[t]([a] [int] IDENTITY(1,1) NOT NULL, b AS (a*2), CONSTRAINT k PRIMARY KEY CLUSTERED (a))\nGO\n",
-           "CREATE TABLE public.t (a int[] DEFAULT $$;$$, b date); /* c */ ALTER TABLE ONLY public.t ADD PRIMARY KEY (b);",
-           "/*!40101 SET x=1 */; CREATE TABLE `t` (`a` int AUTO_INCREMENT, KEY `k` (`a`)) ENGINE=InnoDB CHARSET=utf8;"}};
+  return {
+      "script",
+      run,
+      {"CREATE TABLE `t`(`a` int COMMENT 'x', b map<string,struct<c:decimal(5,2)>>) PARTITIONED BY (d date) STORED AS "
+       "ORC",
+       "CREATE TABLE [dbo].[t]([a] [int] IDENTITY(1,1) NOT NULL, b AS (a*2), CONSTRAINT k PRIMARY KEY CLUSTERED "
+       "(a))\nGO\n",
+       "CREATE TABLE public.t (a int[] DEFAULT $$;$$, b date); /* c */ ALTER TABLE ONLY public.t ADD PRIMARY KEY (b);",
+       "/*!40101 SET x=1 */; CREATE TABLE `t` (`a` int AUTO_INCREMENT, KEY `k` (`a`)) ENGINE=InnoDB CHARSET=utf8;"}};
 }
 
 // A type on the first line, and JSON for it on the second.
@@ -197,7 +200,8 @@ FuzzTarget ForNestedValues() {
     batch.Flush();
   };
   FuzzTarget target{"nested-value", run, {}};
-  for (const auto& [type, value, other] : kColumns) target.seeds.push_back(std::string(type) + '\n' + std::string(value));
+  for (const auto& [type, value, other] : kColumns)
+    target.seeds.push_back(std::string(type) + '\n' + std::string(value));
   return target;
 }
 

@@ -23,6 +23,4 @@ bool RecentMysqlKnows(const std::string& expression);
 std::vector<std::string> MysqlTypesFor(const Schema& schema, const std::vector<std::string>& key,
                                        const MysqlKnows& knows = RecentMysqlKnows);
 
-
-
 }  // namespace penstock

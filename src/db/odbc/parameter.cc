@@ -34,7 +34,6 @@ OdbcParameter::OdbcParameter(OdbcConnection& connection, std::string table, Targ
       target_(std::move(target)),
       code_(OdbcTargetCode::Of(target_)),
       dialect_(&connection.dialect()) {
-  
   if (type.id == TypeId::kBinary) c_type_ = SQL_C_BINARY;
   if (type.id == TypeId::kString && code_.kind != kOffsetTimestamp) c_type_ = SQL_C_WCHAR;
   if (code_.kind == kFloat || code_.kind == kDouble) c_type_ = SQL_C_DOUBLE;

@@ -49,8 +49,6 @@ class OdbcTypeChooser {
   std::vector<Offer> offers_;  // For each of ODBC's types, the closest comes first.
 };
 
-
-
 // Throws if the database would cut the name. `limit` is the SQLGetInfo that gives the most bytes.
 void RequireShortName(const OdbcConnection& connection, const std::string& name, SQLUSMALLINT limit);
 

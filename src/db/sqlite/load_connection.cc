@@ -125,7 +125,6 @@ class SqliteLoadConnection final : public LoadConnection {
 
   std::unique_ptr<RowLoader> StartLoad(const std::string& table, const std::vector<TargetColumn>& targets,
                                        const std::vector<Type>& /*types*/) override {
-    
     // A new table with no key only grows at its end, and a large cache would be memory to fault in for nothing.
     const auto made = new_tables_.find(table);
     const bool appends =

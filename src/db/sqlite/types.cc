@@ -64,7 +64,6 @@ TargetColumn MapSqliteTarget(std::string name, const std::string& declared) {
 }
 
 std::string SqliteTypeFor(const Column& column, const std::string& dialect) {
-  
   const Type& type = column.type;
   const bool long_decimal = type.id == TypeId::kDecimal && type.precision > kSqliteExactDigits;
   // The name may come from a file, so it is quoted unless it is plainly no more than a name.

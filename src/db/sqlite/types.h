@@ -23,6 +23,4 @@ TargetColumn MapSqliteTarget(std::string name, const std::string& declared);
 // As LoadConnection::SqlTypeFor().
 std::string SqliteTypeFor(const Column& column, const std::string& dialect);
 
-
-
 }  // namespace penstock

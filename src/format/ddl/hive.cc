@@ -86,7 +86,8 @@ std::optional<Column> MapHiveDeclaration(const Declaration& declaration) {
   const bool nested = declaration.name == "struct" || declaration.name == "map";
   std::optional<Column> column = nested ? MapNestedDeclaration(declaration) : MapPlainDeclaration(declaration);
   if (!column) return std::nullopt;
-  if (column->type.Holds(TypeId::kTimestamp) || column->type.Holds(TypeId::kTimestampTz)) column->typing = Typing::kHinted;
+  if (column->type.Holds(TypeId::kTimestamp) || column->type.Holds(TypeId::kTimestampTz))
+    column->typing = Typing::kHinted;
   for (int i = 0; i < declaration.dimensions; ++i) {
     column->type = Type::List(column->type);
     column->source_type = std::format("array<{}>", column->source_type);

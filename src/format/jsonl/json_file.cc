@@ -81,7 +81,8 @@ std::unique_ptr<JsonRows> JsonFile::OpenAfterLine(InputFile& file, int64_t start
 }
 
 std::unique_ptr<JsonRows> JsonFile::OpenBlock(InputFile& file, size_t block) const {
-  if (!splits()) return std::make_unique<JsonRows>(input_.Open(file, input_.start()), framing_, input_.start(), INT64_MAX);
+  if (!splits())
+    return std::make_unique<JsonRows>(input_.Open(file, input_.start()), framing_, input_.start(), INT64_MAX);
   const int64_t end = input_.OffsetOf(block + 1);
   return block > 0 ? OpenAfterLine(file, StreamStartOf(block), end) : OpenLines(file, input_.start(), end);
 }

@@ -184,8 +184,9 @@ class JsonDecoder final : public FileDecoder {
     route.TakeBack(done);
     const Type& type = route.target->type;
     try {
-      misfits_.emplace_back(&route, column.typing == Typing::kUnknown && route.target->widens() ? JsonValueOf(token, type, arena_)
-                                                                      : route.decoder->Read(token, type, arena_));
+      misfits_.emplace_back(&route, column.typing == Typing::kUnknown && route.target->widens()
+                                        ? JsonValueOf(token, type, arena_)
+                                        : route.decoder->Read(token, type, arena_));
     } catch (const Error& error) {
       arena_.Clear();
       RefuseRow(std::format("column {} {}", column.name, error.what()), "read it as a string");

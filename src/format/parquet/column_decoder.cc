@@ -20,8 +20,8 @@ size_t CountLeaves(const FieldLevels& field) {
 // Whether each field has a row for each of the struct's from `first` on, which is NULL where that is.
 bool FieldsAgree(const Vector& structs, size_t first) {
   return std::ranges::all_of(structs.children(), [&](const Vector& field) {
-    return field.size() == structs.size() && std::equal(field.valid() + first, field.valid() + field.size(),
-                                                        structs.valid() + first, std::less_equal());
+    return field.size() == structs.size() &&
+           std::equal(field.valid() + first, field.valid() + field.size(), structs.valid() + first, std::less_equal());
   });
 }
 

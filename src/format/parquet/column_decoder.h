@@ -44,7 +44,8 @@ class ColumnDecoder {
     std::vector<int16_t> slots{0};
   };
 
-  // Also settles which kind of timestamp each leaf is read as. `table` and `target` are null if they have another shape.
+  // Also settles which kind of timestamp each leaf is read as. `table` and `target` are null if they have another
+  // shape.
   void OpenLeaves(Type& type, const FieldLevels& levels, const Type* table, const Type* target, bool key,
                   Opening& opening);
 

@@ -54,8 +54,8 @@ struct LeafPath {
 // In the order of the file's schema.
 std::vector<LeafPath> LeafPaths(const Schema& schema);
 
-// Turns one leaf of a column into version 1 data pages: repetition and definition levels, then values. Pages end between
-// batches.
+// Turns one leaf of a column into version 1 data pages: repetition and definition levels, then values. Pages end
+// between batches.
 class ColumnEncoder {
  public:
   // `arena` must outlive it.

@@ -102,7 +102,8 @@ class ParquetDecoder final : public FileDecoder {
 
  private:
   void StartColumn(int group, int64_t first_row, const Route& route) {
-    const parquet::schema::Node& field = *footer_.metadata->schema()->group_node()->field(static_cast<int>(route.column));
+    const parquet::schema::Node& field =
+        *footer_.metadata->schema()->group_node()->field(static_cast<int>(route.column));
     int leaf = leaves_[route.column];
     const auto open = [&] { return OpenLeaf(group, leaf++, first_row); };
     BlamingDamage(first_row == 0 ? "footer" : "data", [&] {

@@ -38,7 +38,8 @@ NodePtr ToParquetNode(const std::string& name, const Type& type, ParquetCompat c
   }
   if (type.id == TypeId::kStruct) {
     parquet::schema::NodeVector fields;
-    for (size_t i = 0; i < type.names.size(); ++i) fields.push_back(ToParquetNode(type.names[i], type.children[i], compat));
+    for (size_t i = 0; i < type.names.size(); ++i)
+      fields.push_back(ToParquetNode(type.names[i], type.children[i], compat));
     return GroupNode::Make(name, repetition, fields);
   }
   const auto leaf = [&](Physical::type physical, std::shared_ptr<const LogicalType> logical, int length = -1) {

@@ -128,7 +128,7 @@ class BytesDecoder final : public WindowDecoder<Stored> {
   bool Store(size_t first, size_t count, std::span<const uint8_t> valid, Vector& out) override {
     const auto* from = this->raw() + first;
     const ViewOf view = view_;
-    
+
     const auto [ends, flags] = out.Prepare<uint32_t>(valid.size());
     char* to = out.bytes().Extend(Bytes(first, count));
     const char* const start = out.bytes().data();
@@ -145,7 +145,6 @@ class BytesDecoder final : public WindowDecoder<Stored> {
 
  private:
   ViewOf view_;
-  
 };
 
 // For types that become text.
