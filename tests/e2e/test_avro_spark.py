@@ -35,7 +35,7 @@ ROW = tuple(value.as_py() for _, _, value in COLUMNS.values())
 def write_parquet(path, **more):
     columns = {name: value for name, (_, _, value) in COLUMNS.items()} | more
     pq.write_table(
-        pa.table({name: pa.array([value, pa.scalar(None, value.type)]) for name, value in columns.items()}), path
+        pa.table({name: pa.array([value.as_py(), None], value.type) for name, value in columns.items()}), path
     )
 
 
