@@ -16,6 +16,7 @@
 #include <fstream>
 #include <print>
 #include <random>
+#include <ranges>
 
 #include "core/error.h"
 #include "core/stopwatch.h"

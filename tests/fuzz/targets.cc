@@ -1,6 +1,8 @@
 #include "targets.h"
 
+#include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "core/batch_builder.h"
 #include "core/json.h"
