@@ -119,8 +119,8 @@ def measure(format_name: str, dataset: Dataset, repeats: int, scratch: Path) -> 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__, allow_abbrev=False)
     parser.add_argument("--job", choices=["formats"])
-    for option, choices in {"--format": CASES, "--table": TABLES, "--size": SIZES}.items():
-        parser.add_argument(option, type=lambda text: text.split(","), default=list(choices), help=", ".join(choices))
+    for option, choices in {"--format": [*CASES], "--table": [*TABLES], "--size": [*SIZES]}.items():
+        parser.add_argument(option, type=lambda text: text.split(","), default=choices, help=", ".join(choices))
     parser.add_argument("--repeats", type=int, default=3, metavar="N", help="runs of each tool (default: 3)")
     parser.add_argument("--json", type=Path, default=Path("build/bench.json"), help="default: build/bench.json")
     options = parser.parse_args()

@@ -436,9 +436,9 @@ def test_scripts(read, penstock, tmp_path):
     # It would suit any dialect, but only SQL Server's types have these prefixes.
     assert read.rows(b"\1\0\0\0\1\0a", "CREATE TABLE t(id int NOT NULL, s varchar(9))", *NATIVE) == [(1, "a")]
     assert "--from-schema" in penstock.fails("copy", "t.dat", "u.parquet", *NATIVE, code=2).stderr
-    command = read.command(b"1\t2\n", script("a int, b AS (a + 1)"), "--from-format", "bcp")
-    assert "column b" in " ".join(penstock.json(*command)["warnings"])
-    assert "warning: " in penstock.ok("schema", "t.dat", "--from-schema", "schema", "--from-format", "bcp").stderr
+    command = read.command(b"1\t2\n", "CREATE TABLE t(a INTEGER, b INTEGER)", "--from-format", "tsv")
+    assert "32 bits" in " ".join(penstock.json(*command)["warnings"])
+    assert "warning: " in penstock.ok("schema", "t.dat", "--from-schema", "schema", "--from-format", "tsv").stderr
 
 
 @pytest.mark.parametrize("kind", ["bcp", "bcp-wide"])

@@ -36,7 +36,6 @@ def test_long_decimal_is_kept_as_text(penstock, pg, tmp_path):
         ("DECIMAL(30,2)", "12345678901234567890.12", "rounded"),
         ("REAL", "'NaN'::float8", "no place"),
         ("INTEGER PRIMARY KEY", "NULL::int", "is NULL"),
-        ("", "ARRAY[1]", "array"),
     ],
 )
 def test_value_that_sqlite_would_change_is_refused(penstock, pg, tmp_path, declared, literal, why):

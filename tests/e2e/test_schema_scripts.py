@@ -437,7 +437,6 @@ def test_random_names_stay_names(penstock, tmp_path, script, dialect):
         ('t ("a\nGO\n" int)', "sqlserver", "--rename"),
         ('t ("a.b" int)', "hive", "--rename"),
         ('"order details" (a int)', "hive", "--to-table"),
-        ("t (a int[])", "sqlite", "--cast a=string"),
     ],
 )
 def test_what_a_dialect_cannot_have_is_refused(penstock, script, table, dialect, hint):

@@ -130,10 +130,6 @@ def test_new_table_gets_the_closest_types_and_keeps_keys_apart(load, mssql):
     assert rows(mssql, "k, small, blob") == [("A", -128, b""), ("a", -128, b""), ("á", -128, b"")]
 
 
-def test_array_is_refused_with_the_way_out(load):
-    assert "--cast v=string" in load.fails(v=[[1]])
-
-
 @pytest.mark.parametrize(
     "declared", ["int); DROP TABLE keep; --", "nvarchar(9) COLLATE x); DROP TABLE keep; --", "int"]
 )

@@ -106,7 +106,7 @@ void SpellRows(BatchBuilder& batch) {
 void ReadAll(const Format& format, std::string_view bytes) {
   constexpr int64_t kEnoughRows = 2000;  // A few bytes may rightly stand for billions.
   BytesInput file(bytes);
-  const FileSummary summary = format.Inspect(file, "input");
+  const FileSummary summary = format.Inspect(file, "input" + format.extension());
   Schema readable;
   std::vector<FileDecoder::Route> routes;
   std::vector<std::optional<Target>> targets;
