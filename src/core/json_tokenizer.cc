@@ -121,7 +121,7 @@ class JsonTokenizer::Parser {
   [[gnu::noinline]] void AddContainer(ondemand::value value, const char* start, int depth) {
     if (depth == kMaxJsonDepth) Fail(start, simdjson::DEPTH_ERROR);
     const size_t own = tokens_.size() / sizeof(JsonToken);
-    Push(*start == '{' ? JsonKind::kObject : JsonKind::kArray, {start, 0});
+    Push(*start == '{' ? JsonKind::kObject : JsonKind::kArray, {start, start});
     if (*start == '{') {
       for (auto next : value.get_object()) {
         ondemand::field member = std::move(next);

@@ -61,7 +61,7 @@ class AvroSchema {
  public:
   // Throws if it is not valid, in a way that leaves the meaning of the bytes in doubt.
   explicit AvroSchema(std::string_view json);
-  AvroSchema(AvroSchema&&) = default;
+  AvroSchema(AvroSchema&&) noexcept = default;
 
   // Always a record. A schema that is anything else becomes its one field, "value".
   const AvroNode& root() const { return *root_; }
