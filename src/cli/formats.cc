@@ -56,6 +56,15 @@ bool MarksFiles(std::string_view name) {
   });
 }
 
+std::string FormatByMagic(std::string_view head) {
+  for (const KnownFormat& known : KnownFormats()) {
+    // Three letters may as well begin a line of text.
+    const bool telling = known.magic.size() > 3 || (!known.magic.empty() && head.contains('\0'));
+    if (telling && head.starts_with(known.magic)) return known.name;
+  }
+  return "";
+}
+
 KnownFormat FormatNamed(const std::string& name) {
   std::vector<std::string> names;
   for (const KnownFormat& format : KnownFormats()) names.push_back(format.name);
@@ -93,11 +102,7 @@ std::string GuessFormat(const FormatClues& clues, const FormatSettings& settings
     if (format.empty() || MarksFiles(own)) format = own;
   }
   if (!format.empty()) return std::string(format);
-  for (const KnownFormat& known : KnownFormats()) {
-    // Three letters may as well begin a line of text.
-    const bool telling = known.magic.size() > 3 || (!known.magic.empty() && clues.head.contains('\0'));
-    if (telling && clues.head.starts_with(known.magic)) return known.name;
-  }
+  if (std::string marked = FormatByMagic(clues.head); !marked.empty()) return marked;
   if (clues.head.starts_with("RCF\1")) return "sequence";  // Which refuses it by name.
   if (settings.empty() && LooksLikeJson(clues.head)) return "jsonl";
   if (clues.head.empty() && settings.empty() && clues.path != kStandardInput) return "parquet";
@@ -228,6 +233,7 @@ std::shared_ptr<const Format> DestinationFormat(const Arguments& arguments, Stor
       recorded = state->settings;
     } else if (const FormatClues clues = state ? FormatClues() : FindFormatClues(store, path); !clues.names.empty()) {
       if (options.name.empty()) options.name = KindOfFile(clues.names.front()).value_or(FileKind()).format;
+      if (options.name.empty()) options.name = FormatByMagic(clues.head);
       if (!options.name.empty() && FormatNamed(options.name).make == MakeTextFormat)
         recorded = SettingsOfFiles(store, store.Resolve(path), FormatNamed(options.name).name, arguments.settings);
     }

@@ -41,6 +41,7 @@ std::string DuckMessage(std::string_view message) {
 
 BatchQuery::BatchQuery(std::vector<Column> columns, const TimeZone& zone)
     : columns_(std::move(columns)), database_(OpenDatabase()) {
+  for (const Column& column : columns_) ToDuckType(column.type);  // It may throw, which a callback must not.
   DuckHandle connection = nullptr;
   Duck().connect(database_.get(), &connection);
   connection_ = DuckObject(connection, {Duck().disconnect});

@@ -5,6 +5,7 @@
 #include <format>
 
 #include "core/error.h"
+#include "core/text.h"
 
 namespace penstock {
 namespace {
@@ -69,6 +70,9 @@ DuckObject ToDuckType(const Type& type) {
   for (size_t i = 0; i < type.names.size(); ++i) {
     fields.push_back(owned.emplace_back(ToDuckType(type.children[i])).get());
     names.push_back(type.names[i].c_str());
+    if (std::ranges::count(type.names, Lower(type.names[i]), Lower) == 1) continue;
+    throw Error(ErrorKind::kUsage,
+                "SQL cannot tell apart fields that differ only in case, such as " + Excerpt(type.names[i]));
   }
   return own(duck.create_struct_type(fields.data(), names.data(), fields.size()));
 }

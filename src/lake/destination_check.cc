@@ -56,7 +56,12 @@ ExistingTable InferTable(Store& store, const std::string& table, const TableList
   const bool untyped = !DescribesItself(first);
   ExistingTable existing{std::move(first.schema), listing.PartitionKeys(), std::move(first.unwritable), untyped};
   // The files that are there fix the types, whatever their values. Text holds any.
-  for (Column& column : existing.schema.columns) column.typing = untyped ? Typing::kUnknown : Typing::kFirm;
+  // JSON holds any too, but tells a string from a number.
+  for (Column& column : existing.schema.columns) {
+    const bool kind_known = format.name() == "jsonl" && column.typing != Typing::kUnknown;
+    column.typing = untyped ? Typing::kUnknown : Typing::kFirm;
+    if (untyped && kind_known) column.typing = column.type.id == TypeId::kString ? Typing::kFirm : Typing::kHinted;
+  }
   for (const std::string& key : existing.partition_by) {
     if (FindName(key, existing.schema.names())) continue;
     existing.schema.columns.push_back({.name = key, .type = {}, .typing = Typing::kUnknown});

@@ -4,6 +4,7 @@
 
 #include "lake/constant_column.h"
 #include "lake/table_listing.h"
+#include "lake/typed_column.h"
 
 namespace penstock {
 namespace {
@@ -74,9 +75,14 @@ class FileReader final : public Reader {
   void Bind(const FileSet::File& file, const std::vector<size_t>& columns, BatchBuilder& out) {
     routes_.clear();
     constants_.clear();
+    typed_.clear();
+    const FileSet::Shape& shape = scan_->set.shapes[file.shape];
     for (size_t i = 0; i < out.columns().size(); ++i) {
       if (const std::optional<size_t>& place = scan_->merged.places[file.shape][columns[i]]) {
-        routes_.push_back({*place, &out.columns()[i]});
+        const Column& own = shape.schema.columns[*place];
+        ColumnBuilder& to = out.columns()[i];
+        const bool typed = shape.own && file.notes && TypedColumn::IsNeeded(own, to);
+        routes_.push_back({*place, typed ? &typed_.emplace_back(own, to).builder() : &to});
       } else {
         const PartitionName* partition = file.FindPartition(scan_->merged.schema.columns[columns[i]].name);
         constants_.emplace_back(partition != nullptr ? partition->value : std::nullopt, out.columns()[i]);
@@ -97,6 +103,7 @@ class FileReader final : public Reader {
       const size_t most = std::min<size_t>(rows, std::clamp<size_t>(out.max_bytes() / row_bytes, 32, 2048));
       const FileDecoder::Step step = NamingFile(open_->path, [&] { return decoder_->Decode({most, out.max_bytes()}); });
       if (step.rows == 0) break;
+      for (TypedColumn& column : typed_) NamingFile(open_->path, [&] { column.Convert(); });
       for (ConstantColumn& constant : constants_) constant.Append(step.rows);
       rows -= static_cast<int64_t>(step.rows);
       out.EndRows(step.rows, step.bytes + step.rows * constant_bytes);
@@ -111,6 +118,7 @@ class FileReader final : public Reader {
   std::unique_ptr<FileDecoder> decoder_;
   std::vector<FileDecoder::Route> routes_;
   std::vector<ConstantColumn> constants_;
+  std::deque<TypedColumn> typed_;
   std::unique_ptr<FilteredRows> filtered_;
 };
 

@@ -39,6 +39,31 @@ std::set<std::string> GuessedColumns(const FileSet& set) {
   return names;
 }
 
+// A file's own values win over its directory's name.
+bool HoldsPartitionKey(const FileSet& set, const FoundFiles& found) {
+  return std::ranges::any_of(found.PartitionKeys(), [&](const std::string& key) {
+    return std::ranges::any_of(
+        set.shapes, [&](const FileColumns& shape) { return FindName(key, shape.schema.names()).has_value(); });
+  });
+}
+
+// What penstock has recorded of a table holds for that table's files alone.
+void ChooseFormatsByTable(const FileOrigin& origin, bool first_has_state, FoundFiles& found) {
+  std::map<std::string, std::shared_ptr<const Format>> formats;
+  for (FoundFile& file : found.files) {
+    std::string table = ParentPath(file.path);
+    for (size_t level = 0; level < file.partition.size(); ++level) table = ParentPath(table);
+    std::shared_ptr<const Format>& format = formats[table];
+    if (!format && !first_has_state && !TableState::Read(*origin.store, table)) format = file.format;
+    if (!format) {
+      FormatClues clues = FindFormatClues(*origin.store, file.path);
+      clues.path = origin.path;
+      format = origin.choose_format(clues);
+    }
+    file.format = format;
+  }
+}
+
 // Goes by a path alone.
 class PathFinder final : public TableFinder {
  public:
@@ -104,13 +129,17 @@ class FileSource final : public Source {
   ReadPlan PlanTable(Selection selection, const TimeZone& zone, int workers) {
     const auto [path, name, found] = finder_->Find(selection);
     Pruned pruned = PrunePartitions(found, selection.where, zone);
+    FileScan& scan = scans_.emplace_back();
+    // One that is left out still tells the columns.
+    scan.set = InspectFiles(pruned.files.empty() && !found.defined ? std::vector{found.files.front()} : pruned.files,
+                            *cancel_);
+    if (pruned.where != selection.where && HoldsPartitionKey(scan.set, found)) {
+      pruned = {found.files, selection.where};
+      scan.set = InspectFiles(pruned.files, *cancel_);
+    }
     const auto files = std::ssize(pruned.files);
     selection.where = pruned.where;
     if (files == 0) selection.limit = 0;
-    // One that is left out still tells the columns.
-    if (files == 0 && !found.defined) pruned.files.push_back(found.files.front());
-    FileScan& scan = scans_.emplace_back();
-    scan.set = InspectFiles(pruned.files, *cancel_);
     const auto blank = [](const FileColumns& shape) { return shape.schema.columns.empty(); };
     if (!found.defined && std::ranges::all_of(scan.set.shapes, blank)) {
       throw Error(ErrorKind::kSource, path + " is empty, so its columns are not known")
@@ -240,12 +269,14 @@ class FileSource final : public Source {
 }  // namespace
 
 FoundFiles FindFilesAt(const FileOrigin& origin) {
-  const std::shared_ptr<const Format> format = origin.choose_format(FindFormatClues(*origin.store, origin.path));
+  const FormatClues clues = FindFormatClues(*origin.store, origin.path);
+  const std::shared_ptr<const Format> format = origin.choose_format(clues);
   FoundFiles found = FindFiles(*origin.store, origin.path, *format);
   for (FoundFile& file : found.files) {
     file.store = origin.store;
     file.format = format;
   }
+  if (!found.one_table) ChooseFormatsByTable(origin, clues.state.has_value(), found);
   return found;
 }
 

@@ -9,6 +9,7 @@
 #include "duck/batch_query.h"
 #include "duck/sql_text.h"
 #include "lake/packed_rows.h"
+#include "lake/typed_column.h"
 
 namespace penstock {
 namespace {
@@ -43,24 +44,11 @@ class QueriedRows final : public FilteredRows {
  private:
   struct Enough : std::exception {};
 
-  static void Check(ColumnBuilder& column) {
-    column.Seal();
-    const std::string& name = column.source().name;
-    if (column.outgrown())
-      throw Error(ErrorKind::kSource, std::format("column {} has changed since the copy began", name));
-    if (const std::optional<Refusal>& refusal = column.refusal()) {
-      throw Error(ErrorKind::kData, std::format("column {} holds {}, which does not fit {}", name, refusal->value,
-                                                column.vector().type().ToString()))
-          .WithHint(
-              "SQL on files needs every value to be of its column's type; copy them with --cast or --unfit first");
-    }
-  }
-
   std::span<const uint32_t> Choose(BatchBuilder& all) {
     std::vector<Column> columns;
     std::vector<const Vector*> vectors;
     for (ColumnBuilder& column : all.columns()) {
-      Check(column);
+      RequireAllTaken(column);
       if (!filter_->Mentions(column.source().name)) continue;
       columns.push_back({column.source().name, column.vector().type()});
       vectors.push_back(&column.vector());
@@ -167,7 +155,8 @@ const RowFilter::Typed& RowFilter::Settle(BatchBuilder& out, size_t pieces, cons
   for (size_t i = 0; i < typed_.schema.columns.size(); ++i) {
     Column& column = typed_.schema.columns[i];
     std::optional<Target>& target = targets.emplace_back(Target{column.type});
-    if (i < chosen && guessed_.contains(column.name) && out.columns()[i].fit() >= Fit::kExact) {
+    if (i < chosen && guessed_.contains(column.name) && out.columns()[i].fit() >= Fit::kExact &&
+        out.columns()[i].vector().storage() == Storage::kBytes) {
       target = {out.columns()[i].vector().type(), out.columns()[i].fit()};
       column.cast = out.columns()[i].source().cast;
     } else if (column.typing != Typing::kFirm) {

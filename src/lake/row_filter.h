@@ -31,7 +31,7 @@ class RowFilter {
   // the expressions. Throws if the SQL is wrong.
   Schema Plan(Schema read, const std::set<std::string>& guessed);
 
-  // The columns that are read, and the type of each. A guessed column takes any that the job has fixed for `out`. SQL
+  // The columns that are read, and the type of each. A guessed column stays text if the job has fixed that. SQL
   // needs the others' types before their first row, so the first call reads those that are not firm.
   struct Typed {
     Schema schema{};

@@ -88,7 +88,9 @@ void TableShape::Match(const Schema& source, const ExistingTable& existing) {
     }
     order_.push_back(*index);
     names_[*index] = column.name;
-    if (column.typing == Typing::kFirm) fixed_types_[*index] = column.type;
+    const bool text_for_number = column.typing == Typing::kHinted && !column.type.is_temporal() &&
+                                 source.columns[*index].type.id == TypeId::kString;
+    if (column.typing == Typing::kFirm || text_for_number) fixed_types_[*index] = column.type;
   }
   for (size_t index = 0; index < names_.size(); ++index) {
     if (!std::ranges::contains(order_, index)) problems.push_back("the table lacks " + names_[index]);

@@ -99,3 +99,23 @@ def test_partition_expressions(penstock, tmp_path, out):
     (tmp_path / "in.csv").write_text("id,day\n1,2020-01-02\n")
     penstock.ok("copy", "in.csv", "text", "--partition-by", "year=year(day)")
     assert (tmp_path / "text/year=2020").is_dir()
+
+
+def test_a_files_own_values_win_over_its_directory(penstock, tmp_path):
+    (tmp_path / "t/y=1").mkdir(parents=True)
+    pq.write_table(pa.table({"id": [7], "y": [5]}), tmp_path / "t/y=1/0.parquet")
+    assert ids(penstock, "t", "--where", "y = 5") == [7]
+    assert ids(penstock, "t", "--where", "y = 1") == []
+
+
+def test_casts_of_text_are_counted_and_spare_the_rows_left_out(penstock, tmp_path, out):
+    (tmp_path / "in.csv").write_text("id,a,b\n1,1.25,5\n2,2.00,n/a\n")
+    casts = ("--cast", "a=int,b=int")
+    assert "1 value" in " ".join(penstock.json("copy", "in.csv", out, *casts, "--where", "id = 1")["warnings"])
+    penstock.ok("copy", "in.csv", out, *casts, "--where", "id = 2", "--unfit", "null", "--mode", "append")
+    assert_rows(out, [(1, 1, 5), (2, 2, None)])
+
+
+def test_fields_that_differ_only_in_case_are_refused(penstock, tmp_path):
+    pq.write_table(pa.table({"s": [{"a": 1, "A": 2}]}), tmp_path / "in.parquet")
+    assert "only in case" in penstock.fails("copy", "in.parquet", "-", "--where", 's."A" = 2', code=2).stderr

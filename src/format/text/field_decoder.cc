@@ -8,6 +8,7 @@
 
 #include "core/json.h"
 #include "core/text.h"
+#include "core/type_shape.h"
 #include "format/text/plain_values.h"
 
 namespace penstock {
@@ -120,7 +121,7 @@ size_t FieldDecoder::Decode(CellColumn cells, ColumnBuilder& out) {
   fixed_ = out.fit() >= Fit::kExact;
   const Type& type = out.vector().type();
   const bool direct = out.direct() != nullptr;
-  if (direct && type.id == TypeId::kString) return DecodeStrings(cells, out);
+  if (direct && type.id == TypeId::kString && !column_->type.is_nested()) return DecodeStrings(cells, out);
   if (direct && (type.is_integer() || type.id == TypeId::kDecimal)) {
     if (type.storage() == Storage::kInt32) DecodeNumbers<int32_t>(cells, out);
     if (type.storage() == Storage::kInt64) DecodeNumbers<int64_t>(cells, out);
@@ -164,8 +165,11 @@ void FieldDecoder::Append(const char* text, Cell cell, ColumnBuilder& out) {
   const std::string_view field(text + cell.start, cell.size);
 
   const Type& type = out.vector().type();
-  if (type.is_nested() && dialect_->spelling == Spelling::kHive) {
-    out.Append(InterpretHiveNested(field, type, 0));
+  // Hive's text has no names for a struct's fields, so it has the source's shape.
+  const bool own_shape =
+      column_->type.is_nested() && !SameShape(column_->type, type, [](auto&, auto&) { return true; });
+  if ((own_shape || type.is_nested()) && dialect_->spelling == Spelling::kHive) {
+    out.Append(InterpretHiveNested(field, own_shape ? column_->type : type, 0));
   } else if (out.direct() != nullptr || column_->typing != Typing::kUnknown) {
     out.Append(Interpret(Unescape(field), type));
   } else {
