@@ -1,6 +1,9 @@
 #include "lake/partitioner.h"
 
 #define XXH_INLINE_ALL
+#ifdef __SANITIZE_ADDRESS__
+#define XXH_NO_INLINE_HINTS 1  // The fuzzer is built with -Og, which cannot honour them.
+#endif
 #include <xxhash.h>
 
 #include <format>
