@@ -79,6 +79,10 @@ def with_pyarrow(task: Conversion) -> Prepared:
     import pyarrow.parquet as pq
     from pyarrow import orc
 
+    # Its ORC writer takes no string views.
+    fields = pq.read_schema(task.types)
+    schema = pa.schema([field.with_type(pa.string()) if field.type == pa.string_view() else field for field in fields])
+
     def read() -> None:
         rows = ds.dataset(task.source, format="orc")
         with pq.ParquetWriter(task.output, rows.schema) as writer:
@@ -87,7 +91,7 @@ def with_pyarrow(task: Conversion) -> Prepared:
 
     def write() -> None:
         with orc.ORCWriter(task.output, compression="snappy") as writer:
-            for batch in ds.dataset(task.source).to_batches():
+            for batch in ds.dataset(task.source, schema=schema).to_batches():
                 writer.write(pa.table(batch))
 
     return Prepared(pa.__version__, read if task.direction == "read" else write)
