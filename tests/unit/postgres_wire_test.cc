@@ -87,7 +87,7 @@ TEST(PostgresArrays, ReadsQuotesEscapesAndNulls) {
   column.SetTarget({Type::Parse("string[][]")});
   column.Append(reader.Read(kLiteral, column.source().type));
   const Vector& leaves = column.vector().child().child();
-  EXPECT_EQ(column.vector().Format(0), R"([[a,NULL],[NULL,b"\,}]])");
+  EXPECT_EQ(column.vector().Format(0), R"([["a","NULL"],[null,"b\"\\,}"]])");
   EXPECT_EQ(leaves.null_count(), 1);
   EXPECT_EQ(leaves.valid()[2], 0);
   for (size_t size = 0; size < kLiteral.size(); ++size) {
