@@ -78,7 +78,7 @@ def test_duckdb_reads_them(penstock, write, out):
 
 def test_spark_reads_them(penstock, write, out, spark):
     penstock.ok("copy", write(SAMPLE), out, "--compat", "hive")
-    assert spark.query(f"SELECT s.Label, m[1], l[2][0] FROM parquet.`{out}` ORDER BY id LIMIT 1") == [
+    assert spark.query(f"SELECT s.Label, m[1], l[2][0] FROM parquet.`{out}` WHERE id = 1") == [
         ('a"\n', Decimal("12345678901234567890.12"), 2)
     ]
 
