@@ -56,7 +56,9 @@ def with_polars(task: Conversion) -> Prepared:
         if task.format == "avro":
             rows = pl.read_avro(task.source).lazy()
         elif task.format == "jsonl":
-            rows = pl.scan_ndjson(task.source, schema=schema)
+            # It reads no JSON number as a decimal.
+            kinds = {name: pl.Float64 if kind.is_decimal() else kind for name, kind in schema.items()}
+            rows = pl.scan_ndjson(task.source, schema=kinds)
         else:
             rows = pl.scan_csv(task.source, separator=DELIMITERS[task.format], schema=schema)
         rows.sink_parquet(task.output, compression="snappy", maintain_order=False)
@@ -64,6 +66,7 @@ def with_polars(task: Conversion) -> Prepared:
     def write() -> None:
         rows = pl.scan_parquet(task.source)
         if task.format == "avro":
+            rows = rows.cast({pl.Int16: pl.Int32})  # It has no mapping for those.
             rows.collect().write_avro(task.output, compression="snappy", name="row")
         elif task.format == "jsonl":
             rows.sink_ndjson(task.output, maintain_order=False)

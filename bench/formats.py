@@ -80,8 +80,9 @@ def changed_columns(dataset: Dataset, parquet: str) -> tuple[str, ...]:
 
 
 def run_once(tool: str, task: Conversion, dataset: Dataset, check: bool) -> Run:
-    usage = run_ours(task, dataset) if tool == "penstock" else run_peer(tool, task)
     output = Path(task.output)
+    output.unlink(missing_ok=True)  # A peer that failed may have left it.
+    usage = run_ours(task, dataset) if tool == "penstock" else run_peer(tool, task)
     findings = None
     if check and task.direction == "read":
         findings = Findings(changed_columns(dataset, task.output))
@@ -97,7 +98,12 @@ def run_once(tool: str, task: Conversion, dataset: Dataset, check: bool) -> Run:
 def measure(format_name: str, dataset: Dataset, repeats: int, scratch: Path) -> Iterator[Outcome]:
     case, rows = CASES[format_name], str(dataset.parquet())
     source = scratch / f"in.{format_name}"
-    make_input(format_name, dataset, source)
+    try:
+        make_input(format_name, dataset, source)
+    except BenchError as error:
+        failed = Result(case.peers[0], error=f"writing the input: {error}")
+        yield Outcome("read", format_name, dataset.name, [failed], [])
+        return
     for task in (
         Conversion("read", format_name, str(source), str(scratch / "out.parquet"), rows),
         Conversion("write", format_name, rows, str(scratch / f"out.{format_name}"), rows),
