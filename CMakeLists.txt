@@ -39,6 +39,11 @@ add_compile_definitions(PENSTOCK_VERSION="${PROJECT_VERSION}")
 add_compile_definitions(SIMDJSON_THREADS_ENABLED=1)
 add_link_options(-fuse-ld=mold -Wl,--as-needed)
 
+set(precompiled <algorithm> <chrono> <filesystem> <format> <functional> <map> <memory> <mutex> <optional> <ranges> <set>
+                <span> <string> <thread> <vector>)
+# GCC's precompiled header differs each time that it is made. ccache hashes this file in its place.
+file(GENERATE OUTPUT CMakeFiles/penstock_core.dir/cmake_pch.hxx.gch.sum CONTENT "${CMAKE_CXX_COMPILER} ${precompiled}")
+
 # One library for each folder of src/. It may use only the libraries that it names.
 function(penstock_library folder)
   string(REPLACE "/" "_" name "penstock_${folder}")
@@ -48,8 +53,7 @@ function(penstock_library folder)
   target_include_directories(${name} PUBLIC src)
   target_link_libraries(${name} PUBLIC ${ARGN})
   if(name STREQUAL "penstock_core")
-    target_precompile_headers(${name} PRIVATE <algorithm> <chrono> <format> <functional> <map> <memory> <mutex>
-                              <optional> <ranges> <set> <span> <string> <thread> <vector>)
+    target_precompile_headers(${name} PRIVATE ${precompiled})
   else()
     target_precompile_headers(${name} REUSE_FROM penstock_core)
   endif()

@@ -12,10 +12,14 @@ dependencies:
   - pkg-config
   - libarrow=25
   - libparquet=25
-  - orc=2
+  - zlib
+  - lz4-c
+  - zstd
+  - snappy
+  - aws-checksums
   - aws-sdk-cpp
   - azure-identity-cpp
-  - azure-storage-files-datalake-cpp
+  - azure-storage-blobs-cpp
   - libcurl
   - krb5
   - libduckdb=1.5

@@ -10,7 +10,7 @@ configure() {
 
   # Paths are hashed relative to the checkout and file times are ignored, so a fresh clone hits the cache.
   export CCACHE_DIR=${CCACHE_DIR:-$PENSTOCK_CACHE/ccache} CCACHE_BASEDIR=$ROOT CCACHE_NOHASHDIR=1
-  export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+  export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime CCACHE_PCH_EXTSUM=1
 
   # CMake's cache remembers the compiler, the libraries and the checkout by path, and does not reread presets.
   local wanted
