@@ -143,6 +143,12 @@ offer_mysql() {
   export PENSTOCK_MYSQL_ENV
 }
 
+# Exports PENSTOCK_S3_ENV for tools/services/clouds.py, in the same way.
+offer_s3() {
+  PENSTOCK_S3_ENV=$(ensure_env s3 && echo "$ENV_PREFIX") || true
+  export PENSTOCK_S3_ENV
+}
+
 # Exports PENSTOCK_ODBC_ENV for tools/services/odbc.py, in the same way.
 offer_odbc() {
   PENSTOCK_ODBC_ENV=$(ensure_env odbc && echo "$ENV_PREFIX") || true

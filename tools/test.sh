@@ -41,6 +41,7 @@ run_tests() {
   fi
   offer_mysql
   offer_odbc
+  offer_s3
   use_env test
   exec python -m pytest "${pytest_args[@]}"
 }

@@ -21,6 +21,7 @@ constexpr const char* kMainHelp = R"(Places:
   @shop                          a connection from ~/.config/penstock/config.yaml
   lake/orders                    a table directory
   orders.parquet, orders.csv.gz  one file
+  s3://bucket/orders             the same in a cloud: s3://, abfss://, wasbs:// or gs://
   -                              a pipe
 
 Examples:

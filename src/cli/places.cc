@@ -45,7 +45,6 @@ LoadConnector FindLoadable(const Address& address) {
 StoreOptions StoreOptionsFor(Config& config, size_t memory_bytes, const CancelToken& cancel) {
   return {.cancel = &cancel,
           .transfer_bytes = memory_bytes / 4,
-          .roots_file = SystemRootsFile().value_or(""),
           .mounted = std::bind_front(&Config::Mounted, &config)};
 }
 

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "core/error.h"
+#include "core/parallel.h"
 #include "lake/table_listing.h"
 #include "lake/table_state.h"
 
@@ -14,7 +15,8 @@ std::optional<int64_t> CountRows(Store& store, const std::string& path, const Fo
   try {
     const FileSummary summary = format.Inspect(*store.Open(path), path);
     return summary.counted ? std::optional(summary.rows) : std::nullopt;
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kCancelled) throw;
     return std::nullopt;  // A listing is how such a file is found, so it must not stop one.
   }
 }
@@ -28,23 +30,30 @@ std::vector<Listing> ListFiles(Store& store, const std::string& path, const Form
   }
   const TableListing listing = ListTable(store, root, format);
   std::map<std::string, Listing> found;
-  for (const TableListing::File& file : listing.files) {
+  std::vector<std::optional<int64_t>> counts(listing.files.size());
+  const size_t threads = store.capabilities().calls_at_once;
+  ForEachInParallel(counts.size(), threads, [&](size_t item, size_t) {
+    counts[item] = CountRows(store, JoinPath(root, listing.files[item].path), format);
+  });
+  for (const auto& [file, rows] : std::views::zip(listing.files, counts)) {
     const std::string partition = ParentPath(file.path);
     const std::string& name = partition.empty() ? file.path : partition;
     Listing& item = found.try_emplace(name, name, partition.empty() ? "file" : "partition", 0, 0).first->second;
-    const std::optional<int64_t> rows = CountRows(store, JoinPath(root, file.path), format);
     item.rows = item.rows && rows ? std::optional(*item.rows + *rows) : std::nullopt;
     item.bytes = item.bytes.value_or(0) + file.bytes;
   }
-  for (const std::string& name : listing.strangers) {
+  std::vector<Listing> others(listing.strangers.size());
+  ForEachInParallel(others.size(), threads, [&](size_t item, size_t) {
+    const std::string& name = listing.strangers[item];
     const std::string inner = JoinPath(root, name);
-    const Entry entry = RequireEntry(store, inner);
-    if (entry.kind == EntryKind::kDirectory) {
-      found[name] = {name, store.Stat(JoinPath(inner, kStateFile)) ? "table" : "directory"};
+    const std::optional<Entry> entry = store.Stat(inner);
+    if (entry && entry->kind == EntryKind::kDirectory) {
+      others[item] = {name, store.Stat(JoinPath(inner, kStateFile)) ? "table" : "directory"};
     } else {
-      found[name] = {name, "file", std::nullopt, entry.bytes};
+      others[item] = {name, "file", std::nullopt, entry.transform([](const Entry& file) { return file.bytes; })};
     }
-  }
+  });
+  for (Listing& other : others) found[other.name] = other;
   return found | std::views::values | std::ranges::to<std::vector>();
 }
 

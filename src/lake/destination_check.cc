@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "lake/partition_name.h"
+#include "store/remote/retry.h"
 
 namespace penstock {
 namespace {
@@ -96,10 +97,20 @@ std::optional<ExistingTable> CheckDestination(Store& store, const std::string& t
 }
 
 void CheckNotInsideTable(Store& store, const std::string& path) {
+  const auto is_table = [&](const std::string& directory) {
+    try {
+      return store.Stat(JoinPath(directory, kStateFile)).has_value();
+    } catch (const PassingError&) {
+      throw;
+    } catch (const Error& error) {
+      // A login to a cloud is often let into nothing above its own prefix.
+      if (store.capabilities().objects && error.kind() == ErrorKind::kConnection) return false;
+      throw;
+    }
+  };
   std::string parent = ParentPath(path);
-  while (PartitionName::Parse(BaseName(parent)) && !store.Stat(JoinPath(parent, kStateFile)))
-    parent = ParentPath(parent);
-  if (!store.Stat(JoinPath(parent, kStateFile))) return;
+  while (PartitionName::Parse(BaseName(parent)) && !is_table(parent)) parent = ParentPath(parent);
+  if (parent == path || !is_table(parent)) return;
   throw Error(ErrorKind::kDestination,
               std::format("{} lies inside the table {}, whose readers would take it in", path, parent))
       .WithHint("name the table itself, with --mode append or replace-partitions, or a path outside it");

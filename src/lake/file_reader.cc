@@ -61,8 +61,14 @@ class FileReader final : public Reader {
 
   void Open(const FileSet::File& file) {
     decoder_.reset();
-    if (!file.store->Stat(file.path)) ThrowChanged("has gone");
-    decoder_ = file.format->MakeDecoder(file.store->Open(file.path), file.notes);
+    std::unique_ptr<InputFile> input;
+    try {
+      input = file.store->Open(file.path);
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kIo && !file.store->Stat(file.path)) ThrowChanged("has gone");
+      throw;
+    }
+    decoder_ = file.format->MakeDecoder(std::move(input), file.notes);
     if (decoder_->summary().fingerprint != file.fingerprint) ThrowChanged("has changed");
     open_ = &file;
   }

@@ -21,7 +21,7 @@ class Search {
     if (const std::optional<Glob> glob = GlobOf(store, path)) {
       RequireEntry(store, glob->base);
       found_.name = BaseName(TableAbove(glob->base));
-      for (const std::string& match : ExpandGlob(store, glob->base, glob->pattern)) Add(match);
+      for (const Entry& match : ExpandGlob(store, glob->base, glob->pattern)) Add(match);
       if (paths_.empty()) throw Error(ErrorKind::kSource, "no file matches " + path);
     } else if (RequireEntry(store, whole).kind == EntryKind::kDirectory) {
       found_.name = BaseName(TableAbove(whole));
@@ -51,17 +51,24 @@ class Search {
  private:
   const std::string& TableAbove(const std::string& directory) {
     if (const auto known = tables_.find(directory); known != tables_.end()) return known->second;
-    return tables_[directory] = IsPartition(*store_, directory) ? TableAbove(ParentPath(directory)) : directory;
+    const bool partition = plain_.contains(directory) || IsPartition(*store_, directory);
+    return tables_[directory] = partition ? TableAbove(ParentPath(directory)) : directory;
   }
 
-  void Add(const std::string& path) {
-    if (RequireEntry(*store_, store_->Resolve(path)).kind == EntryKind::kDirectory) return AddDirectory(path);
-    paths_.insert(path);
+  void Add(const Entry& match) {
+    const bool link = match.kind == EntryKind::kOther;
+    const EntryKind kind = link ? RequireEntry(*store_, store_->Resolve(match.name)).kind : match.kind;
+    if (kind == EntryKind::kDirectory) return AddDirectory(match.name);
+    paths_.insert(match.name);
   }
 
   void AddDirectory(const std::string& directory) {
     const TableListing listing = ListTable(*store_, directory, *format_);
-    for (const TableListing::File& file : listing.files) paths_.insert(JoinPath(directory, file.path));
+    for (const TableListing::File& file : listing.files) {
+      paths_.insert(JoinPath(directory, file.path));
+      std::string inner = ParentPath(file.path);
+      while (!inner.empty() && plain_.insert(JoinPath(directory, inner)).second) inner = ParentPath(inner);
+    }
     for (const std::string& stranger : listing.strangers) {
       const std::string name = BaseName(stranger);
       const std::string path = store_->Resolve(JoinPath(directory, stranger));
@@ -75,6 +82,7 @@ class Search {
     }
     for (const std::string& hidden : listing.hidden) {
       const std::string name = BaseName(hidden);
+      if (name == kMetaDirectory) plain_.erase(JoinPath(directory, ParentPath(hidden)));
       // Spark reads such a partition, and Hive does not.
       if (name.starts_with('_') && PartitionName::Parse(name)) RefuseStranger(directory, hidden);
       if (name == "_temporary") {
@@ -114,6 +122,7 @@ class Search {
   const Format* format_;
   bool named_file_ = false;
   std::set<std::string> paths_;
+  std::set<std::string> plain_;  // Partitions, as a listing has shown.
   std::map<std::string, std::string> tables_;            // By directory.
   std::map<std::string, std::set<std::string>> doomed_;  // By table.
   std::map<std::string, int64_t> commits_;

@@ -61,7 +61,8 @@ FileSet InspectFiles(const std::vector<FoundFile>& files, const CancelToken& can
   FileSet empty;  // Their types may be stand-ins, so they count only if there are no others.
   for (size_t first = 0; first < files.size(); first += kFilesAtOnce) {
     std::vector<FileSummary> summaries(std::min(kFilesAtOnce, files.size() - first));
-    const size_t threads = std::min<size_t>(UsableCores(), summaries.size() / kFilesPerThread + 1);
+    const size_t threads = std::max(files[first].store->capabilities().calls_at_once,
+                                    std::min<size_t>(UsableCores(), summaries.size() / kFilesPerThread + 1));
     ForEachInParallel(summaries.size(), threads, [&](size_t item, size_t) {
       cancel.ThrowIfCancelled();
       const FoundFile& file = files[first + item];

@@ -4,6 +4,7 @@
 #include "lake/one_file_sink.h"
 #include "lake/publish.h"
 #include "lake/sinks.h"
+#include "lake/store_view.h"
 #include "lake/workspace.h"
 
 namespace penstock {
@@ -12,18 +13,46 @@ namespace {
 class FileSink final : public OneFileSink {
  public:
   FileSink(const FileDestination& destination, const WriteOptions& given, const CancelToken& cancel)
-      : OneFileSink(*destination.format, given), store_(destination.store), path_(store_->Resolve(destination.path)) {
+      : OneFileSink(*destination.format, LeavingRoomFor(*destination.store, given)), store_(destination.store), path_(store_->Resolve(destination.path)) {
     const bool whole = options().mode == WriteMode::kCreate || options().mode == WriteMode::kReplace;
     if (!whole || !options().partition_by.empty() || !options().run_id.empty()) {
       throw Error(ErrorKind::kUsage, "one file can only be created or replaced, with no partitions and no run ID")
           .WithHint(std::format("for a table directory, leave {} off the name", destination.format->extension()));
     }
-    CheckNotInsideTable(*store_, path_);
-    if (!options().dry_run) {
-      const auto hold = [this] { return Workspace::TryHoldBeside(*store_, path_); };
-      workspace_ = Workspace::Await(hold, path_, cancel, destination.notify);
+    StoreView view(*store_);
+    view.LookAgain({path_, JoinPath(ParentPath(path_), kStateFile)}, {});
+    CheckNotInsideTable(view, path_);
+    Check(view.Stat(path_));
+    if (options().dry_run) return;
+    const auto hold = [this] { return Workspace::TryHoldBeside(*store_, path_); };
+    workspace_ = Workspace::Await(hold, path_, cancel, destination.notify);
+    if (workspace_->taken_over()) {
+      store_->DiscardUploads(ParentPath(path_), [&](const std::string& path) { return path == path_; });
     }
-    const std::optional<Entry> old = store_->Stat(path_);
+    Check(store_->Stat(path_));
+  }
+
+  std::unique_ptr<Writer> OpenWriter(const Schema& schema, int lanes, const CancelToken& cancel) override {
+    workspace_->ClearStaging();
+    return StartFile(workspace_->area(), path_, schema, lanes, cancel);
+  }
+
+  Published Commit(Receipt receipt) override {
+    EnsureFile(workspace_->area(), path_, receipt);
+    const std::string staged = JoinPath(workspace_->staging(), receipt.files.front().staged);
+    const bool replaces = options().mode == WriteMode::kReplace && store_->Stat(path_);
+    std::vector<std::string> warnings;
+    if (replaces && !store_->CopyAccess(path_, staged)) {
+      warnings.push_back(std::format("{} has not kept the owner of the file that it replaces", path_));
+    }
+    workspace_->Check();
+    workspace_->area().Place(staged, path_, replaces ? MoveRule::kOverwrite : MoveRule::kKeepExisting);
+    warnings.append_range(SyncPublished(*workspace_));
+    return {std::move(receipt.files), std::move(warnings)};
+  }
+
+ private:
+  void Check(const std::optional<Entry>& old) const {
     if (old && old->kind != EntryKind::kFile) {
       throw Error(ErrorKind::kDestination, path_ + " is not a plain file")
           .WithHint("if it is a table directory, end the name with a slash");
@@ -33,25 +62,6 @@ class FileSink final : public OneFileSink {
     }
   }
 
-  std::unique_ptr<Writer> OpenWriter(const Schema& schema, int lanes, const CancelToken& cancel) override {
-    workspace_->ClearStaging();
-    return StartFile(*store_, workspace_->staging(), schema, lanes, cancel);
-  }
-
-  Published Commit(Receipt receipt) override {
-    EnsureFile(*store_, workspace_->staging(), receipt);
-    const std::string staged = JoinPath(workspace_->staging(), receipt.files.front().staged);
-    const bool replaces = options().mode == WriteMode::kReplace && store_->Stat(path_);
-    std::vector<std::string> warnings;
-    if (replaces && !store_->CopyAccess(path_, staged)) {
-      warnings.push_back(std::format("{} has not kept the owner of the file that it replaces", path_));
-    }
-    store_->Move(staged, path_, replaces ? MoveRule::kOverwrite : MoveRule::kKeepExisting);
-    warnings.append_range(SyncPublished(*workspace_));
-    return {std::move(receipt.files), std::move(warnings)};
-  }
-
- private:
   Store* store_;
   std::string path_;
   std::unique_ptr<Workspace> workspace_;

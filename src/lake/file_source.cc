@@ -73,7 +73,8 @@ class PathFinder final : public TableFinder {
     std::shared_ptr<const Format> format;
     try {
       format = origin_.choose_format(FindFormatClues(*origin_.store, origin_.path));
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kConnection) throw;
       format = origin_.choose_format({});  // A listing is how such files are found, so they must not stop one.
     }
     return ListFiles(*origin_.store, origin_.path, *format);
@@ -118,6 +119,7 @@ class FileSource final : public Source {
                     .moment = "the files as they were at the start"};
     for (const Selection& selection : selections)
       plan.tables.push_back(PlanTable(selection, options.zone, plan.workers));
+    if (options.workers == 0) plan.workers = options.Workers(std::max(plan.workers, WorkersToHideWaits()));
     plan.FitWorkers();
     FitMemory(plan);
     return plan;
@@ -242,6 +244,17 @@ class FileSource final : public Source {
     if (const int times = ++statements_[split.statement]; times > 1) split.statement += std::format(" ({})", times);
     scan.parts.emplace(split.statement, part);
     plan.splits.push_back(std::move(split));
+  }
+
+  // Reading small remote files is mostly waiting for them to open.
+  int WorkersToHideWaits() const {
+    constexpr int kFilesPerWorker = 4;
+    const auto small = [](const FileSet::File& file) {
+      return file.store->capabilities().remote() && file.blocks.size() == 1 && SizeInSplits(file.blocks.front()) < 1;
+    };
+    int64_t files = 0;
+    for (const FileScan& scan : scans_) files += std::ranges::count_if(scan.set.files, small);
+    return static_cast<int>(std::min<int64_t>(files / kFilesPerWorker, 16));
   }
 
   void FitMemory(SourcePlan& plan) const {

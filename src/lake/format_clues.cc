@@ -31,8 +31,8 @@ FormatClues FindFormatClues(Store& store, const std::string& path) {
   constexpr int64_t kHeadBytes = 4096;
   std::string start = store.Resolve(path);
   if (const std::optional<Glob> glob = GlobOf(store, path)) {
-    const std::vector<std::string> matches = ExpandGlob(store, glob->base, glob->pattern);
-    if (!matches.empty()) start = matches.front();
+    const std::vector<Entry> matches = ExpandGlob(store, glob->base, glob->pattern);
+    if (!matches.empty()) start = matches.front().name;
   }
   FormatClues clues{path};
   const std::vector<std::string> files = FirstFiles(store, start);

@@ -13,8 +13,9 @@ namespace penstock {
 size_t FindWildcardPart(std::string_view path);
 
 // The paths below `directory` that match, sorted. Each part of the pattern is the shell's, and ** is any number of
-// directories. No wildcard matches a name that starts with _ or a dot, since readers of tables skip those.
-std::vector<std::string> ExpandGlob(Store& store, const std::string& directory, std::string_view pattern);
+// directories. No wildcard matches a name that starts with _ or a dot, since readers of tables skip those. Each
+// match is named by its whole path.
+std::vector<Entry> ExpandGlob(Store& store, const std::string& directory, std::string_view pattern);
 
 struct Glob {
   std::string base;  // The directory before the first wildcard, resolved.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "lake/table_state.h"
+#include "lake/workspace.h"
 #include "store/store.h"
 
 // Changes a table directory in steps that a crash cannot tear:
@@ -13,7 +14,7 @@
 //   5. remove the intent.
 //
 // Step 3 is the commit. Before it, recovery removes what step 2 added; after it, recovery does steps 4 and 5. Each step
-// is durable before the next begins, and each can be repeated. The caller holds the table's lock.
+// is durable before the next begins (on an object store, a file is moved in by completing its upload), and each can be repeated. The caller holds the table's lock.
 namespace penstock {
 
 struct Change {
@@ -26,14 +27,17 @@ struct Change {
   TableState state;
 };
 
-// Steps 1 to 3. Whether it succeeds or throws, call Recover() next.
-void CommitInPlace(Store& store, const std::string& table, const Change& change);
+// Steps 1 and 2. If this or step 3 throws, call Recover().
+Intent PrepareCommit(Store& store, const std::string& table, Workspace& workspace, const Change& change);
 
-// Steps 2 and 3 alone, for a directory that no reader knows yet.
-void Assemble(Store& store, const std::string& table, const Change& change);
+// Step 2 alone, for a directory that no reader knows yet.
+void PlaceFiles(Store& store, const std::string& table, Workspace& workspace, const Change& change);
 
-// Step 3 alone, for a change to nothing but the state.
+// Step 3. It is enough by itself for a change to nothing but the state.
 void ReplaceState(Store& store, const std::string& table, const TableState& state);
+
+// Steps 4 and 5.
+void FinishCommit(Store& store, const std::string& table, const Intent& intent);
 
 // Undoes or finishes whatever commit is under way.
 void Recover(Store& store, const std::string& table);

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "core/sink.h"
+#include "store/store.h"
 
 namespace penstock {
 
@@ -27,5 +28,11 @@ struct MemoryPlan {
   size_t waiting_bytes;  // For all: rows that wait for more of their partition.
   size_t footer_bytes;   // For all: what unfinished files hold.
 };
+
+// A remote store has a quarter of the memory for its transfers.
+inline WriteOptions LeavingRoomFor(const Store& store, WriteOptions options) {
+  if (store.capabilities().remote()) options.memory_bytes -= options.memory_bytes / 4;
+  return options;
+}
 
 }  // namespace penstock

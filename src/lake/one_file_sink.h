@@ -30,22 +30,23 @@ class OneFileSink : public Sink {
 
   const WriteOptions& options() const { return options_; }
 
-  // Begins an attempt in that directory of the store.
-  std::unique_ptr<Writer> StartFile(Store& store, const std::string& directory, const Schema& schema, int lanes,
+  // Begins an attempt at the file that will be at `path`.
+  std::unique_ptr<Writer> StartFile(StagingArea& area, const std::string& path, const Schema& schema, int lanes,
                                     const CancelToken& cancel) {
     schema_ = schema;
-    return MakePlainWriter(MakeStaging(store, directory, lanes), lanes > 1 ? RowOrder::kOfSplits : RowOrder::kAny,
+    return MakePlainWriter(MakeStaging(area, path, lanes), lanes > 1 ? RowOrder::kOfSplits : RowOrder::kAny,
                            cancel);
   }
 
   // With no rows there is no file yet, so this writes an empty one.
-  void EnsureFile(Store& store, const std::string& directory, Receipt& receipt) const {
-    if (receipt.files.empty()) receipt = MakeStaging(store, directory, 1)->FinishEmpty();
+  void EnsureFile(StagingArea& area, const std::string& path, Receipt& receipt) const {
+    if (receipt.files.empty()) receipt = MakeStaging(area, path, 1)->FinishEmpty();
   }
 
  private:
-  std::unique_ptr<Staging> MakeStaging(Store& store, const std::string& directory, int lanes) const {
-    return std::make_unique<Staging>(store, directory, *format_, schema_, columns_, options_, lanes);
+  std::unique_ptr<Staging> MakeStaging(StagingArea& area, const std::string& path, int lanes) const {
+    const auto namer = [path](const std::string& /*partition*/, size_t /*number*/) { return path; };
+    return std::make_unique<Staging>(area, namer, *format_, schema_, columns_, options_, lanes);
   }
 
   const Format* format_;

@@ -217,7 +217,7 @@ class PartitionedWriter final : public Writer {
   // Each lane has its own, since the kernel lets only one thread at a time write to a file.
   ScratchFile& AddSpillFile() {
     const std::scoped_lock lock(mutex_);
-    return spill_files_.emplace_back(staging_->directory());
+    return spill_files_.emplace_back(staging_->scratch_directory());
   }
 
   void Spill(Partition& partition, HeldRows rows, ScratchFile& file) {

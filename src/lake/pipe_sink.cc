@@ -21,11 +21,11 @@ class PipeSink final : public OneFileSink {
     // What has gone down a pipe cannot be taken back when a column widens.
     const bool firm = std::ranges::all_of(schema.columns, [](const Column& c) { return c.typing == Typing::kFirm; });
     pipe_ = MakeOutputPipeStore(STDOUT_FILENO, firm ? PipeFlow::kAtOnce : PipeFlow::kHeldBack, *cancel_);
-    return StartFile(*pipe_, "", schema, lanes, cancel);
+    return StartFile(area_.emplace(*pipe_, ""), "", schema, lanes, cancel);
   }
 
   Published Commit(Receipt receipt) override {
-    EnsureFile(*pipe_, "", receipt);
+    EnsureFile(area_.value(), "", receipt);
     pipe_->Release();
     return {std::move(receipt.files), {}};
   }
@@ -33,6 +33,7 @@ class PipeSink final : public OneFileSink {
  private:
   const CancelToken* cancel_;
   std::unique_ptr<OutputPipeStore> pipe_;
+  std::optional<StagingArea> area_;
 };
 
 }  // namespace

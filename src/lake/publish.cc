@@ -7,6 +7,7 @@ namespace {
 
 // The directory in which the table's replacement can be put together, or null if it could not then take its place.
 std::unique_ptr<Workspace> PrepareSwap(Store& store, const std::string& table, const Workspace& workspace) {
+  if (store.capabilities().remote()) return nullptr;
   try {
     // A shell whose working directory is swapped away is left in a deleted one.
     if ((store.Resolve(".") + '/').starts_with(table + '/')) return nullptr;
@@ -25,20 +26,43 @@ std::unique_ptr<Workspace> PrepareSwap(Store& store, const std::string& table, c
   }
 }
 
-std::vector<std::string> PublishInPlace(Store& store, const std::string& table, const Change& change,
-                                        ChangeScope scope) {
+// After a failure, which is the one to report.
+void TryToUndo(Store& store, const std::string& table, Workspace& workspace) {
   try {
-    CommitInPlace(store, table, change);
-  } catch (const Error&) {
-    // The step that failed may have taken effect all the same.
+    workspace.Check();
+    Recover(store, table);
+  } catch (const Error&) {  // The next writer does it.
+  }
+}
+
+// Whether the step that commits, though it failed, has taken effect.
+bool TookEffect(Store& store, const std::string& table, Workspace& workspace, const Change& change,
+                const Error& failure) {
+  try {
     const std::optional<TableState> state = TableState::Read(store, table);
-    if (!state || state->sequence != change.state.sequence) {
-      Recover(store, table);
+    if (!state || state->sequence < change.state.sequence) return false;
+    workspace.Check();  // Or else that commit may be another's.
+    return true;
+  } catch (const Error&) {
+    throw Error(ErrorKind::kIo, std::format("it is not known whether the rows were committed: {}", failure.what()))
+        .WithHint("running this again is safe, except for an append with no --run-id; look at the table before that");
+  }
+}
+
+std::vector<std::string> PublishInPlace(Store& store, const std::string& table, Workspace& workspace,
+                                        const Change& change, ChangeScope scope) {
+  std::optional<Intent> intent;
+  try {
+    intent = PrepareCommit(store, table, workspace, change);
+    ReplaceState(store, table, change.state);
+  } catch (const Error& failure) {
+    if (!intent || !TookEffect(store, table, workspace, change, failure)) {
+      TryToUndo(store, table, workspace);
       throw;
     }
   }
   try {
-    Recover(store, table);
+    FinishCommit(store, table, *intent);
     return {};
   } catch (const Error& error) {
     if (!scope.replaces_rows) return {std::format("the rows were committed, but tidying up failed: {}", error.what())};
@@ -62,15 +86,18 @@ std::vector<std::string> SyncPublished(Workspace& workspace) {
 std::vector<std::string> Publish(Store& store, const std::string& table, Workspace& workspace, const Change& change,
                                  ChangeScope scope) {
   if (workspace.is_beside()) {
-    Assemble(store, workspace.root(), change);
+    PlaceFiles(store, workspace.root(), workspace, change);
+    ReplaceState(store, workspace.root(), change.state);
+    workspace.Check();
     store.Move(workspace.root(), table, MoveRule::kKeepExisting);
     workspace.MovedTo(table);
     return SyncPublished(workspace);
   }
   const std::unique_ptr<Workspace> beside = scope.whole_table ? PrepareSwap(store, table, workspace) : nullptr;
-  if (!beside) return PublishInPlace(store, table, change, scope);
+  if (!beside) return PublishInPlace(store, table, workspace, change, scope);
 
-  Assemble(store, beside->root(), change);
+  PlaceFiles(store, beside->root(), workspace, change);
+  ReplaceState(store, beside->root(), change.state);
   if (!store.Exchange(beside->root(), table)) {
     throw Error(ErrorKind::kIo, std::format("cannot put the new table in the place of {}", table));
   }

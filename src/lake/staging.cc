@@ -9,10 +9,10 @@
 
 namespace penstock {
 
-Staging::Staging(Store& store, std::string directory, const Format& format, const Schema& schema,
+Staging::Staging(StagingArea& area, FileNamer namer, const Format& format, const Schema& schema,
                  std::vector<size_t> columns, const WriteOptions& options, int lanes)
-    : store_(&store),
-      directory_(std::move(directory)),
+    : area_(&area),
+      namer_(std::move(namer)),
       columns_(std::move(columns)),
       file_schema_{.columns = {}, .dialect = schema.dialect},
       file_bytes_(options.file_bytes),
@@ -65,8 +65,8 @@ Receipt Staging::FinishEmpty() {
 
 void Staging::OpenFile(FileSeries& series) {
   series.file_ = {.staged = std::format("{}-{:09}.staged", prefix_, files_opened_++), .partition = series.partition_};
-  series.stream_ = store_->Create(JoinPath(directory_, series.file_.staged));
-  series.encoder_ = layout_->MakeFileEncoder(*series.stream_);
+  series.encoder_ = layout_->MakeFileEncoder(
+      area_->Create(JoinPath(area_->directory(), series.file_.staged), namer_(series.partition_, series.files_++)));
 }
 
 void Staging::CloseFile(FileSeries& series) {
@@ -74,7 +74,7 @@ void Staging::CloseFile(FileSeries& series) {
   series.encoder_->Finish();
   series.file_.bytes = series.encoder_->bytes_written();
   series.encoder_.reset();
-  series.stream_.reset();
+  area_->Close(JoinPath(area_->directory(), series.file_.staged));
   const std::scoped_lock lock(mutex_);
   files_.push_back(std::move(series.file_));
 }
@@ -84,8 +84,8 @@ Receipt Staging::Finish() {
   std::ranges::sort(files_, {}, &Receipt::File::staged);
   std::vector<std::string> paths;
   paths.reserve(files_.size());
-  for (const Receipt::File& file : files_) paths.push_back(JoinPath(directory_, file.staged));
-  store_->Sync(paths);
+  for (const Receipt::File& file : files_) paths.push_back(JoinPath(area_->directory(), file.staged));
+  area_->Settle(paths);
   return {.files = std::move(files_), .io_seconds = io_seconds_ + waited.seconds()};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -9,7 +10,7 @@
 #include "core/sink.h"
 #include "format/format.h"
 #include "lake/memory_plan.h"
-#include "store/store.h"
+#include "lake/staging_area.h"
 
 namespace penstock {
 
@@ -23,20 +24,23 @@ class FileSeries {
 
   std::string partition_;
   std::mutex mutex_;
-  std::unique_ptr<OutputStream> stream_;
+  size_t files_ = 0;
   std::unique_ptr<FileEncoder> encoder_;
   Receipt::File file_;
 };
 
-// Writes the files of one attempt into a private directory, under names that no reader's pattern matches.
+// The final path of a partition's file, by its number there.
+using FileNamer = std::function<std::string(const std::string& partition, size_t number)>;
+
+// Writes the files of one attempt into a staging area, under names that no reader's pattern matches.
 // No file keeps a descriptor between blocks. Safe to share between threads.
 class Staging {
  public:
   // `columns` are those of a batch that go into the files, in the files' order.
-  Staging(Store& store, std::string directory, const Format& format, const Schema& schema, std::vector<size_t> columns,
+  Staging(StagingArea& area, FileNamer namer, const Format& format, const Schema& schema, std::vector<size_t> columns,
           const WriteOptions& options, int lanes);
 
-  const std::string& directory() const { return directory_; }
+  std::string scratch_directory() const { return area_->scratch_directory(); }
   const MemoryPlan& memory() const { return memory_; }
   const Schema& file_schema() const { return file_schema_; }
 
@@ -62,8 +66,8 @@ class Staging {
   void OpenFile(FileSeries& series);
   void CloseFile(FileSeries& series);
 
-  Store* store_;
-  std::string directory_;
+  StagingArea* area_;
+  FileNamer namer_;
   std::vector<size_t> columns_;
   Schema file_schema_;
   std::unique_ptr<Layout> layout_;

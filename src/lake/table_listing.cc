@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <format>
+#include <map>
 
 #include "core/error.h"
+#include "core/parallel.h"
 #include "core/text.h"
 #include "format/common/file_names.h"
 #include "lake/journal.h"
@@ -41,10 +43,41 @@ void RefuseIfManaged(Store& store, const std::string& directory, const Entry& en
       .WithHint("use a plain directory, and move the rows between the two with an engine that knows that format");
 }
 
-void ListDirectory(Store& store, const std::string& table, const std::string& inner, const Format& format,
-                   TableListing& out) {
+bool NamesPartition(const Entry& entry) {
+  return entry.kind == EntryKind::kDirectory && !IsHiddenName(entry.name) && PartitionName::Parse(entry.name);
+}
+
+using Listings = std::map<std::string, std::vector<Entry>>;  // By their paths from the table.
+
+// The table's directory and those of its partitions, in few round trips.
+Listings ListPartitions(Store& store, const std::string& table) {
+  Listings listings = {{"", store.List(table)}};
+  if (store.capabilities().objects && std::ranges::any_of(listings[""], NamesPartition)) {
+    listings[""].clear();
+    for (Entry& entry : store.ListTree(table)) {
+      const std::string path = std::exchange(entry.name, BaseName(entry.name));
+      listings[ParentPath(path)].push_back(std::move(entry));
+    }
+    return listings;
+  }
+  for (std::vector<std::string> level = {""}; !level.empty();) {
+    std::vector<std::string> next;
+    for (const std::string& inner : level) {
+      for (const Entry& entry : listings[inner]) {
+        if (NamesPartition(entry)) listings[next.emplace_back(JoinPath(inner, entry.name))];
+      }
+    }
+    ForEachInParallel(next.size(), store.capabilities().calls_at_once,
+                      [&](size_t item, size_t) { listings.at(next[item]) = store.List(JoinPath(table, next[item])); });
+    level = std::move(next);
+  }
+  return listings;
+}
+
+void SortEntries(Store& store, const std::string& table, Listings& listings, const std::string& inner,
+                 const Format& format, TableListing& out) {
   const std::string directory = JoinPath(table, inner);
-  for (const Entry& entry : store.List(directory)) {
+  for (const Entry& entry : std::exchange(listings[inner], {})) {
     if (entry.name == kMetaDirectory && inner.empty()) continue;
     RefuseIfManaged(store, directory, entry);
     std::string path = JoinPath(inner, entry.name);
@@ -53,8 +86,8 @@ void ListDirectory(Store& store, const std::string& table, const std::string& in
       (file && IsMarker(entry.name) ? out.markers : out.hidden).push_back(std::move(path));
     } else if (file && IsData(entry.name, format)) {
       out.files.push_back({std::move(path), entry.bytes});
-    } else if (entry.kind == EntryKind::kDirectory && PartitionName::Parse(entry.name)) {
-      ListDirectory(store, table, path, format, out);
+    } else if (NamesPartition(entry)) {
+      SortEntries(store, table, listings, path, format, out);
     } else {
       out.strangers.push_back(std::move(path));
     }
@@ -86,7 +119,8 @@ std::vector<std::string> TableListing::PartitionKeys() const {
 
 TableListing ListTable(Store& store, const std::string& table, const Format& format) {
   TableListing listing;
-  ListDirectory(store, table, "", format, listing);
+  Listings listings = ListPartitions(store, table);
+  SortEntries(store, table, listings, "", format, listing);
   const std::set<std::string> doomed = DoomedFiles(store, table);
   std::erase_if(listing.files, [&](const TableListing::File& file) { return doomed.contains(file.path); });
   return listing;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/column_choice.h"
+#include "core/parallel.h"
 #include "core/text.h"
 #include "format/common/declared_layout.h"
 #include "lake/destination_check.h"
@@ -12,6 +13,7 @@
 #include "lake/partition_name.h"
 #include "lake/publish.h"
 #include "lake/sinks.h"
+#include "lake/store_view.h"
 #include "lake/workspace.h"
 #include "lake/writers.h"
 
@@ -24,20 +26,26 @@ class TableSink final : public Sink {
       : store_(destination.store),
         format_(destination.format),
         table_(store_->Resolve(destination.path)),
-        options_(std::move(options)),
+        view_(*store_),
+        options_(LeavingRoomFor(*store_, std::move(options))),
         defined_(destination.defined.has_value()),
         before_commit_(destination.before_commit),
         existing_(destination.defined) {
     if (options_.mode == WriteMode::kUpsert || options_.mode == WriteMode::kUpdate || !options_.key.empty()) {
       throw Error(ErrorKind::kUsage, "--key, upsert and update are for databases, not files");
     }
-    CheckNotInsideTable(*store_, table_);
-    if (!options_.dry_run) {
+    if (options_.dry_run) {
+      LookAround();
+    } else {
       workspace_ = Workspace::Await([this] { return TryHold(); }, table_, cancel, destination.notify);
+      LookInside();
     }
     if (!Exists()) return;
-    if (workspace_) Recover(*store_, table_);
-    state_ = TableState::Read(*store_, table_);
+    if (workspace_ && !Intent::ReadAll(view_, table_).empty()) {
+      Recover(*store_, table_);
+      LookInside();
+    }
+    state_ = TableState::Read(view_, table_);
     if (HasRunId()) return;
     if (std::optional<ExistingTable> found = Check(state_)) existing_ = std::move(found);
   }
@@ -70,16 +78,16 @@ class TableSink final : public Sink {
   }
 
   Published Commit(Receipt receipt) override {
+    if (options_.mode != WriteMode::kAppend) LookInside();
     Change change{.added = {}, .removed = FilesToReplace(receipt), .state = NextState()};
     const bool replaces_rows = !change.removed.empty();
     const bool placeholder = receipt.files.empty() && (!existing_ || whole());
     if (placeholder) receipt = WritePlaceholder(change.state.schema);
 
-    const std::string random = RandomHex(8);
     std::map<std::string, size_t> numbers;
     for (const Receipt::File& file : receipt.files) {
-      const std::string name = DataFileName(change.state.sequence, numbers[file.partition]++, random, *format_);
-      change.added.push_back({JoinPath(workspace_->staging(), file.staged), JoinPath(file.partition, name)});
+      change.added.push_back(
+          {JoinPath(workspace_->staging(), file.staged), NameOf(file.partition, numbers[file.partition]++)});
     }
     if (placeholder) {
       change.state.placeholder = change.added.front().path;
@@ -100,8 +108,8 @@ class TableSink final : public Sink {
   bool whole() const { return options_.mode == WriteMode::kCreate || options_.mode == WriteMode::kReplace; }
 
   std::optional<ExistingTable> Check(const std::optional<TableState>& state) const {
-    if (!defined_ || whole()) return CheckDestination(*store_, table_, *format_, state, options_.mode);
-    RefuseManagedTable(*store_, table_);
+    if (!defined_ || whole()) return CheckDestination(view_, table_, *format_, state, options_.mode);
+    RefuseManagedTable(view_, table_);
     return std::nullopt;
   }
 
@@ -117,7 +125,7 @@ class TableSink final : public Sink {
   bool HasRunId() const { return state_ && std::ranges::contains(state_->run_ids, options_.run_id); }
 
   bool Exists() const {
-    const std::optional<Entry> entry = store_->Stat(table_);
+    const std::optional<Entry> entry = view_.Stat(table_);
     if (entry && entry->kind != EntryKind::kDirectory) {
       throw Error(ErrorKind::kDestination, table_ + " is not a directory")
           .WithHint(std::format("name a directory for a table, or a path that ends in {} for one file",
@@ -126,23 +134,45 @@ class TableSink final : public Sink {
     return entry.has_value();
   }
 
+  // These two ask at once for all that the checks will need.
+  void LookAround() const {
+    view_.LookAgain({table_, JoinPath(ParentPath(table_), kStateFile)}, {table_, JoinPath(table_, kMetaDirectory)});
+    CheckNotInsideTable(view_, table_);
+  }
+  void LookInside() const { view_.LookAgain({}, {table_, JoinPath(table_, kMetaDirectory)}); }
+
   std::unique_ptr<Workspace> TryHold() const {
-    if (!Exists()) {
+    LookAround();
+    const bool objects = store_->capabilities().objects;
+    const bool exists = Exists();
+    if (!exists && !objects) {
       std::unique_ptr<Workspace> beside = Workspace::TryHoldBeside(*store_, table_);
       // Whoever held it before may just have published the table.
-      return Exists() ? nullptr : std::move(beside);
+      return store_->Stat(table_) ? nullptr : std::move(beside);
     }
     // A directory that will be refused is not touched even for a moment.
-    if (!store_->Stat(JoinPath(table_, kMetaDirectory))) Check(std::nullopt);
+    if (exists && !view_.Stat(JoinPath(table_, kMetaDirectory))) Check(std::nullopt);
     std::unique_ptr<Workspace> workspace = Workspace::TryHold(*store_, table_);
+    if (!workspace) return nullptr;
+    if (workspace->taken_over()) {
+      store_->DiscardUploads(table_, [](const std::string& path) { return BaseName(path).contains(kOwnFileMark); });
+    }
     // Holding it and letting go clears what a killed run left there.
-    if (workspace && store_->Stat(Workspace::PathBeside(table_))) Workspace::TryHoldBeside(*store_, table_);
+    if (!objects && store_->Stat(Workspace::PathBeside(table_))) Workspace::TryHoldBeside(*store_, table_);
     return workspace;
   }
 
+  int64_t next_sequence() const { return state_ ? state_->sequence + 1 : 1; }
+
+  std::string NameOf(const std::string& partition, size_t number) const {
+    return JoinPath(partition, DataFileName(next_sequence(), number, random_, *format_));
+  }
+
   std::unique_ptr<Staging> MakeStaging(const Schema& schema, std::vector<size_t> columns, int lanes) const {
-    return std::make_unique<Staging>(*store_, workspace_->staging(), *format_, schema, std::move(columns), options_,
-                                     lanes);
+    const auto namer = [this](const std::string& partition, size_t number) {
+      return JoinPath(table_, NameOf(partition, number));
+    };
+    return std::make_unique<Staging>(workspace_->area(), namer, *format_, schema, std::move(columns), options_, lanes);
   }
 
   // With no directory names to carry the partition columns, this file has them too.
@@ -153,7 +183,7 @@ class TableSink final : public Sink {
   }
 
   TableState NextState() const {
-    TableState next{.sequence = state_ ? state_->sequence + 1 : 1,
+    TableState next{.sequence = next_sequence(),
                     .format = std::string(format_->name()),
                     .settings = format_->settings(),
                     .schema = shape().TableSchema(schema_)};
@@ -171,8 +201,8 @@ class TableSink final : public Sink {
   // Lists the table afresh, since other tools may have added to it during the copy.
   std::vector<std::string> FilesToReplace(const Receipt& receipt) const {
     if (options_.mode == WriteMode::kAppend || !Exists()) return {};
-    if (options_.mode == WriteMode::kCreate) CheckDestination(*store_, table_, *format_, state_, options_.mode);
-    const TableListing listing = ListTable(*store_, table_, *format_);
+    if (options_.mode == WriteMode::kCreate) CheckDestination(view_, table_, *format_, state_, options_.mode);
+    const TableListing listing = ListTable(view_, table_, *format_);
     const bool all = options_.mode != WriteMode::kReplacePartitions;
     if (all) CheckOnlyData(table_, listing);
     std::set<std::string> partitions;
@@ -183,11 +213,11 @@ class TableSink final : public Sink {
 
     std::vector<std::string> paths;
     for (const TableListing::File& file : listing.files) {
-      if (!goes(file.path)) continue;
-      const bool typed = state_ && !state_->schema.columns.empty();
-      if (!defined_) CheckOwnData(*store_, table_, file.path, *format_, typed ? state_->schema : schema_);
-      paths.push_back(file.path);
+      if (goes(file.path)) paths.push_back(file.path);
     }
+    ForEachInParallel(defined_ ? 0 : paths.size(), store_->capabilities().calls_at_once, [&](size_t item, size_t) {
+      CheckOwnData(view_, table_, paths[item], *format_, state_ && !state_->schema.columns.empty() ? state_->schema : schema_);
+    });
     std::ranges::copy_if(listing.markers, std::back_inserter(paths), goes);
     return paths;
   }
@@ -195,6 +225,7 @@ class TableSink final : public Sink {
   Store* store_;
   const Format* format_;
   std::string table_;
+  mutable StoreView view_;
   WriteOptions options_;
   bool defined_;
   std::function<void(Change&)> before_commit_;
@@ -203,6 +234,7 @@ class TableSink final : public Sink {
   std::optional<ExistingTable> existing_;
   std::optional<TableShape> shape_;
   Schema schema_;
+  std::string random_ = RandomHex(8);
 };
 
 }  // namespace

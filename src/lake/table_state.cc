@@ -81,7 +81,7 @@ std::string Intent::Path(const std::string& table) const {
 std::vector<Intent> Intent::ReadAll(Store& store, const std::string& table) {
   const std::string directory = JoinPath(table, kMetaDirectory);
   std::vector<Intent> intents;
-  if (!store.Stat(directory)) return intents;
+  if (!store.capabilities().objects && !store.Stat(directory)) return intents;
   for (const Entry& entry : store.List(directory)) {
     if (!entry.name.starts_with("intent-")) continue;
     intents.push_back(ReadRecord(store, JoinPath(directory, entry.name), [](const Json& record) {

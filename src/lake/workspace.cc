@@ -1,5 +1,6 @@
 #include "lake/workspace.h"
 
+#include <algorithm>
 #include <ranges>
 #include <thread>
 
@@ -7,6 +8,9 @@
 #include "lake/table_state.h"
 
 namespace penstock {
+
+Workspace::Workspace(Store& store, std::string root, bool beside)
+    : store_(&store), root_(std::move(root)), beside_(beside), area_(store, JoinPath(root_, kStagingDirectory)) {}
 
 std::unique_ptr<Workspace> Workspace::TryHold(Store& store, const std::string& table) {
   std::unique_ptr<Workspace> workspace(new Workspace(store, table, false));
@@ -17,6 +21,7 @@ std::unique_ptr<Workspace> Workspace::TryHold(Store& store, const std::string& t
 
 std::unique_ptr<Workspace> Workspace::TryHoldBeside(Store& store, const std::string& path) {
   std::unique_ptr<Workspace> workspace(new Workspace(store, PathBeside(path), true));
+  if (store.capabilities().objects) return workspace->TryLock() ? std::move(workspace) : nullptr;
   workspace->made_parents_ = MakeDirectories(store, ParentPath(path));
   if (!workspace->TryLock()) return nullptr;
   workspace->RemoveAllButLock();
@@ -37,14 +42,21 @@ std::unique_ptr<Workspace> Workspace::Await(const std::function<std::unique_ptr<
   for (bool first = true; waited.seconds() < kMaxWaitSeconds; first = false) {
     if (std::unique_ptr<Workspace> workspace = attempt()) return workspace;
     if (first) notify("waiting for another penstock run that is writing to " + path);
-    std::this_thread::sleep_for(CancelToken::kCheckInterval * 5);
-    cancel.ThrowIfCancelled();
+    for (const Stopwatch paused; paused.seconds() < std::clamp(waited.seconds() / 10, 0.1, 2.0);) {
+      std::this_thread::sleep_for(CancelToken::kCheckInterval);
+      cancel.ThrowIfCancelled();
+    }
   }
   throw Error(ErrorKind::kDestination, "another penstock run has been writing to " + path + " for over 15 minutes")
       .WithHint("run this again when it has ended");
 }
 
 bool Workspace::TryLock() {
+  if (store_->capabilities().objects) {
+    lock_ = store_->TryLock(JoinPath(root_, kLockFile));
+    if (lock_ && taken_over()) RemoveTree(*store_, staging());
+    return lock_ != nullptr;
+  }
   const std::string meta = JoinPath(root_, kMetaDirectory);
   if (beside_) store_->MakeDirectory(root_);
   try {
@@ -64,9 +76,10 @@ bool Workspace::TryLock() {
   return lock_ != nullptr;
 }
 
-std::string Workspace::staging() const { return JoinPath(root_, kStagingDirectory); }
-
 void Workspace::ClearStaging() {
+  area_.Drop();
+  if (store_->capabilities().objects) return;
+  Check();
   RemoveTree(*store_, staging());
   store_->MakeDirectory(staging());
 }
@@ -80,6 +93,7 @@ void Workspace::SyncParents() {
 void Workspace::MovedTo(std::string table) {
   root_ = std::move(table);
   beside_ = false;
+  lock_->MovedTo(JoinPath(root_, kLockFile));
 }
 
 void Workspace::SwappedWith(Workspace& other) { std::swap(lock_, other.lock_); }
@@ -94,13 +108,18 @@ void Workspace::RemoveAllButLock() {
 }
 
 void Workspace::Release() {
+  area_.Drop();
   if (lock_) {
-    if (beside_) RemoveAllButLock();
-    RemoveTree(*store_, staging());
     const std::string meta = JoinPath(root_, kMetaDirectory);
-    store_->Remove(JoinPath(root_, kDraftFile));
-    if (store_->List(meta).size() > 1) return;
-    store_->Remove(JoinPath(root_, kLockFile));
+    if (!store_->capabilities().objects) {
+      Check();
+      if (beside_) RemoveAllButLock();
+      RemoveTree(*store_, JoinPath(root_, kStagingDirectory));
+      store_->Remove(JoinPath(root_, kDraftFile));
+      if (store_->List(meta).size() > 1) return;
+    }
+    // A lease removes its own file.
+    store_->capabilities().remote() ? lock_.reset() : store_->Remove(JoinPath(root_, kLockFile));
     store_->RemoveIfEmpty(meta);
     if (beside_) store_->RemoveIfEmpty(root_);
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/cancel.h"
+#include "lake/staging_area.h"
 #include "store/store.h"
 
 namespace penstock {
@@ -14,7 +15,7 @@ namespace penstock {
 // Destroying it removes the staging, and all that was made for a table that never came to be.
 class Workspace {
  public:
-  // Holds an existing table directory. Null if another writer has it.
+  // Holds a table directory, which must exist except on an object store. Null if another writer has it.
   static std::unique_ptr<Workspace> TryHold(Store& store, const std::string& table);
 
   // Holds the hidden directory beside `path` in which its replacement is put together, making it and any missing
@@ -32,9 +33,14 @@ class Workspace {
   ~Workspace();
 
   const std::string& root() const { return root_; }
-  std::string staging() const;
+  const std::string& staging() const { return area_.directory(); }
+  StagingArea& area() { return area_; }
   bool is_beside() const { return beside_; }
   void ClearStaging();
+
+  // As those of StoreLock.
+  void Check() { lock_->Check(); }
+  bool taken_over() const { return lock_->taken_over(); }
 
   // Makes a change in the directory that holds root() durable, with the parents that were made for it.
   void SyncParents();
@@ -47,7 +53,7 @@ class Workspace {
   void Abandon() { lock_.reset(); }
 
  private:
-  Workspace(Store& store, std::string root, bool beside) : store_(&store), root_(std::move(root)), beside_(beside) {}
+  Workspace(Store& store, std::string root, bool beside);
   bool TryLock();
   void RemoveAllButLock();
   void Release();
@@ -57,6 +63,7 @@ class Workspace {
   bool beside_;
   std::vector<std::string> made_parents_;
   std::unique_ptr<StoreLock> lock_;
+  StagingArea area_;
 };
 
 }  // namespace penstock

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "store/read_only_store.h"
 #include "store/scratch_file.h"
 
 namespace penstock {
@@ -22,25 +23,14 @@ void Await(int fd, int16_t event, const CancelToken& cancel) {
 }
 
 template <class Base>
-class PipeStore : public Base {
+class PipeStore : public Unchanging<Base> {
  public:
   std::string Resolve(const std::string& path) override { return path; }
   std::optional<Entry> Stat(const std::string& /*path*/) override { return std::nullopt; }
   std::vector<Entry> List(const std::string& /*directory*/) override { return {}; }
-  void Sync(std::span<const std::string> /*paths*/) override {}
-
-  std::unique_ptr<InputFile> Open(const std::string& /*path*/) override { Refuse(); }
-  std::unique_ptr<OutputStream> Create(const std::string& /*path*/) override { Refuse(); }
-  bool MakeDirectory(const std::string& /*path*/) override { Refuse(); }
-  void Move(const std::string& /*from*/, const std::string& /*to*/, MoveRule /*rule*/) override { Refuse(); }
-  bool Exchange(const std::string& /*a*/, const std::string& /*b*/) override { Refuse(); }
-  bool CopyAccess(const std::string& /*from*/, const std::string& /*to*/) override { Refuse(); }
-  void Remove(const std::string& /*path*/) override { Refuse(); }
-  bool RemoveIfEmpty(const std::string& /*directory*/) override { Refuse(); }
-  std::unique_ptr<StoreLock> TryLock(const std::string& /*path*/) override { Refuse(); }
-
- private:
-  [[noreturn]] static void Refuse() { throw Error(ErrorKind::kUsage, "a pipe holds one file, and goes one way"); }
+  std::unique_ptr<InputFile> Open(const std::string& /*path*/) override {
+    throw Error(ErrorKind::kUsage, "a pipe holds one file, and goes one way");
+  }
 };
 
 struct Spool {

@@ -146,7 +146,15 @@ void RemoveTree(Store& store, const std::string& path) {
   const std::optional<Entry> entry = store.Stat(path);
   if (!entry) return;
   if (entry->kind != EntryKind::kDirectory) return store.Remove(path);
-  for (const Entry& inner : store.List(path)) RemoveTree(store, JoinPath(path, inner.name));
+  std::vector<std::string> files;
+  for (const Entry& inner : store.List(path)) {
+    if (inner.kind == EntryKind::kDirectory) {
+      RemoveTree(store, JoinPath(path, inner.name));
+    } else {
+      files.push_back(JoinPath(path, inner.name));
+    }
+  }
+  store.RemoveAll(files);
   store.RemoveIfEmpty(path);
 }
 

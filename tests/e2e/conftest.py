@@ -9,7 +9,10 @@ from pathlib import Path
 
 import pytest
 from sqlite_files import Copier
+from store_targets import CLOUDS, TARGETS, Bucket, Disk
 
+from tools.services.clouds import azurite, fake_gcs, minio
+from tools.services.http_proxy import http_proxy
 from tools.services.kerberos import kerberos_realm
 from tools.services.mysql import run_mysql
 from tools.services.odbc import mariadb_odbc, psqlodbc
@@ -25,7 +28,7 @@ from tools.services.tds.server import tds_server
 ROOT = Path(__file__).parents[2]
 
 # Fixtures that need more than the test environment has. A test that uses one belongs to ./dev test --cluster.
-CLUSTER_FIXTURES = {"hive_spark", "maria_odbc_driver", "pgbouncer", "spark"}
+CLUSTER_FIXTURES = {"azure", "gcs", "hive_spark", "maria_odbc_driver", "pgbouncer", "spark"}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -56,7 +59,7 @@ class Penstock:
         self.binary = binary
         self.home = home
         self.cwd = cwd
-        theirs = ("PG", "MYSQL_", "XDG_")
+        theirs = ("PG", "MYSQL_", "XDG_", "AWS_", "AZURE_", "GOOGLE_", "CLOUDSDK_", "STORAGE_EMULATOR_")
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(theirs)}
         self.env = inherited | {"HOME": str(home), "PGSYSCONFDIR": str(home), "AWS_EC2_METADATA_DISABLED": "true"}
         self._started = []
@@ -309,3 +312,62 @@ def hive_spark():
     """A Spark session whose tables are in a Hive metastore."""
     with ExitStack() as running:
         yield start_service(running, local_spark("hive"))
+
+
+@pytest.fixture(scope="session")
+def s3_server():
+    with ExitStack() as running:
+        yield start_service(running, minio())
+
+
+@pytest.fixture(scope="session")
+def azure_server():
+    with ExitStack() as running:
+        yield start_service(running, azurite())
+
+
+@pytest.fixture(scope="session")
+def gcs_server():
+    with ExitStack() as running:
+        yield start_service(running, fake_gcs())
+
+
+@pytest.fixture
+def s3(s3_server):
+    """An empty `Bucket`, like the next two."""
+    with http_proxy(s3_server.port) as front:
+        yield Bucket(s3_server, front)
+
+
+@pytest.fixture
+def azure(azure_server):
+    with http_proxy(azure_server.port) as front:
+        yield Bucket(azure_server, front)
+
+
+@pytest.fixture
+def gcs(gcs_server):
+    with http_proxy(gcs_server.port) as front:
+        yield Bucket(gcs_server, front)
+
+
+@pytest.fixture
+def disk(tmp_path):
+    (tmp_path / "disk").mkdir()
+    return Disk(tmp_path / "disk")
+
+
+@pytest.fixture(params=TARGETS)
+def store(request, penstock):
+    """Each of the targets of store_targets.py, with `penstock` set up to reach it."""
+    target = request.getfixturevalue(request.param)
+    penstock.env |= target.env
+    return target
+
+
+@pytest.fixture(params=CLOUDS)
+def cloud(request, penstock):
+    """The same, of the object stores."""
+    target = request.getfixturevalue(request.param)
+    penstock.env |= target.env
+    return target

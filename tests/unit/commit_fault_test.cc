@@ -6,12 +6,12 @@
 #include "format/parquet/parquet.h"
 #include "lake/sinks.h"
 #include "lake/table_listing.h"
-#include "memory_store.h"
+#include "memory_bucket.h"
 
 namespace penstock {
 namespace {
 
-constexpr const char* kTable = "/lake/db/t";
+std::string TableIn(const FaultyStore& faulty) { return JoinPath(faulty.root(), "lake/db/t"); }
 
 // Rows in each partition. Every write of these tests has its own numbers, so they tell whose files are there.
 using Contents = std::map<std::string, int64_t>;
@@ -21,10 +21,10 @@ const Format& Parquet() {
   return *kFormat;
 }
 
-void WriteTable(Store& store, WriteMode mode, const std::string& run_id, const Contents& rows) {
+void WriteTable(FaultyStore& faulty, WriteMode mode, const std::string& run_id, const Contents& rows) {
   const CancelToken cancel;
   const std::unique_ptr<Sink> sink =
-      OpenTableSink({&store, &Parquet(), kTable, {}}, {.mode = mode, .partition_by = {"p"}, .run_id = run_id}, cancel);
+      OpenTableSink({&faulty.store(), &Parquet(), TableIn(faulty), {}}, {.mode = mode, .partition_by = {"p"}, .run_id = run_id}, cancel);
   if (sink->already_done()) return;
   const Schema schema{{{"id", {TypeId::kInt64}}, {"p", {TypeId::kString}}}};
   sink->Accept(schema);
@@ -45,30 +45,31 @@ void WriteTable(Store& store, WriteMode mode, const std::string& run_id, const C
 }
 
 // What penstock's own readers see. A torn file throws.
-Contents ReadTable(Store& store) {
+Contents ReadTable(FaultyStore& faulty) {
+  Store& store = faulty.store();
+  const std::string table = TableIn(faulty);
   Contents contents;
-  if (!store.Stat(kTable)) return contents;
-  for (const TableListing::File& file : ListTable(store, kTable, Parquet()).files) {
-    contents[ParentPath(file.path)] += InspectFile(store, JoinPath(kTable, file.path), Parquet()).rows;
+  if (!store.Stat(table)) return contents;
+  for (const TableListing::File& file : ListTable(store, table, Parquet()).files) {
+    contents[ParentPath(file.path)] += InspectFile(store, JoinPath(table, file.path), Parquet()).rows;
   }
   return contents;
 }
 
 // Every file there is, hidden or not, bar the two that a table keeps.
-size_t CountFiles(Store& store, const std::string& directory) {
-  size_t files = 0;
-  for (const Entry& entry : store.List(directory)) {
-    const std::string path = JoinPath(directory, entry.name);
-    const bool kept = path == JoinPath(kTable, "_penstock/lock") || path == JoinPath(kTable, "_penstock/table.json");
-    files += entry.kind == EntryKind::kDirectory ? CountFiles(store, path) : (kept ? 0 : 1);
-  }
-  return files;
+size_t CountFiles(FaultyStore& faulty) {
+  return std::ranges::count_if(faulty.store().ListTree(faulty.root()), [](const Entry& entry) {
+    const bool kept = entry.name == "lake/db/t/_penstock/lock" || entry.name == "lake/db/t/_penstock/table.json";
+    return entry.kind != EntryKind::kDirectory && !kept;
+  });
 }
+
+enum class Kind : uint8_t { kSwapping, kRenaming, kObjects };
 
 struct Scenario {
   std::string name;
   WriteMode mode;
-  bool can_exchange;
+  Kind kind;
   Contents before;  // {"", 0} is an empty table.
   Contents after;
   size_t files_after;
@@ -76,11 +77,16 @@ struct Scenario {
 
 class CommitFaults : public testing::TestWithParam<Scenario> {
  protected:
-  static void Prepare(MemoryStore& store) {
+  static std::unique_ptr<FaultyStore> MakeStore() {
+    if (GetParam().kind == Kind::kObjects) return MakeFaultyObjectStore();
+    return std::make_unique<MemoryStore>(GetParam().kind == Kind::kSwapping);
+  }
+
+  static void Prepare(FaultyStore& store) {
     if (!GetParam().before.empty()) WriteTable(store, WriteMode::kCreate, "first", GetParam().before);
   }
 
-  static bool TryWrite(MemoryStore& store) {
+  static bool TryWrite(FaultyStore& store) {
     try {
       WriteTable(store, GetParam().mode, "second", {{"p=b", 20}, {"p=c", 30}});
       return true;
@@ -90,7 +96,7 @@ class CommitFaults : public testing::TestWithParam<Scenario> {
   }
 
   // Faults the write at one call. Returns false if it has no such call.
-  static bool Disturb(MemoryStore& store, int call, FaultMode mode, std::optional<Survival> power_cut) {
+  static bool Disturb(FaultyStore& store, int call, FaultMode mode, std::optional<Survival> power_cut) {
     store.FailAt(call, mode);
     const bool succeeded = TryWrite(store);
     const bool fired = store.fired();
@@ -98,10 +104,10 @@ class CommitFaults : public testing::TestWithParam<Scenario> {
     if (power_cut) store.CutPower(*power_cut);
     const Contents found = ReadTable(store);
     if (!fired) {
-      EXPECT_TRUE(succeeded && call > 20);  // Otherwise the sweep proved nothing.
+      EXPECT_TRUE(succeeded && call > 15);  // Otherwise the sweep proved nothing.
       EXPECT_EQ(found, GetParam().after);
     } else if (mode == FaultMode::kOnce && GetParam().mode != WriteMode::kReplacePartitions &&
-               GetParam().can_exchange) {
+               GetParam().kind == Kind::kSwapping) {
       EXPECT_EQ(found, succeeded ? GetParam().after : GetParam().before);
     } else {
       EXPECT_TRUE(found == GetParam().before || found == GetParam().after) << testing::PrintToString(found);
@@ -110,19 +116,21 @@ class CommitFaults : public testing::TestWithParam<Scenario> {
     return fired;
   }
 
-  static void ExpectRerunMends(MemoryStore& store) {
+  static void ExpectRerunMends(FaultyStore& store) {
     ASSERT_TRUE(TryWrite(store));
     EXPECT_EQ(ReadTable(store), GetParam().after);
-    EXPECT_EQ(CountFiles(store, "/"), GetParam().files_after);
+    EXPECT_EQ(CountFiles(store), GetParam().files_after);
   }
 
   static void Sweep(FaultMode mode, std::optional<Survival> power_cut) {
     for (int call = 1; !HasFailure(); ++call) {
       SCOPED_TRACE(std::format("fault at call {}", call));
-      MemoryStore store(GetParam().can_exchange);
+      const std::unique_ptr<FaultyStore> made = MakeStore();
+      FaultyStore& store = *made;
       Prepare(store);
       if (!Disturb(store, call, mode, power_cut)) return;
       ExpectRerunMends(store);
+      EXPECT_TRUE(mode != FaultMode::kForGood || store.unfinished_uploads() == 0);
     }
   }
 };
@@ -134,6 +142,7 @@ TEST_P(CommitFaults, OneCallFailsAfterTakingEffect) { Sweep(FaultMode::kOnceAfte
 TEST_P(CommitFaults, ProcessDies) { Sweep(FaultMode::kForGood, std::nullopt); }
 
 TEST_P(CommitFaults, PowerFails) {
+  if (GetParam().kind == Kind::kObjects) return;  // Nothing there waits for a sync.
   for (const Survival survival : {Survival::kNone, Survival::kAll, Survival::kEveryOther, Survival::kTheOthers}) {
     SCOPED_TRACE(std::format("survival {}", static_cast<int>(survival)));
     Sweep(FaultMode::kForGood, survival);
@@ -144,7 +153,8 @@ TEST_P(CommitFaults, ProcessDiesAgainWhileRecovering) {
   for (int first = 1; !HasFailure(); ++first) {
     for (int second = 1 + first % 3; second < 50; second += 3) {
       SCOPED_TRACE(std::format("faults at calls {} and {}", first, second));
-      MemoryStore store(GetParam().can_exchange);
+      const std::unique_ptr<FaultyStore> made = MakeStore();
+      FaultyStore& store = *made;
       Prepare(store);
       if (!Disturb(store, first, FaultMode::kForGood, std::nullopt)) return;
       store.FailAt(second, FaultMode::kForGood);
@@ -158,12 +168,19 @@ TEST_P(CommitFaults, ProcessDiesAgainWhileRecovering) {
 std::vector<Scenario> Scenarios() {
   const Contents old = {{"p=a", 1}, {"p=b", 2}};
   const Contents fresh = {{"p=b", 20}, {"p=c", 30}};
-  return {{"Create", WriteMode::kCreate, true, {}, fresh, 2},
-          {"Append", WriteMode::kAppend, true, old, {{"p=a", 1}, {"p=b", 22}, {"p=c", 30}}, 4},
-          {"AppendToEmpty", WriteMode::kAppend, true, {{"", 0}}, fresh, 2},
-          {"ReplaceBySwap", WriteMode::kReplace, true, old, fresh, 2},
-          {"ReplaceInPlace", WriteMode::kReplace, false, old, fresh, 2},
-          {"ReplacePartitions", WriteMode::kReplacePartitions, true, old, {{"p=a", 1}, {"p=b", 20}, {"p=c", 30}}, 3}};
+  std::vector<Scenario> scenarios = {{"Create", WriteMode::kCreate, Kind::kSwapping, {}, fresh, 2},
+          {"Append", WriteMode::kAppend, Kind::kSwapping, old, {{"p=a", 1}, {"p=b", 22}, {"p=c", 30}}, 4},
+          {"AppendToEmpty", WriteMode::kAppend, Kind::kSwapping, {{"", 0}}, fresh, 2},
+          {"ReplaceBySwap", WriteMode::kReplace, Kind::kSwapping, old, fresh, 2},
+          {"ReplaceInPlace", WriteMode::kReplace, Kind::kRenaming, old, fresh, 2},
+          {"ReplacePartitions", WriteMode::kReplacePartitions, Kind::kSwapping, old, {{"p=a", 1}, {"p=b", 20}, {"p=c", 30}}, 3}};
+  for (Scenario scenario : std::vector(scenarios)) {
+    if (scenario.name == "ReplaceBySwap") continue;
+    scenario.name += "OnObjects";
+    scenario.kind = Kind::kObjects;
+    scenarios.push_back(std::move(scenario));
+  }
+  return scenarios;
 }
 
 INSTANTIATE_TEST_SUITE_P(EachMode, CommitFaults, testing::ValuesIn(Scenarios()),

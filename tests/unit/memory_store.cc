@@ -11,10 +11,7 @@ namespace penstock {
 template <class Effect>
 auto MemoryStore::Call(Effect effect) {
   const std::scoped_lock lock(mutex_);
-  ++calls_;
-  if (!fired() || (calls_ > fault_call_ && mode_ != FaultMode::kForGood)) return effect();
-  if (mode_ == FaultMode::kOnceAfterEffect) effect();
-  throw Error(ErrorKind::kIo, "injected fault");
+  return faults_.Call(effect, Error(ErrorKind::kIo, "injected fault"));
 }
 
 class MemoryStore::Input final : public InputFile {
@@ -41,12 +38,6 @@ class MemoryStore::Output final : public OutputStream {
   MemoryStore* store_;
   std::shared_ptr<Node> file_;
 };
-
-void MemoryStore::FailAt(int call, FaultMode mode) {
-  calls_ = 0;
-  fault_call_ = call;
-  mode_ = mode;
-}
 
 void MemoryStore::CutPower(Survival survival) {
   std::set<const Node*> seen;

@@ -19,15 +19,47 @@ enum class FaultMode : uint8_t {
 // What survives a power cut, of the directories whose changes were not synced. Unsynced bytes never do.
 enum class Survival : uint8_t { kNone, kAll, kEveryOther, kTheOthers };
 
-// A file system in memory, which can fail at any call and knows what has been synced.
-class MemoryStore final : public Store {
+// Counts calls, and fails those that it is set to.
+struct Faults {
+  int fault_call = 0;
+  FaultMode mode = FaultMode::kOnce;
+  int calls = 0;
+
+  bool fired() const { return fault_call > 0 && calls >= fault_call; }
+
+  template <class Effect, class Failure>
+  auto Call(Effect effect, const Failure& failure) {
+    ++calls;
+    if (!fired() || (calls > fault_call && mode != FaultMode::kForGood)) return effect();
+    if (mode == FaultMode::kOnceAfterEffect) effect();
+    throw failure;
+  }
+};
+
+// A store which can fail at any call.
+class FaultyStore {
+ public:
+  virtual ~FaultyStore() = default;
+
+  virtual Store& store() = 0;
+  virtual std::string root() const = 0;
+  // Counts from the next call, which is number 1. Zero turns faults off.
+  virtual void FailAt(int call, FaultMode mode) = 0;
+  virtual bool fired() const = 0;
+  virtual void CutPower(Survival survival) = 0;
+  virtual size_t unfinished_uploads() const { return 0; }
+};
+
+// A file system in memory, which knows what has been synced.
+class MemoryStore final : public Store, public FaultyStore {
  public:
   explicit MemoryStore(bool can_exchange) : can_exchange_(can_exchange) {}
 
-  // Counts from the next call, which is number 1. Zero turns faults off.
-  void FailAt(int call, FaultMode mode);
-  bool fired() const { return fault_call_ > 0 && calls_ >= fault_call_; }
-  void CutPower(Survival survival);
+  Store& store() override { return *this; }
+  std::string root() const override { return "/"; }
+  void FailAt(int call, FaultMode mode) override { faults_ = {.fault_call = call, .mode = mode}; }
+  bool fired() const override { return faults_.fired(); }
+  void CutPower(Survival survival) override;
 
   std::string Resolve(const std::string& path) override { return path; }
   std::optional<Entry> Stat(const std::string& path) override;
@@ -65,9 +97,7 @@ class MemoryStore final : public Store {
   bool can_exchange_;
   std::mutex mutex_;
   std::shared_ptr<Node> root_ = std::make_shared<Node>(true);
-  int calls_ = 0;
-  int fault_call_ = 0;
-  FaultMode mode_ = FaultMode::kOnce;
+  Faults faults_;
 };
 
 }  // namespace penstock

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/read_ahead.h"
 #include "format/common/snappy.h"
 
 namespace penstock {
@@ -131,6 +132,7 @@ std::unique_ptr<parquet::PageReader> OpenPages(InputFile& file, const parquet::F
   const int64_t size = chunk->total_compressed_size();
   // libparquet says what is wrong.
   if (start < 0 || size < 0 || size > file.size() - start) return nullptr;
+  WillRead(file, start, size);
   const bool snappy = chunk->compression() == arrow::Compression::SNAPPY;
   auto pages = parquet::PageReader::Open(std::make_shared<ChunkStream>(file, start, size), chunk->num_values(),
                                          snappy ? arrow::Compression::UNCOMPRESSED : chunk->compression(), properties,

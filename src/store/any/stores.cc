@@ -4,6 +4,9 @@
 
 #include "core/text.h"
 #include "core/url.h"
+#include "store/azure/azure.h"
+#include "store/gcs/gcs.h"
+#include "store/s3/s3.h"
 #include "store/local_store.h"
 #include "store/remote/transfers.h"
 
@@ -50,8 +53,11 @@ Location Stores::Open(const std::string& address) {
 std::shared_ptr<Store> Stores::Make(const std::string& root) {
   if (root.empty()) return MakeLocalStore();
   if (!transfers_) transfers_ = std::make_shared<Transfers>(options_.transfer_bytes);
-  [[maybe_unused]] const RemoteOptions remote{options_.cancel, transfers_, options_.roots_file};
+  const RemoteOptions remote{options_.cancel, transfers_};
   const std::string scheme = UrlScheme(root);
+  if (scheme == "s3" || scheme == "s3a" || scheme == "s3n") return MakeS3Store(root, remote);
+  if (scheme == "abfs" || scheme == "abfss" || scheme == "wasb" || scheme == "wasbs") return MakeAzureStore(root, remote);
+  if (scheme == "gs") return MakeGcsStore(root, remote);
   if (scheme == "adl") RefuseClosedService(root);
   throw Error(ErrorKind::kUsage, std::format("penstock does not know stores like {}://", scheme))
       .WithHint("lead the address to one that it knows, under `mounts:` in the configuration file");

@@ -16,7 +16,6 @@ class Transfers;
 struct StoreOptions {
   const CancelToken* cancel;
   size_t transfer_bytes;     // For all that is on its way to or from remote stores.
-  std::string roots_file{};  // The certificates to trust, unless OpenSSL's own choice is right.
   std::function<std::string(const std::string&)> mounted{};  // Where an address leads instead, or the address itself.
 };
 

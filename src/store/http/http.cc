@@ -30,7 +30,7 @@ struct Handles {
 struct HttpClient::Pool {
   const CancelToken& cancel;
   const HttpLimits limits;
-  const std::optional<std::string> roots_file = SystemRootsFile().or_else([] { return Environment("SSL_CERT_FILE"); });
+  std::optional<std::string> roots_file = SystemRootsFile().or_else([] { return Environment("SSL_CERT_FILE"); });
   const std::optional<std::string> roots_directory = Environment("SSL_CERT_DIR");
   std::mutex mutex{};
   std::vector<Handles> idle{};
@@ -225,7 +225,9 @@ class HttpClient::Transfer final : public HttpUpload {
   HttpResponse response_;
 };
 
-HttpClient::HttpClient(const CancelToken& cancel, HttpLimits limits) : pool_(std::make_unique<Pool>(cancel, limits)) {
+HttpClient::HttpClient(const CancelToken& cancel, HttpLimits limits, const std::string& roots_file)
+    : pool_(std::make_unique<Pool>(cancel, limits)) {
+  if (!roots_file.empty()) pool_->roots_file = roots_file;
   curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
@@ -233,6 +235,15 @@ HttpClient::~HttpClient() = default;
 
 HttpResponse HttpClient::Send(const HttpRequest& request, std::string_view body) {
   return Transfer(*pool_, request, std::ssize(body), body).Finish();
+}
+
+HttpResponse HttpClient::SendFrom(const HttpRequest& request, int64_t bytes,
+                                  const std::function<size_t(std::span<char>)>& read) {
+  if (bytes == 0) return Send(request);
+  const std::unique_ptr<HttpUpload> upload = StartUpload(request, bytes);
+  std::string piece(std::min<int64_t>(bytes, kBufferBytes), '\0');
+  for (size_t count = read(piece); count > 0 && upload->Append({piece.data(), count});) count = read(piece);
+  return upload->Finish();
 }
 
 std::unique_ptr<HttpUpload> HttpClient::StartUpload(const HttpRequest& request, std::optional<int64_t> bytes) {

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -59,10 +60,13 @@ class HttpUpload {
 // second before it throws, so that a run can still clean up.
 class HttpClient {
  public:
-  explicit HttpClient(const CancelToken& cancel, HttpLimits limits = {});
+  // `roots_file`, unless it is empty, takes the place of the other roots.
+  explicit HttpClient(const CancelToken& cancel, HttpLimits limits = {}, const std::string& roots_file = "");
   ~HttpClient();
 
   HttpResponse Send(const HttpRequest& request, std::string_view body = {});
+  // `read` fills the start of a piece with more of the body, and returns how much; 0 is the end.
+  HttpResponse SendFrom(const HttpRequest& request, int64_t bytes, const std::function<size_t(std::span<char>)>& read);
   // Without `bytes`, the body is sent in chunks.
   std::unique_ptr<HttpUpload> StartUpload(const HttpRequest& request, std::optional<int64_t> bytes);
 

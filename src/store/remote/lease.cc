@@ -34,7 +34,7 @@ class Lease final : public StoreLock {
   ~Lease() override {
     renewer_ = {};
     try {
-      if (!version_) return;
+      if (!taken_) return;
       Check();
       file_->Remove();
     } catch (const std::exception&) {  // It runs out by itself.
@@ -53,6 +53,7 @@ class Lease final : public StoreLock {
       taken_over_ = true;
       if (!Write()) return false;
     }
+    taken_ = true;
     renewer_ = std::jthread([this](const std::stop_token& stop) { KeepRenewing(stop); });
     return true;
   }
@@ -73,8 +74,9 @@ class Lease final : public StoreLock {
   void MovedTo(const std::string& path) override {
     const std::scoped_lock lock(mutex_);
     file_->MovedTo(path);
-    // A renewal may have missed the file on its way.
-    if (const auto seen = file_->Read(); seen && seen->text.starts_with(holder_)) version_ = seen->version;
+    // A renewal may have missed the file on its way, so the next one looks at whose it is.
+    version_ = "";
+    in_doubt_ = true;
   }
 
  private:
@@ -82,16 +84,19 @@ class Lease final : public StoreLock {
 
   bool Write() {
     const double before = SecondsSinceBoot();
-    const std::string text = std::format("{}{}\n", holder_, ++writes_);
-    std::optional<std::string> written = file_->Write(text, version_);
-    // An earlier renewal that seemed to fail may have taken effect.
-    if (!written && std::exchange(in_doubt_, false)) {
+    // A renewal that seemed to fail may have taken effect. And some servers let a write for one version make a file
+    // that has gone, as ours has if another run took it and has finished.
+    if (in_doubt_ || (taken_ && !Fresh())) {
       const std::optional<LeaseFile::Seen> seen = file_->Read();
-      if (seen && seen->text.starts_with(holder_)) written = file_->Write(text, seen->version);
+      version_ = seen && seen->text.starts_with(holder_) ? std::optional(seen->version) : std::nullopt;
+      if (!version_) fresh_until_ = 0;
+      if (!version_) return false;
     }
-    version_ = written;
-    fresh_until_ = written ? before + seconds_ / 2 : 0;
-    return written.has_value();
+    in_doubt_ = true;
+    version_ = file_->Write(std::format("{}{}\n", holder_, ++writes_), version_);
+    in_doubt_ = false;
+    fresh_until_ = version_ ? before + seconds_ / 2 : 0;
+    return version_.has_value();
   }
 
   void KeepRenewing(const std::stop_token& stop) {
@@ -101,8 +106,7 @@ class Lease final : public StoreLock {
     while (!never.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); })) {
       try {
         if (version_) Write();
-      } catch (const std::exception&) {
-        in_doubt_ = true;  // Check() finds out whether it mattered.
+      } catch (const std::exception&) {  // Check() finds out whether it mattered.
       }
     }
   }
@@ -116,6 +120,7 @@ class Lease final : public StoreLock {
   std::atomic<double> fresh_until_ = 0;
   int64_t writes_ = 0;
   bool in_doubt_ = false;
+  bool taken_ = false;
   bool taken_over_ = false;
   std::jthread renewer_;
 };

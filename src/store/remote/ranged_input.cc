@@ -12,7 +12,7 @@ namespace {
 
 constexpr int64_t kLeastFetchBytes = 64 << 10;
 constexpr int64_t kMostFetchBytes = 4 << 20;
-constexpr int64_t kMostAheadBytes = 32 << 20;
+constexpr int64_t kMostAheadBytes = 16 << 20;
 
 class RangedInput final : public DistantFile {
  public:
@@ -23,8 +23,9 @@ class RangedInput final : public DistantFile {
 
   void WillRead(int64_t offset, int64_t bytes) override {
     if (offset < 0 || offset >= size_ || bytes <= 0) return;
-    // What was announced before the last read and is still here was not wanted after all.
-    if (!std::exchange(announcing_, true)) Forget();
+    // A reader that goes back has given up what it announced before.
+    if (!std::exchange(announcing_, true) && offset <= last_announced_) announced_.clear();
+    last_announced_ = offset;
     announced_[offset] = offset + std::min(bytes, size_ - offset);
   }
 
@@ -36,7 +37,10 @@ class RangedInput final : public DistantFile {
     const int64_t end = offset + std::ssize(into);
     const auto range = RangeAt(offset);
     if (range != announced_.end()) {
-      FetchAhead(offset, std::min(range->second, end + kMostFetchBytes));
+      const int64_t range_end = range->second;
+      FetchAhead(offset, std::max(end, std::min(range_end, end + reach_bytes_)));
+      announced_.erase(range);
+      if (end < range_end) announced_[end] = range_end;
     } else {
       GoOn(offset, end);
     }
@@ -78,15 +82,14 @@ class RangedInput final : public DistantFile {
     return piece->first + piece->second.length > offset ? piece : pieces_.end();
   }
 
-  void Forget() {
-    for (auto& [start, piece] : pieces_) piece.unwanted = true;
-    pieces_.clear();
-    announced_.clear();
-  }
-
   // The start of each range. Small ones that lie together share a request.
   void FetchAnnounced() {
-    const int64_t each = std::max(kLeastFetchBytes, kMostAheadBytes / std::ssize(announced_));
+    std::erase_if(pieces_, [&](const auto& piece) {
+      const auto after = announced_.lower_bound(piece.first + piece.second.length);
+      return after == announced_.begin() || std::prev(after)->second <= piece.first;
+    });
+    reach_bytes_ = std::max(kLeastFetchBytes, kMostAheadBytes / std::ssize(announced_));
+    piece_bytes_ = std::min(reach_bytes_, kMostFetchBytes);
     int64_t from = 0;
     int64_t to = 0;
     for (const auto& [start, end] : announced_) {
@@ -94,7 +97,7 @@ class RangedInput final : public DistantFile {
         FetchAhead(from, to);
         from = start;
       }
-      to = std::max(to, std::min(end, start + each));
+      to = std::max(to, std::min(end, start + reach_bytes_));
     }
     FetchAhead(from, to);
   }
@@ -110,7 +113,7 @@ class RangedInput final : public DistantFile {
         return piece.first + piece.second.length <= offset || piece.first > end + 2 * kMostAheadBytes;
       });
     }
-    const int64_t ahead = std::min(4 * (offset - run_start_), kMostAheadBytes);
+    const int64_t ahead = std::min(offset - run_start_, kMostAheadBytes);
     // Topping up by a little at a time would make many small requests.
     if (ahead > 0 && PieceAt(std::min(end + ahead / 2, size_ - 1)) == pieces_.end()) {
       FetchAhead(offset, end + std::max(ahead, kLeastFetchBytes));
@@ -129,7 +132,7 @@ class RangedInput final : public DistantFile {
       }
       const auto range = RangeAt(from);
       const int64_t end = range == announced_.end() ? to : std::max(to, range->second);
-      const int64_t bytes = std::min({end - from, GapAt(from), kMostFetchBytes});
+      const int64_t bytes = std::min({end - from, GapAt(from), piece_bytes_});
       std::optional<Allowance::Share> share = options_.transfers->ahead.TryTake(bytes);
       if (!share) return;
       Piece& piece = pieces_.try_emplace(from, bytes, std::move(*share)).first->second;
@@ -183,7 +186,10 @@ class RangedInput final : public DistantFile {
   int64_t last_start_ = 0;
   int64_t last_end_ = 0;
   bool announcing_ = false;
-  std::map<int64_t, int64_t> announced_;  // From start to end.
+  int64_t last_announced_ = 0;
+  int64_t piece_bytes_ = kMostFetchBytes;
+  int64_t reach_bytes_ = 0;  // How far ahead each announced range is fetched.
+  std::map<int64_t, int64_t> announced_;  // From where each has been read to, to its end.
   std::map<int64_t, Piece> pieces_;       // By start. They do not overlap.
 };
 

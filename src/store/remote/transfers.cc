@@ -9,9 +9,9 @@ Allowance::Share::~Share() {
   from_->given_back_.notify_all();
 }
 
-std::optional<Allowance::Share> Allowance::TryTake(size_t bytes) {
+std::optional<Allowance::Share> Allowance::TryTake(size_t bytes, size_t spare_bytes) {
   const std::scoped_lock lock(mutex_);
-  if (taken_ + bytes > bytes_) return std::nullopt;
+  if (taken_ > 0 && taken_ + bytes + spare_bytes > bytes_) return std::nullopt;
   taken_ += bytes;
   return Share(*this, bytes);
 }

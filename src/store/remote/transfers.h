@@ -42,8 +42,9 @@ class Allowance {
   explicit Allowance(size_t bytes) : bytes_(bytes) {}
 
   size_t bytes() const { return bytes_; }
-  std::optional<Share> TryTake(size_t bytes);
-  // Waits for them. More than there is can be had when nothing else is taken.
+  // More than there is can be had when nothing else is taken. `spare_bytes` must be left over.
+  std::optional<Share> TryTake(size_t bytes, size_t spare_bytes = 0);
+  // The same, but waits for them.
   Share Take(size_t bytes, const CancelToken& cancel);
 
  private:
@@ -84,7 +85,6 @@ struct RemoteOptions {
   // Stops transfers, and waits between tries. Other calls still get one try, so that a run can tidy up.
   const CancelToken* cancel;
   std::shared_ptr<Transfers> transfers;
-  std::string roots_file{};  // The certificates to trust, unless OpenSSL's own choice is right.
 };
 
 }  // namespace penstock
