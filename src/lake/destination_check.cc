@@ -5,7 +5,6 @@
 
 #include "core/text.h"
 #include "lake/partition_name.h"
-#include "store/remote/retry.h"
 
 namespace penstock {
 namespace {
@@ -97,17 +96,7 @@ std::optional<ExistingTable> CheckDestination(Store& store, const std::string& t
 }
 
 void CheckNotInsideTable(Store& store, const std::string& path) {
-  const auto is_table = [&](const std::string& directory) {
-    try {
-      return store.Stat(JoinPath(directory, kStateFile)).has_value();
-    } catch (const PassingError&) {
-      throw;
-    } catch (const Error& error) {
-      // A login to a cloud is often let into nothing above its own prefix.
-      if (store.capabilities().objects && error.kind() == ErrorKind::kConnection) return false;
-      throw;
-    }
-  };
+  const auto is_table = [&](const std::string& directory) { return CanSee(store, JoinPath(directory, kStateFile)); };
   std::string parent = ParentPath(path);
   while (PartitionName::Parse(BaseName(parent)) && !is_table(parent)) parent = ParentPath(parent);
   if (parent == path || !is_table(parent)) return;

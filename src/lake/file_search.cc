@@ -38,6 +38,7 @@ class Search {
     }
     found_.one_table = doomed_.size() == 1;
     for (const auto& [table, doomed] : doomed_) {
+      if (named_file_ && !CanSee(store, JoinPath(table, kStateFile))) continue;
       std::optional<TableState> state = TableState::Read(store, table);
       if (state) commits_[table] = state->sequence;
       if (found_.one_table) found_.state = std::move(state);
@@ -145,7 +146,7 @@ std::vector<std::string> FoundFiles::PartitionKeys() const {
 }
 
 bool IsPartition(Store& store, const std::string& directory) {
-  return PartitionName::Parse(BaseName(directory)) && !store.Stat(JoinPath(directory, kMetaDirectory));
+  return PartitionName::Parse(BaseName(directory)) && !CanSee(store, JoinPath(directory, kMetaDirectory));
 }
 
 FoundFiles FindFiles(Store& store, const std::string& path, const Format& format) {

@@ -10,6 +10,7 @@
 #include "format/common/file_names.h"
 #include "lake/journal.h"
 #include "lake/partition_name.h"
+#include "store/remote/retry.h"
 
 namespace penstock {
 namespace {
@@ -130,10 +131,21 @@ void RefuseManagedTable(Store& store, const std::string& table) {
   for (const Entry& entry : store.List(table)) RefuseIfManaged(store, table, entry);
 }
 
+bool CanSee(Store& store, const std::string& path) {
+  try {
+    return store.Stat(path).has_value();
+  } catch (const PassingError&) {
+    throw;
+  } catch (const Error& error) {
+    if (store.capabilities().objects && error.kind() == ErrorKind::kConnection) return false;
+    throw;
+  }
+}
+
 Entry RequireEntry(Store& store, const std::string& path) {
   if (std::optional<Entry> entry = store.Stat(path)) return std::move(*entry);
   std::vector<std::string> neighbours;
-  if (store.Stat(ParentPath(path))) {
+  if (CanSee(store, ParentPath(path))) {
     for (const Entry& entry : store.List(ParentPath(path))) neighbours.push_back(entry.name);
   }
   throw Error(ErrorKind::kSource, path + " does not exist").WithHint(DidYouMean(BaseName(path), neighbours));

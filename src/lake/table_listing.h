@@ -40,6 +40,9 @@ TableListing ListTable(Store& store, const std::string& table, const Format& for
 // Throws if the directory is of a kind whose listing is not the truth, such as Delta Lake's.
 void RefuseManagedTable(Store& store, const std::string& table);
 
+// Whether there is something at a path outside the one that the user named. A login to a cloud may not be let know.
+bool CanSee(Store& store, const std::string& path);
+
 // Throws, with a suggestion, if there is nothing at the path.
 Entry RequireEntry(Store& store, const std::string& path);
 
