@@ -25,7 +25,8 @@ QUICK_RETRIES = {"PENSTOCK_RETRY_SECONDS": "0.2"}
 
 def writes(request, name):
     """Whether it writes an object with that in its name, which GCS has in the body."""
-    return request.method in ("PUT", "POST") and name in unquote(request.target) + str(request.body[:400])
+    in_body = "uploadType=multipart" in request.target and name in str(request.body.split(b"\r\n")[3])
+    return in_body or (request.method == "PUT" and name in unquote(request.target))
 
 
 def is_part(request):
@@ -64,12 +65,13 @@ def stall(cloud):
     released.set()
 
 
-@pytest.mark.parametrize("fault", [Answer(503), Answer(429), Cut.REQUEST, Cut.ANSWER], ids=str)
+@pytest.mark.parametrize("fault", [Answer(503), Answer(429), Cut.REQUEST, Cut.ANSWER], ids=["503", "429", "cut", "lost"])
 def test_every_request_may_fail_once(penstock, copy, cloud, big, fault):
     tries = Counter()
 
     def rule(request):
-        mark = (request.method, request.target, request.headers.get("range"), request.body[-200:])
+        part = request.headers.get("range") or request.headers.get("x-ms-range")
+        mark = (request.method, request.target, part, request.body[-300:-50])  # GCS ends it with a random boundary.
         tries[mark] += 1
         return fault if tries[mark] % 2 == 1 and tries[mark] < 4 else None
 
@@ -107,8 +109,7 @@ def test_a_part_that_is_garbled_on_its_way_is_not_stored(penstock, cloud, big):
 def test_a_commit_that_is_refused_is_undone(copy, cloud, step):
     copy.ok(COLUMNS, OLD, "--partition-by", "p", to=f"{cloud.url}/t")
     before = cloud.names()
-    picked = (lambda r: writes(r, step) and not writes(r, "intent-")) if step == "p=c/" else lambda r: writes(r, step)
-    cloud.proxy.rule = lambda request: Answer(403) if picked(request) else None
+    cloud.proxy.rule = lambda request: Answer(403) if writes(request, step) else None
     assert "denied" in copy.fails(COLUMNS, NEW, "--partition-by", "p", "--mode", "replace", to=f"{cloud.url}/t")
     assert cloud.names() == before
 

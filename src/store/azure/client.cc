@@ -4,6 +4,7 @@
 #include <azure/identity/default_azure_credential.hpp>
 
 #include "core/environment.h"
+#include "core/text.h"
 #include "store/http/http.h"
 #include "store/store.h"
 
@@ -43,6 +44,11 @@ class Transport final : public http::HttpTransport {
       return request.GetBodyStream()->Read(reinterpret_cast<uint8_t*>(piece.data()), piece.size(), context);
     });
     if (answer.status == 0) throw http::TransportException(answer.failure);
+    // The SDK fails on any other body, and its XML parser prints it. The code is in a header too.
+    if (answer.status >= 400 && !Trim(answer.body).ends_with("</Error>")) {
+      answer.body.clear();
+      answer.headers.erase("content-type");
+    }
     auto response = std::make_unique<http::RawResponse>(1, 1, static_cast<http::HttpStatusCode>(answer.status), "");
     for (const auto& [name, value] : answer.headers) response->SetHeader(name, value);
     response->SetBodyStream(std::make_unique<AnswerBody>(std::move(answer.body)));

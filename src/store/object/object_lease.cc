@@ -48,6 +48,17 @@ class LeaseObject final : public LeaseFile {
   std::optional<std::string> written_;
 };
 
+// `key` must exist.
+bool IgnoresConditions(Link& link, const std::string& key) {
+  try {
+    link.Ask("write", key, [&] { return link.bucket().Put(key, "", {}, {.absent = true}); });
+    return true;
+  } catch (const Refusal& refusal) {
+    if (refusal.status() == 412 || refusal.status() == 409) return false;
+    throw;
+  }
+}
+
 [[noreturn]] void RefuseServer(const Link& link) {
   throw Error(ErrorKind::kDestination,
               std::format("the server of {} has no conditional writes, so it cannot keep two writers apart", link.root()))
@@ -60,7 +71,7 @@ std::unique_ptr<StoreLock> TryObjectLease(Link& link, const std::string& key) {
   try {
     std::unique_ptr<StoreLock> lease = TryLease(std::make_unique<LeaseObject>(link, key), JoinPath(link.root(), key));
     if (!lease) return nullptr;
-    if (link.TakeDoubt() && LeaseObject(link, key).Write("", std::nullopt)) RefuseServer(link);
+    if (link.TakeDoubt() && IgnoresConditions(link, key)) RefuseServer(link);
     return link.Guard(std::move(lease));
   } catch (const Refusal& refusal) {
     if (refusal.status() == 501) RefuseServer(link);
