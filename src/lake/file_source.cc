@@ -250,7 +250,7 @@ class FileSource final : public Source {
   int WorkersToHideWaits() const {
     constexpr int kFilesPerWorker = 4;
     const auto small = [](const FileSet::File& file) {
-      return file.store->capabilities().remote() && file.blocks.size() == 1 && SizeInSplits(file.blocks.front()) < 1;
+      return file.store->capabilities().remote() && file.blocks.size() == 1 && file.blocks.front().bytes < kSplitBytes / 8;
     };
     int64_t files = 0;
     for (const FileScan& scan : scans_) files += std::ranges::count_if(scan.set.files, small);

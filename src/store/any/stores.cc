@@ -1,5 +1,7 @@
 #include "store/any/stores.h"
 
+#include <malloc.h>
+
 #include <format>
 
 #include "core/text.h"
@@ -28,6 +30,13 @@ void RefuseSecrets(const std::string& address) {
       .WithHint("give that in the environment, as docs/stores.md describes");
 }
 
+std::shared_ptr<Transfers> StartTransfers(size_t bytes) {
+  // Left to itself, malloc keeps freed parts for each thread. That is faster, and a small budget has no room for it.
+  constexpr size_t kAmpleBytes = size_t{128} << 20;
+  if (bytes < kAmpleBytes) mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  return std::make_shared<Transfers>(bytes);
+}
+
 [[noreturn]] void RefuseClosedService(const std::string& root) {
   const std::string host = root.substr(root.find("://") + 3);
   throw Error(ErrorKind::kUsage, root + " is in Azure Data Lake Storage Gen1, which closed in February 2024")
@@ -52,7 +61,7 @@ Location Stores::Open(const std::string& address) {
 
 std::shared_ptr<Store> Stores::Make(const std::string& root) {
   if (root.empty()) return MakeLocalStore();
-  if (!transfers_) transfers_ = std::make_shared<Transfers>(options_.transfer_bytes);
+  if (!transfers_) transfers_ = StartTransfers(options_.transfer_bytes);
   const RemoteOptions remote{options_.cancel, transfers_};
   const std::string scheme = UrlScheme(root);
   if (scheme == "s3" || scheme == "s3a" || scheme == "s3n") return MakeS3Store(root, remote);
