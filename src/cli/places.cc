@@ -43,9 +43,7 @@ LoadConnector FindLoadable(const Address& address) {
 }
 
 StoreOptions StoreOptionsFor(Config& config, size_t memory_bytes, const CancelToken& cancel) {
-  return {.cancel = &cancel,
-          .transfer_bytes = memory_bytes / 4,
-          .mounted = std::bind_front(&Config::Mounted, &config)};
+  return {.cancel = &cancel, .transfer_bytes = memory_bytes / 4, .mounted = std::bind_front(&Config::Mounted, &config)};
 }
 
 }  // namespace penstock

@@ -123,7 +123,7 @@ class Search {
   const Format* format_;
   bool named_file_ = false;
   std::set<std::string> paths_;
-  std::set<std::string> plain_;  // Partitions, as a listing has shown.
+  std::set<std::string> plain_;                          // Partitions, as a listing has shown.
   std::map<std::string, std::string> tables_;            // By directory.
   std::map<std::string, std::set<std::string>> doomed_;  // By table.
   std::map<std::string, int64_t> commits_;

@@ -13,7 +13,9 @@ namespace {
 class FileSink final : public OneFileSink {
  public:
   FileSink(const FileDestination& destination, const WriteOptions& given, const CancelToken& cancel)
-      : OneFileSink(*destination.format, LeavingRoomFor(*destination.store, given)), store_(destination.store), path_(store_->Resolve(destination.path)) {
+      : OneFileSink(*destination.format, LeavingRoomFor(*destination.store, given)),
+        store_(destination.store),
+        path_(store_->Resolve(destination.path)) {
     const bool whole = options().mode == WriteMode::kCreate || options().mode == WriteMode::kReplace;
     if (!whole || !options().partition_by.empty() || !options().run_id.empty()) {
       throw Error(ErrorKind::kUsage, "one file can only be created or replaced, with no partitions and no run ID")

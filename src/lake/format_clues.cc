@@ -46,7 +46,8 @@ FormatClues FindFormatClues(Store& store, const std::string& path) {
   if (files.empty()) return clues;
   std::string table = ParentPath(files.front());
   while (IsPartition(store, table)) table = ParentPath(table);
-  if (files.front() != start || CanSee(store, JoinPath(table, kStateFile))) clues.state = TableState::Read(store, table);
+  if (files.front() != start || CanSee(store, JoinPath(table, kStateFile)))
+    clues.state = TableState::Read(store, table);
   return clues;
 }
 

@@ -14,7 +14,8 @@
 //   5. remove the intent.
 //
 // Step 3 is the commit. Before it, recovery removes what step 2 added; after it, recovery does steps 4 and 5. Each step
-// is durable before the next begins (on an object store, a file is moved in by completing its upload), and each can be repeated. The caller holds the table's lock.
+// is durable before the next begins (on an object store, a file is moved in by completing its upload), and each can be
+// repeated. The caller holds the table's lock.
 namespace penstock {
 
 struct Change {

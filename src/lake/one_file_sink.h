@@ -34,8 +34,7 @@ class OneFileSink : public Sink {
   std::unique_ptr<Writer> StartFile(StagingArea& area, const std::string& path, const Schema& schema, int lanes,
                                     const CancelToken& cancel) {
     schema_ = schema;
-    return MakePlainWriter(MakeStaging(area, path, lanes), lanes > 1 ? RowOrder::kOfSplits : RowOrder::kAny,
-                           cancel);
+    return MakePlainWriter(MakeStaging(area, path, lanes), lanes > 1 ? RowOrder::kOfSplits : RowOrder::kAny, cancel);
   }
 
   // With no rows there is no file yet, so this writes an empty one.

@@ -55,7 +55,8 @@ std::optional<Entry> StoreView::Stat(const std::string& path) {
     return found != beside->end() && found->name == name ? std::optional(*found) : std::nullopt;
   }
   // A file of HDFS lists as itself.
-  if (const std::vector<Entry>* inside = Listed(path); inside != nullptr && !inside->empty() && capabilities().objects) {
+  if (const std::vector<Entry>* inside = Listed(path);
+      inside != nullptr && !inside->empty() && capabilities().objects) {
     return Entry{name, EntryKind::kDirectory};
   }
   return Ask(entries_, &Store::Stat, path);
@@ -63,6 +64,8 @@ std::optional<Entry> StoreView::Stat(const std::string& path) {
 
 std::vector<Entry> StoreView::List(const std::string& directory) { return Ask(listings_, &Store::List, directory); }
 
-std::vector<Entry> StoreView::ListTree(const std::string& directory) { return Ask(trees_, &Store::ListTree, directory); }
+std::vector<Entry> StoreView::ListTree(const std::string& directory) {
+  return Ask(trees_, &Store::ListTree, directory);
+}
 
 }  // namespace penstock

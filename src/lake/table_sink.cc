@@ -216,7 +216,8 @@ class TableSink final : public Sink {
       if (goes(file.path)) paths.push_back(file.path);
     }
     ForEachInParallel(defined_ ? 0 : paths.size(), store_->capabilities().calls_at_once, [&](size_t item, size_t) {
-      CheckOwnData(view_, table_, paths[item], *format_, state_ && !state_->schema.columns.empty() ? state_->schema : schema_);
+      CheckOwnData(view_, table_, paths[item], *format_,
+                   state_ && !state_->schema.columns.empty() ? state_->schema : schema_);
     });
     std::ranges::copy_if(listing.markers, std::back_inserter(paths), goes);
     return paths;

@@ -65,7 +65,9 @@ def stall(cloud):
     released.set()
 
 
-@pytest.mark.parametrize("fault", [Answer(503), Answer(429), Cut.REQUEST, Cut.ANSWER], ids=["503", "429", "cut", "lost"])
+@pytest.mark.parametrize(
+    "fault", [Answer(503), Answer(429), Cut.REQUEST, Cut.ANSWER], ids=["503", "429", "cut", "lost"]
+)
 def test_every_request_may_fail_once(penstock, copy, cloud, big, fault):
     tries = Counter()
 
@@ -253,7 +255,9 @@ def test_a_small_table_takes_few_requests(copy, cloud):
 
 @pytest.mark.cluster
 def test_thousands_of_partitions_keep_to_the_limits(penstock, s3, tmp_path):
-    source = make_database(tmp_path / "s.db", f"CREATE TABLE t AS SELECT i AS id, i % 3000 AS p FROM {numbers(300_000)}")
+    source = make_database(
+        tmp_path / "s.db", f"CREATE TABLE t AS SELECT i AS id, i % 3000 AS p FROM {numbers(300_000)}"
+    )
     limited = ["bash", "-c", 'ulimit -n 256 && exec "$@"', "-", *PRINT_PEAK_KIB]
     command = ("copy", source, f"{s3.url}/t", "--table", "t", "--partition-by", "p")
     assert int(penstock.ok(*command, env=s3.direct_env, wrapper=limited).stdout) < 512 << 10

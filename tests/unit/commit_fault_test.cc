@@ -23,8 +23,8 @@ const Format& Parquet() {
 
 void WriteTable(FaultyStore& faulty, WriteMode mode, const std::string& run_id, const Contents& rows) {
   const CancelToken cancel;
-  const std::unique_ptr<Sink> sink =
-      OpenTableSink({&faulty.store(), &Parquet(), TableIn(faulty), {}}, {.mode = mode, .partition_by = {"p"}, .run_id = run_id}, cancel);
+  const std::unique_ptr<Sink> sink = OpenTableSink({&faulty.store(), &Parquet(), TableIn(faulty), {}},
+                                                   {.mode = mode, .partition_by = {"p"}, .run_id = run_id}, cancel);
   if (sink->already_done()) return;
   const Schema schema{{{"id", {TypeId::kInt64}}, {"p", {TypeId::kString}}}};
   sink->Accept(schema);
@@ -168,12 +168,18 @@ TEST_P(CommitFaults, ProcessDiesAgainWhileRecovering) {
 std::vector<Scenario> Scenarios() {
   const Contents old = {{"p=a", 1}, {"p=b", 2}};
   const Contents fresh = {{"p=b", 20}, {"p=c", 30}};
-  std::vector<Scenario> scenarios = {{"Create", WriteMode::kCreate, Kind::kSwapping, {}, fresh, 2},
-          {"Append", WriteMode::kAppend, Kind::kSwapping, old, {{"p=a", 1}, {"p=b", 22}, {"p=c", 30}}, 4},
-          {"AppendToEmpty", WriteMode::kAppend, Kind::kSwapping, {{"", 0}}, fresh, 2},
-          {"ReplaceBySwap", WriteMode::kReplace, Kind::kSwapping, old, fresh, 2},
-          {"ReplaceInPlace", WriteMode::kReplace, Kind::kRenaming, old, fresh, 2},
-          {"ReplacePartitions", WriteMode::kReplacePartitions, Kind::kSwapping, old, {{"p=a", 1}, {"p=b", 20}, {"p=c", 30}}, 3}};
+  std::vector<Scenario> scenarios = {
+      {"Create", WriteMode::kCreate, Kind::kSwapping, {}, fresh, 2},
+      {"Append", WriteMode::kAppend, Kind::kSwapping, old, {{"p=a", 1}, {"p=b", 22}, {"p=c", 30}}, 4},
+      {"AppendToEmpty", WriteMode::kAppend, Kind::kSwapping, {{"", 0}}, fresh, 2},
+      {"ReplaceBySwap", WriteMode::kReplace, Kind::kSwapping, old, fresh, 2},
+      {"ReplaceInPlace", WriteMode::kReplace, Kind::kRenaming, old, fresh, 2},
+      {"ReplacePartitions",
+       WriteMode::kReplacePartitions,
+       Kind::kSwapping,
+       old,
+       {{"p=a", 1}, {"p=b", 20}, {"p=c", 30}},
+       3}};
   for (Scenario scenario : std::vector(scenarios)) {
     if (scenario.name == "ReplaceBySwap") continue;
     scenario.name += "OnObjects";

@@ -8,9 +8,9 @@
 #include "core/url.h"
 #include "store/azure/azure.h"
 #include "store/gcs/gcs.h"
-#include "store/s3/s3.h"
 #include "store/local_store.h"
 #include "store/remote/transfers.h"
+#include "store/s3/s3.h"
 
 namespace penstock {
 namespace {
@@ -65,7 +65,8 @@ std::shared_ptr<Store> Stores::Make(const std::string& root) {
   const RemoteOptions remote{options_.cancel, transfers_};
   const std::string scheme = UrlScheme(root);
   if (scheme == "s3" || scheme == "s3a" || scheme == "s3n") return MakeS3Store(root, remote);
-  if (scheme == "abfs" || scheme == "abfss" || scheme == "wasb" || scheme == "wasbs") return MakeAzureStore(root, remote);
+  if (scheme == "abfs" || scheme == "abfss" || scheme == "wasb" || scheme == "wasbs")
+    return MakeAzureStore(root, remote);
   if (scheme == "gs") return MakeGcsStore(root, remote);
   if (scheme == "adl") RefuseClosedService(root);
   throw Error(ErrorKind::kUsage, std::format("penstock does not know stores like {}://", scheme))

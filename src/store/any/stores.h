@@ -15,7 +15,7 @@ class Transfers;
 
 struct StoreOptions {
   const CancelToken* cancel;
-  size_t transfer_bytes;     // For all that is on its way to or from remote stores.
+  size_t transfer_bytes;                                     // For all that is on its way to or from remote stores.
   std::function<std::string(const std::string&)> mounted{};  // Where an address leads instead, or the address itself.
 };
 

@@ -43,7 +43,9 @@ AzureAccount FindAzureAccount(const std::string& root) {
   const std::string connected = AccountOf(connection_string);
   const std::string authority = root.substr(UrlScheme(root).size() + 3);
   const size_t at = authority.find('@');
-  const std::string host = Lower(at != std::string::npos ? authority.substr(at + 1) : named.empty() ? connected : named);
+  const std::string host = Lower(at != std::string::npos ? authority.substr(at + 1)
+                                 : named.empty()         ? connected
+                                                         : named);
   AzureAccount account{.name = host.substr(0, host.find('.')), .container = authority.substr(0, at)};
   const bool connects = !connection_string.empty() && (connected.empty() || connected == account.name);
   // Names such as $logs are Azure's own.
@@ -64,10 +66,11 @@ AzureAccount FindAzureAccount(const std::string& root) {
   }
   if (account.sas.starts_with('?')) account.sas.erase(0, 1);
   if (account.endpoint.empty()) account.endpoint = EndpointOf(account.name, host);
-  account.login = !account.key.empty()   ? "check AZURE_STORAGE_KEY"
-                  : !account.sas.empty() ? "check that AZURE_STORAGE_SAS_TOKEN has not run out, and what it may do there"
-                                         : "give the Entra login a Storage Blob Data role there, or set "
-                                           "AZURE_STORAGE_KEY or AZURE_STORAGE_SAS_TOKEN";
+  account.login = !account.key.empty() ? "check AZURE_STORAGE_KEY"
+                  : !account.sas.empty()
+                      ? "check that AZURE_STORAGE_SAS_TOKEN has not run out, and what it may do there"
+                      : "give the Entra login a Storage Blob Data role there, or set "
+                        "AZURE_STORAGE_KEY or AZURE_STORAGE_SAS_TOKEN";
   return account;
 }
 

@@ -4,7 +4,8 @@
 
 namespace penstock {
 
-// How a container is reached, from its address and the environment. With none of the three secrets, the login is Entra's.
+// How a container is reached, from its address and the environment. With none of the three secrets, the login is
+// Entra's.
 struct AzureAccount {
   std::string name{};
   std::string container{};

@@ -27,8 +27,9 @@ auto Translating(Request request) {
     throw BucketFailure(std::move(failure));
   } catch (const Azure::Core::Credentials::AuthenticationException&) {
     throw Error(ErrorKind::kConnection, "Entra ID gave no token for Azure Storage")
-        .WithHint("check AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET, or run `az login`; or set "
-                  "AZURE_STORAGE_KEY, AZURE_STORAGE_SAS_TOKEN or AZURE_STORAGE_CONNECTION_STRING");
+        .WithHint(
+            "check AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET, or run `az login`; or set "
+            "AZURE_STORAGE_KEY, AZURE_STORAGE_SAS_TOKEN or AZURE_STORAGE_CONNECTION_STRING");
   } catch (const Error&) {
     throw;
   } catch (const BucketFailure&) {
@@ -40,7 +41,8 @@ auto Translating(Request request) {
 }
 
 Azure::Core::IO::MemoryBodyStream StreamOf(std::string_view bytes) {
-  return Azure::Core::IO::MemoryBodyStream(reinterpret_cast<const uint8_t*>(bytes.empty() ? "" : bytes.data()), bytes.size());
+  return Azure::Core::IO::MemoryBodyStream(reinterpret_cast<const uint8_t*>(bytes.empty() ? "" : bytes.data()),
+                                           bytes.size());
 }
 
 Azure::Storage::ContentHash HashOf(std::string_view bytes) {

@@ -68,10 +68,10 @@ class GcsBucket final : public Bucket {
   }
 
   Page List(const PageRequest& request) override {
-    const std::string url = std::format("{}/storage/v1/b/{}/o?prettyPrint=false&maxResults={}&prefix={}{}{}", endpoint_,
-                                        name_, request.most, PercentEncode(request.prefix),
-                                        request.deep ? "" : "&delimiter=%2F",
-                                        request.token.empty() ? "" : "&pageToken=" + PercentEncode(request.token));
+    const std::string url =
+        std::format("{}/storage/v1/b/{}/o?prettyPrint=false&maxResults={}&prefix={}{}{}", endpoint_, name_,
+                    request.most, PercentEncode(request.prefix), request.deep ? "" : "&delimiter=%2F",
+                    request.token.empty() ? "" : "&pageToken=" + PercentEncode(request.token));
     return Decoding(Send({.url = url}, {}, Missing::kBucket), [](const Json& found) {
       Page page{.entries = {}, .next = found.value("nextPageToken", "")};
       for (const Json& object : found.value("items", Json::array())) page.entries.push_back(ObjectEntry(object));
@@ -85,12 +85,13 @@ class GcsBucket final : public Bucket {
   Fetched Get(const std::string& key, const std::string& version, int64_t offset, std::span<char> into) override {
     size_t bytes = 0;
     // Without the second header, an object that is stored compressed would come expanded, and whole.
-    const HttpResponse answer = Send({.url = UrlOf(key) + "?alt=media" + QueryOf({.version = version}),
-                                      .headers = {"Range: " + RangeHeader(offset, into.size()), "Accept-Encoding: gzip"},
-                                      .receive = [&](std::string_view piece) {
-                                        if (piece.size() > into.size() - bytes) throw BucketFailure(0, "", "too much came");
-                                        bytes += piece.copy(into.data() + bytes, piece.size());
-                                      }});
+    const HttpResponse answer =
+        Send({.url = UrlOf(key) + "?alt=media" + QueryOf({.version = version}),
+              .headers = {"Range: " + RangeHeader(offset, into.size()), "Accept-Encoding: gzip"},
+              .receive = [&](std::string_view piece) {
+                if (piece.size() > into.size() - bytes) throw BucketFailure(0, "", "too much came");
+                bytes += piece.copy(into.data() + bytes, piece.size());
+              }});
     Entry entry{.name = key,
                 .bytes = CheckRange(answer.Header("content-range"), offset, into.size(), bytes),
                 .version = answer.Header("x-goog-generation")};
@@ -101,9 +102,10 @@ class GcsBucket final : public Bucket {
   std::string Put(const std::string& key, std::string_view bytes, const Tags& tags, const Precondition& when) override {
     const std::string boundary = RandomHex(32);
     const Json object = {{"name", key}, {"md5Hash", ToBase64(Md5(bytes))}, {"metadata", tags}};
-    const std::string head = std::format("--{0}\r\nContent-Type: application/json; charset=UTF-8\r\n\r\n{1}\r\n"
-                                         "--{0}\r\nContent-Type: application/octet-stream\r\n\r\n",
-                                         boundary, object.dump());
+    const std::string head = std::format(
+        "--{0}\r\nContent-Type: application/json; charset=UTF-8\r\n\r\n{1}\r\n"
+        "--{0}\r\nContent-Type: application/octet-stream\r\n\r\n",
+        boundary, object.dump());
     const std::string tail = std::format("\r\n--{}--\r\n", boundary);
     const HttpResponse answer =
         Send({.method = "POST",
@@ -122,9 +124,9 @@ class GcsBucket final : public Bucket {
   }
 
   bool Copy(Bucket& source, const Entry& from, const std::string& to, const Tags& tags) override {
-    const std::string url =
-        std::format("{}/rewriteTo/b/{}/o/{}?ifSourceGenerationMatch={}", dynamic_cast<GcsBucket&>(source).UrlOf(from.name),
-                    name_, PercentEncode(to), PercentEncode(from.version));
+    const std::string url = std::format("{}/rewriteTo/b/{}/o/{}?ifSourceGenerationMatch={}",
+                                        dynamic_cast<GcsBucket&>(source).UrlOf(from.name), name_, PercentEncode(to),
+                                        PercentEncode(from.version));
     std::string token;
     do {
       token = Decoding(Post(url + (token.empty() ? "" : "&rewriteToken=" + PercentEncode(token)), {{"metadata", tags}}),
@@ -239,7 +241,8 @@ class GcsBucket final : public Bucket {
 
 std::unique_ptr<Store> MakeGcsStore(const std::string& root, const RemoteOptions& options) {
   return MakeObjectStore(
-      root, std::make_unique<GcsBucket>(BucketName(root), Environment("STORAGE_EMULATOR_HOST"), *options.cancel), options);
+      root, std::make_unique<GcsBucket>(BucketName(root), Environment("STORAGE_EMULATOR_HOST"), *options.cancel),
+      options);
 }
 
 }  // namespace penstock

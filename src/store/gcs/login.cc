@@ -24,8 +24,9 @@ constexpr const char* kTokenUrl = "https://oauth2.googleapis.com/token";
 [[noreturn]] void RefuseCredentials(std::string_view why) {
   // The variable is sometimes given the key itself, so its value is not shown.
   throw Error(ErrorKind::kUsage, std::format("the file of Google credentials {}", why))
-      .WithHint("set GOOGLE_APPLICATION_CREDENTIALS to the path of a service account's JSON key, or "
-                "GOOGLE_OAUTH_ACCESS_TOKEN to a token");
+      .WithHint(
+          "set GOOGLE_APPLICATION_CREDENTIALS to the path of a service account's JSON key, or "
+          "GOOGLE_OAUTH_ACCESS_TOKEN to a token");
 }
 
 std::string ToBase64Url(std::string_view bytes) {
@@ -68,8 +69,8 @@ std::string GrantOf(const nlohmann::json& credentials, const std::string& url) {
                                  {"iat", now},
                                  {"exp", now + 3600}};
   const std::string text = ToBase64Url(R"({"alg":"RS256","typ":"JWT"})") + '.' + ToBase64Url(claims.dump());
-  return std::format("grant_type={}&assertion={}.{}", PercentEncode("urn:ietf:params:oauth:grant-type:jwt-bearer"), text,
-                     ToBase64Url(SignRs256(field("private_key"), text)));
+  return std::format("grant_type={}&assertion={}.{}", PercentEncode("urn:ietf:params:oauth:grant-type:jwt-bearer"),
+                     text, ToBase64Url(SignRs256(field("private_key"), text)));
 }
 
 HttpResponse AskWithFile(HttpClient& client, const std::string& path) {
@@ -94,8 +95,9 @@ GoogleLogin::GoogleLogin(HttpClient& client, const CancelToken& cancel, bool emu
       token_(Environment("GOOGLE_OAUTH_ACCESS_TOKEN").value_or("")) {
   if (!token_.empty() || (emulated && file_.empty())) good_until_ = Clock::time_point::max();
   if (!file_.empty() || emulated) return;
-  const std::string own = Environment("CLOUDSDK_CONFIG").value_or(Environment("HOME").value_or("") + "/.config/gcloud") +
-                          "/application_default_credentials.json";
+  const std::string own =
+      Environment("CLOUDSDK_CONFIG").value_or(Environment("HOME").value_or("") + "/.config/gcloud") +
+      "/application_default_credentials.json";
   if (std::error_code ignored; std::filesystem::exists(own, ignored)) file_ = own;
 }
 
@@ -127,7 +129,8 @@ void GoogleLogin::Keep(const HttpResponse& answer) {
   }
   const nlohmann::json granted = nlohmann::json::parse(answer.body, nullptr, false);
   if (!answer.ok() || !granted.contains("access_token") || !granted["access_token"].is_string()) {
-    throw Error(ErrorKind::kConnection, std::format("Google gave no token for the credentials (HTTP {})", answer.status))
+    throw Error(ErrorKind::kConnection,
+                std::format("Google gave no token for the credentials (HTTP {})", answer.status))
         .WithHint("check GOOGLE_APPLICATION_CREDENTIALS, or run `gcloud auth application-default login`");
   }
   token_ = granted["access_token"];

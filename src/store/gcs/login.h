@@ -14,7 +14,8 @@ class GoogleLogin {
   // With `emulated`, only credentials that a variable names are used.
   GoogleLogin(HttpClient& client, const CancelToken& cancel, bool emulated);
 
-  // One that is good for some minutes; empty if there are no credentials. Throws BucketFailure if asking may help later.
+  // One that is good for some minutes; empty if there are no credentials. Throws BucketFailure if asking may help
+  // later.
   std::string Token();
   // As Bucket::Traits has it.
   std::string advice();

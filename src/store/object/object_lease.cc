@@ -60,8 +60,9 @@ bool IgnoresConditions(Link& link, const std::string& key) {
 }
 
 [[noreturn]] void RefuseServer(const Link& link) {
-  throw Error(ErrorKind::kDestination,
-              std::format("the server of {} has no conditional writes, so it cannot keep two writers apart", link.root()))
+  throw Error(
+      ErrorKind::kDestination,
+      std::format("the server of {} has no conditional writes, so it cannot keep two writers apart", link.root()))
       .WithHint("if no two runs will ever write to one table at once, set PENSTOCK_ONE_WRITER=true");
 }
 

@@ -16,8 +16,8 @@ struct ObjectListing {
   bool has_markers = false;    // Objects that stand for directories, and would outlast the files in them.
 };
 
-// `key` is a directory's, with no slash at its end. A key that no path can name, such as "a//b", is of another kind than
-// file or directory, and has its name escaped.
+// `key` is a directory's, with no slash at its end. A key that no path can name, such as "a//b", is of another kind
+// than file or directory, and has its name escaped.
 ObjectListing ListObjects(Link& link, const std::string& key, ListDepth depth);
 
 // The first few objects that are in the directory, its own marker included.

@@ -13,7 +13,8 @@ constexpr size_t kLeastPartBytes = size_t{5} << 20;
 constexpr size_t kMostParts = 10'000;
 
 constexpr size_t kUsualPartBytes = size_t{8} << 20;
-// Parts are all of one size, as Cloudflare's R2 demands, until there are this many. Then they grow, to terabytes in all.
+// Parts are all of one size, as Cloudflare's R2 demands, until there are this many. Then they grow, to terabytes in
+// all.
 constexpr size_t kEqualParts = 4000;
 constexpr size_t kPartsToDouble = 750;
 // Charged for even the smallest part, so that few wait for a thread.
@@ -31,8 +32,9 @@ class Uploader::Upload final : public PendingFile {
         aside_(std::move(aside)),
         tags_(std::move(tags)),
         expected_bytes_(bytes.value_or(0)),
-        first_part_bytes_(std::max(transfers_->sending.bytes() < 4 * kUsualPartBytes ? kLeastPartBytes : kUsualPartBytes,
-                                   expected_bytes_ / kEqualParts + 1)) {}
+        first_part_bytes_(
+            std::max(transfers_->sending.bytes() < 4 * kUsualPartBytes ? kLeastPartBytes : kUsualPartBytes,
+                     expected_bytes_ / kEqualParts + 1)) {}
   Upload(const Upload&) = delete;
   Upload& operator=(const Upload&) = delete;
 

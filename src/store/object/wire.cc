@@ -53,7 +53,8 @@ int64_t ParseServerTime(const std::string& text) {
 std::string RangeHeader(int64_t offset, size_t bytes) { return std::format("bytes={}-{}", offset, offset + bytes - 1); }
 
 int64_t CheckRange(const std::string& content_range, int64_t offset, size_t asked, size_t got) {
-  if ((content_range.empty() || content_range.ends_with("/0")) && offset == 0 && got <= asked) return static_cast<int64_t>(got);
+  if ((content_range.empty() || content_range.ends_with("/0")) && offset == 0 && got <= asked)
+    return static_cast<int64_t>(got);
   const std::string start = std::format("bytes {}-{}/", offset, offset + static_cast<int64_t>(got) - 1);
   int64_t size = -1;
   if (content_range.starts_with(start)) {

@@ -188,7 +188,7 @@ class RangedInput final : public DistantFile {
   bool announcing_ = false;
   int64_t last_announced_ = 0;
   int64_t piece_bytes_ = kMostFetchBytes;
-  int64_t reach_bytes_ = 0;  // How far ahead each announced range is fetched.
+  int64_t reach_bytes_ = 0;               // How far ahead each announced range is fetched.
   std::map<int64_t, int64_t> announced_;  // From where each has been read to, to its end.
   std::map<int64_t, Piece> pieces_;       // By start. They do not overlap.
 };

@@ -21,9 +21,9 @@ class S3Transport final : public sdk::HttpClient {
  public:
   S3Transport(const CancelToken& cancel, const std::string& roots_file) : client_(cancel, {}, roots_file) {}
 
-  std::shared_ptr<sdk::HttpResponse> MakeRequest(const std::shared_ptr<sdk::HttpRequest>& request,
-                                                 Aws::Utils::RateLimits::RateLimiterInterface* /*reading*/,
-                                                 Aws::Utils::RateLimits::RateLimiterInterface* /*writing*/) const override {
+  std::shared_ptr<sdk::HttpResponse> MakeRequest(
+      const std::shared_ptr<sdk::HttpRequest>& request, Aws::Utils::RateLimits::RateLimiterInterface* /*reading*/,
+      Aws::Utils::RateLimits::RateLimiterInterface* /*writing*/) const override {
     const auto response = std::make_shared<sdk::Standard::StandardHttpResponse>(request);
     HttpResponse answer;
     try {

@@ -11,7 +11,8 @@
 // The SDK's own transport cannot be stopped while a server is silent, so requests to S3 go through our HTTP client.
 namespace penstock {
 
-// A client that is configured with this makes one try, by our transport. Those that look for credentials keep the SDK's.
+// A client that is configured with this makes one try, by our transport. Those that look for credentials keep the
+// SDK's.
 struct OneTry final : Aws::Client::DefaultRetryStrategy {
   explicit OneTry(const CancelToken& token) : DefaultRetryStrategy(0), cancel(&token) {}
   const CancelToken* cancel;
