@@ -73,7 +73,8 @@ def test_every_request_may_fail_once(penstock, copy, cloud, big, fault):
 
     def rule(request):
         part = request.headers.get("range") or request.headers.get("x-ms-range")
-        mark = (request.method, request.target, part, request.body[-300:-50])  # GCS ends it with a random boundary.
+        boundary = request.headers.get("content-type", "").partition("boundary=")[2]  # New for each try.
+        mark = (request.method, request.target, part, request.body[-300:].replace(boundary.encode(), b""))
         tries[mark] += 1
         return fault if tries[mark] % 2 == 1 and tries[mark] < 4 else None
 
