@@ -52,6 +52,13 @@ constexpr const char* kCopyHelp = R"(Examples:
   A query's result as one file:
     penstock copy sqlite:shop.db top.parquet --query "SELECT * FROM products ORDER BY price DESC LIMIT 100")";
 
+constexpr const char* kSyncHelp = R"(Examples:
+  A tree from one cluster to another, as DistCp -update -pb would:
+    penstock sync hftp://old:50070/user/hadoop/export hdfs://new/user/me/import --preserve block-size
+
+  What it would take to make a bucket's directory a mirror:
+    penstock sync lake s3://backups/lake --delete --exclude '*.tmp' --dry-run)";
+
 constexpr const char* kFileGroup = "The files to write";
 
 // Takes one value each time that it is given.
@@ -127,6 +134,40 @@ void AddReadOptions(CLI::App& command, Arguments& arguments) {
   AddSourceFileOptions(command, arguments);
 }
 
+void AddLayoutOptions(CLI::App& command, Arguments& arguments) {
+  AddText(command, "--block-size", arguments.block_size, "SIZE", "On HDFS, the size of a new file's blocks");
+  command.add_option("--replication", arguments.replication, "On HDFS, the copies of each block")
+      ->type_name("N")
+      ->check(CLI::Range(1, 512).description(""));
+}
+
+void AddSyncOptions(CLI::App& command, Arguments& arguments) {
+  SyncArguments& sync = arguments.sync;
+  command.option_defaults()->group("What to copy");
+  AddList(command, "--include", sync.included, "PATTERN", "Only what matches, such as '*.orc' or 'logs/**/2024-*'");
+  AddList(command, "--exclude", sync.excluded, "PATTERN", "Neither copy nor delete what matches");
+  AddText(command, "--links", sync.links, "RULE", "For symbolic links and special files: refuse, follow or skip");
+  AddText(command, "--compare", sync.compare, "WHAT",
+          "What shows that a file of the same size is up to date: contents, time, size or nothing");
+  command.option_defaults()->group("How to write");
+  command.add_flag("--delete", sync.deletes, "Afterwards, remove what the source does not have");
+  command.add_option("--max-delete", sync.max_deletes, "Refuse to remove more files; by default the source's number")
+      ->type_name("N")
+      ->check(CLI::NonNegativeNumber.description(""));
+  AddList(command, "--preserve", sync.preserve, "A,B", "Any of block-size, replication, permissions, owner, group, times");
+  AddLayoutOptions(command, arguments);
+  command.option_defaults()->group("Resources");
+  command.add_option("-j,--jobs", arguments.workers, "Files and ranges that move at once; by default it suits the stores")
+      ->type_name("N")
+      ->check(CLI::Range(1, 256).description(""));
+  AddText(command, "--bandwidth", sync.bandwidth, "SIZE", "The most to move each second, in all");
+  AddText(command, "--memory", arguments.memory, "SIZE", "The most memory to use");
+  command.option_defaults()->group("Reporting");
+  command.add_flag("--dry-run", arguments.dry_run, "List the changes, and make none");
+  command.add_flag("-v,--verbose", sync.verbose, "List the changes");
+  command.add_flag("-q,--quiet", arguments.quiet, "Print only warnings and errors");
+}
+
 void AddCopyOptions(CLI::App& command, Arguments& arguments) {
   AddText(command, "--from-dialect", arguments.from_dialect, "DIALECT",
           "That of --from-schema; by default it is recognised");
@@ -157,6 +198,7 @@ void AddCopyOptions(CLI::App& command, Arguments& arguments) {
              "Write Parquet, ORC or Avro that Hive 2 and 3, Impala and Spark 2 can read");
   AddDialectOptions(command, "--", arguments.settings);
   AddText(command, "--file-size", arguments.file_size, "SIZE", "Start a new file rather than pass this size");
+  AddLayoutOptions(command, arguments);
   command.option_defaults()->group("Resources");
   command
       .add_option("-j,--jobs", arguments.workers, "Connections that read in parallel; by default it follows the cores")
@@ -259,6 +301,13 @@ Arguments ParseArguments(const std::vector<std::string>& words) {
   schema.footer(
       "Examples:\n  penstock schema postgres://me@db/shop --table orders\n  penstock schema lake/orders\n"
       "  penstock schema orders.sql --as hive");
+
+  CLI::App& sync = *add_command("sync", Command::kSync, "Copy the files that differ from one directory to another");
+  sync.add_option("FROM", arguments.source, "A directory or a file, in any store")->type_name("")->required();
+  sync.add_option("TO", arguments.destination, "The directory that is to hold its contents")->type_name("")->required();
+  AddSyncOptions(sync, arguments);
+  AddCommonOptions(sync, arguments);
+  sync.footer(kSyncHelp);
 
   CLI::App& demo = *add_command("demo", Command::kDemo, "Generate a SQLite shop and copy it into partitioned Parquet");
   demo.add_option("DIR", arguments.destination, "Where to leave the files; by default none are left")->type_name("");

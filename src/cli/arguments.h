@@ -8,7 +8,19 @@
 
 namespace penstock {
 
-enum class Command : uint8_t { kNone, kCopy, kList, kSchema, kDemo };
+enum class Command : uint8_t { kNone, kCopy, kList, kSchema, kSync, kDemo };
+
+struct SyncArguments {
+  std::vector<std::string> included;
+  std::vector<std::string> excluded;
+  std::string links = "refuse";
+  std::string compare = "contents";
+  bool deletes = false;
+  std::optional<int64_t> max_deletes;
+  std::vector<std::string> preserve;
+  std::string bandwidth;
+  bool verbose = false;
+};
 
 // The command line as it was typed, checked only for its form.
 struct Arguments {
@@ -43,12 +55,16 @@ struct Arguments {
   std::string format;
   std::map<std::string, std::string> settings;
   std::string file_size = "256MiB";
+  std::string block_size;
+  std::optional<int> replication;
   std::vector<std::string> file_options;  // Those of the above that were given.
   std::vector<std::string> partition_by;
   std::string mode = "create";
   std::string to_table;
   std::vector<std::string> key;
   std::string run_id;
+
+  SyncArguments sync;
 
   int workers = 0;
   std::string split_by;

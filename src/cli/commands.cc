@@ -16,6 +16,7 @@
 #include "cli/output.h"
 #include "cli/places.h"
 #include "cli/schema_command.h"
+#include "cli/sync_command.h"
 #include "cli/terminal.h"
 #include "core/text.h"
 #include "db/load/database_sink.h"
@@ -46,6 +47,7 @@ SinkOpener ChooseSink(const Arguments& arguments, const Address& destination, St
   const auto [store, path] = stores.Open(std::get<FilesAddress>(destination).path);
   if (path == "-" && arguments.json && !arguments.dry_run)
     throw Error(ErrorKind::kUsage, "the rows and the report of --json cannot both go to standard output");
+  CheckLayoutApplies(arguments, *store);
   format = DestinationFormat(arguments, *store, path);
   return std::bind_front(OpenFileSinks, FileDestination{store.get(), format.get(), path, notify});
 }
@@ -102,7 +104,7 @@ void Copy(const Arguments& arguments, const CancelToken& cancel) {
   const Address source = ResolveAddress(arguments.source, config);
   const Address destination = ResolveAddress(arguments.destination, config);
   Job job = JobFor(arguments, source, destination);
-  Stores stores(StoreOptionsFor(config, job.write.memory_bytes, cancel));
+  Stores stores(StoreOptionsFor(config, job.write.memory_bytes, cancel, ParseLayout(arguments)));
   const auto log = std::make_shared<ReadLog>(arguments.max_rejects);
   if (!job.source) job.source = FilesOpener(OpenFiles(arguments, source, stores, log, cancel), job.write.memory_bytes);
   job.before_publishing = [&] { SaveRejects(*log, arguments.rejects); };
@@ -151,6 +153,8 @@ void RunCommand(const std::vector<std::string>& words, const CancelToken& cancel
       return List(arguments, cancel);
     case Command::kSchema:
       return ShowSchema(arguments, cancel);
+    case Command::kSync:
+      return RunSyncCommand(arguments, cancel);
     case Command::kDemo:
       return RunDemo(arguments.destination, cancel);
   }

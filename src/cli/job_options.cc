@@ -90,13 +90,6 @@ void CheckTableChoice(const Arguments& arguments, const TableChoice& choice) {
   }
 }
 
-int64_t ParseSizeAtLeast(std::string_view text, std::string_view option, int64_t least) {
-  const int64_t bytes = ParseSize(text, option);
-  if (bytes >= least) return bytes;
-  throw Error(ErrorKind::kUsage, std::format("{} must be at least {}", option, FormatBytes(static_cast<double>(least))))
-      .WithHint("a size takes a unit, as in 512MiB");
-}
-
 }  // namespace
 
 int64_t ParseSize(std::string_view text, std::string_view option) {
@@ -111,6 +104,26 @@ int64_t ParseSize(std::string_view text, std::string_view option) {
       return std::llround(bytes);
   }
   throw Error(ErrorKind::kUsage, std::format("{} takes a size such as 512MiB or 2G, not {}", option, Excerpt(text)));
+}
+
+int64_t ParseSizeAtLeast(std::string_view text, std::string_view option, int64_t least) {
+  const int64_t bytes = ParseSize(text, option);
+  if (bytes >= least) return bytes;
+  throw Error(ErrorKind::kUsage, std::format("{} must be at least {}", option, FormatBytes(static_cast<double>(least))))
+      .WithHint("a size takes a unit, as in 512MiB");
+}
+
+size_t ParseMemory(const Arguments& arguments) { return ParseSizeAtLeast(arguments.memory, "--memory", kMinMemoryBytes); }
+
+FileDetails ParseLayout(const Arguments& arguments) {
+  FileDetails layout{.replication = arguments.replication};
+  if (!arguments.block_size.empty()) layout.block_bytes = ParseSizeAtLeast(arguments.block_size, "--block-size", 512);
+  return layout;
+}
+
+void CheckLayoutApplies(const Arguments& arguments, const Store& destination) {
+  if (destination.capabilities().blocks || (arguments.block_size.empty() && !arguments.replication)) return;
+  throw Error(ErrorKind::kUsage, "--block-size and --replication are for a destination on HDFS");
 }
 
 Job JobFromArguments(const Arguments& arguments) {
@@ -144,7 +157,7 @@ Job JobFromArguments(const Arguments& arguments) {
   for (const std::string& item : Items(arguments.key, "--key")) job.write.key.push_back(Unquote(item, '"'));
   job.write.run_id = arguments.run_id;
   job.write.file_bytes = ParseSizeAtLeast(arguments.file_size, "--file-size", kMinFileBytes);
-  job.write.memory_bytes = ParseSizeAtLeast(arguments.memory, "--memory", kMinMemoryBytes);
+  job.write.memory_bytes = ParseMemory(arguments);
   return job;
 }
 

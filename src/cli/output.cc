@@ -17,12 +17,6 @@ using Rows = std::vector<std::vector<std::string>>;
 
 void PrintJson(const Json& json) { std::println("{}", json.dump(-1, ' ', false, Json::error_handler_t::replace)); }
 
-// Names come from databases and directories, and must not be able to steer the terminal.
-std::string Printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < 0x20 || c == 0x7f; }, ' ');
-  return text;
-}
-
 // The first row is the heading. Columns from `first_right` on are aligned to the right.
 void PrintTable(const Rows& rows, size_t first_right) {
   std::vector<size_t> widths(rows.front().size());
@@ -165,6 +159,11 @@ void PrintSummary(const Arguments& arguments, const Report& report, const TableR
 }
 
 }  // namespace
+
+std::string Printable(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char c) { return c < 0x20 || c == 0x7f; }, ' ');
+  return text;
+}
 
 void PrintCopyReport(const Arguments& arguments, const Report& report, double seconds) {
   const TableReport total = Total(report);

@@ -9,6 +9,9 @@
 // What the commands print. Results and JSON go to standard output; warnings, summaries and errors to standard error.
 namespace penstock {
 
+// Names come from databases and directories, and must not be able to steer the terminal.
+std::string Printable(std::string text);
+
 void PrintCopyReport(const Arguments& arguments, const Report& report, double seconds);
 void PrintSchemas(const Arguments& arguments, const Report& report);
 void PrintStatements(const Arguments& arguments, const std::vector<std::string>& statements);

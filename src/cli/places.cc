@@ -42,8 +42,11 @@ LoadConnector FindLoadable(const Address& address) {
   return {};
 }
 
-StoreOptions StoreOptionsFor(Config& config, size_t memory_bytes, const CancelToken& cancel) {
-  return {.cancel = &cancel, .transfer_bytes = memory_bytes / 4, .mounted = std::bind_front(&Config::Mounted, &config)};
+StoreOptions StoreOptionsFor(Config& config, size_t memory_bytes, const CancelToken& cancel, FileDetails layout) {
+  return {.cancel = &cancel,
+          .transfer_bytes = memory_bytes / 4,
+          .mounted = std::bind_front(&Config::Mounted, &config),
+          .layout = std::move(layout)};
 }
 
 }  // namespace penstock

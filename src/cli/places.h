@@ -15,6 +15,6 @@ SourceOpener FindDatabase(const Address& address, const Address& destination = {
 LoadConnector FindLoadable(const Address& address);
 
 // For a run with that much memory. `config` and `cancel` must outlive the stores.
-StoreOptions StoreOptionsFor(Config& config, size_t memory_bytes, const CancelToken& cancel);
+StoreOptions StoreOptionsFor(Config& config, size_t memory_bytes, const CancelToken& cancel, FileDetails layout = {});
 
 }  // namespace penstock

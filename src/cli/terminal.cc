@@ -56,7 +56,7 @@ std::string FormatProgress(int64_t rows, int64_t expected_rows, double seconds, 
   return line.substr(0, width);
 }
 
-ProgressDisplay::ProgressDisplay(bool quiet) {
+ProgressDisplay::ProgressDisplay(bool quiet, std::function<std::string(double)> describe) : describe_(std::move(describe)) {
   if (quiet) return;
   progress_.notify = [this](const std::string& note) {
     const std::scoped_lock lock(mutex_);
@@ -75,13 +75,13 @@ void ProgressDisplay::Draw(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (!wake_.wait_for(lock, stop, std::chrono::milliseconds(100), [&] { return stop.stop_requested(); })) {
     const int64_t rows = progress_.rows;
-    if (rows == 0) {
+    if (rows == 0 && !describe_) {
       // Waiting for a password, a lock or the first row says nothing of the rate.
       started_ = {};
       continue;
     }
     const std::string line =
-        progress_.finishing ? FormatCount(rows, "row") + " read; finishing the files"
+        describe_ ? describe_(started_.seconds()).substr(0, TerminalWidth() - 1) : progress_.finishing ? FormatCount(rows, "row") + " read; finishing the files"
                             : FormatProgress(rows, progress_.expected_rows, started_.seconds(), TerminalWidth() - 1);
     std::fputs(std::format("\r{}\x1b[K", line).c_str(), stderr);
     drawn_ = true;

@@ -20,7 +20,8 @@ std::string FormatProgress(int64_t rows, int64_t expected_rows, double seconds, 
 // Shows a run's progress and notes on standard error while it lives. The bar is only drawn on a terminal.
 class ProgressDisplay {
  public:
-  explicit ProgressDisplay(bool quiet);
+  // `describe` gives the line after so many seconds, for a run that does not count rows.
+  explicit ProgressDisplay(bool quiet, std::function<std::string(double seconds)> describe = {});
   ProgressDisplay(const ProgressDisplay&) = delete;
   ProgressDisplay& operator=(const ProgressDisplay&) = delete;
   ~ProgressDisplay();
@@ -32,6 +33,7 @@ class ProgressDisplay {
   void Erase();
 
   Progress progress_;
+  std::function<std::string(double)> describe_;
   std::mutex mutex_;
   std::condition_variable_any wake_;
   bool drawn_ = false;

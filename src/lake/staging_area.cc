@@ -25,15 +25,19 @@ OutputStream& StagingArea::Create(const std::string& staged, const std::string& 
 }
 
 void StagingArea::Close(const std::string& staged) {
-  const Capabilities can = store_->capabilities();
-  if (can.objects) return Pending(staged).Close();
-  if (can.remote() && !Pending(staged).Commit(MoveRule::kKeepExisting)) throw Error(ErrorKind::kIo, staged + " exists");
+  if (store_->capabilities().remote()) return Pending(staged).Close();
   Take(staged);
 }
 
 void StagingArea::Settle(std::span<const std::string> staged) {
-  if (!store_->capabilities().objects) return store_->Sync(staged);
-  for (const std::string& path : staged) Pending(path).Await();
+  const Capabilities can = store_->capabilities();
+  if (!can.remote()) return store_->Sync(staged);
+  ForEachInParallel(staged.size(), can.objects ? 1 : can.calls_at_once, [&](size_t item, size_t) {
+    const std::string& path = staged[item];
+    if (can.objects) return Pending(path).Await();
+    if (!Pending(path).Commit(MoveRule::kKeepExisting)) throw Error(ErrorKind::kIo, path + " exists");
+    Take(path);
+  });
 }
 
 void StagingArea::Place(const std::string& staged, const std::string& path, MoveRule rule) {

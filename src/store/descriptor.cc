@@ -27,11 +27,11 @@ Error SystemError(std::string_view verb, std::string_view path) {
   }
 }
 
-Descriptor::Descriptor(std::string path, int flags)
-    : path_(std::move(path)), fd_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {}
+Descriptor::Descriptor(std::string path, int flags, int permissions)
+    : path_(std::move(path)), fd_(::open(path_.c_str(), flags | O_CLOEXEC, permissions)) {}
 
-Descriptor Descriptor::Open(std::string path, int flags) {
-  Descriptor file(std::move(path), flags);
+Descriptor Descriptor::Open(std::string path, int flags, int permissions) {
+  Descriptor file(std::move(path), flags, permissions);
   if (!file.is_open()) throw SystemError((flags & O_CREAT) != 0 ? "create" : "open", file.path());
   return file;
 }

@@ -17,9 +17,9 @@ Error SystemError(std::string_view verb, std::string_view path);
 class Descriptor {
  public:
   // Takes open(2)'s flags. If that fails, the result is not open and errno says why.
-  Descriptor(std::string path, int flags);
+  Descriptor(std::string path, int flags, int permissions = 0666);
   // The same, but throws.
-  static Descriptor Open(std::string path, int flags);
+  static Descriptor Open(std::string path, int flags, int permissions = 0666);
 
   Descriptor(Descriptor&& other) noexcept : path_(std::move(other.path_)), fd_(std::exchange(other.fd_, -1)) {}
   Descriptor& operator=(Descriptor&& other) noexcept {

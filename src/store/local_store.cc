@@ -10,9 +10,12 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <format>
 
 #include "core/parallel.h"
 #include "store/descriptor.h"
+#include "store/local_details.h"
+#include "store/local_ranges.h"
 
 namespace penstock {
 namespace {
@@ -92,7 +95,12 @@ class LocalStore final : public Store {
       throw SystemError("look at", path);
     }
     const EntryKind other = S_ISDIR(status.st_mode) ? EntryKind::kDirectory : EntryKind::kOther;
-    return Entry{BaseName(path), S_ISREG(status.st_mode) ? EntryKind::kFile : other, status.st_size};
+    return Entry{.name = BaseName(path),
+                 .kind = S_ISREG(status.st_mode) ? EntryKind::kFile : other,
+                 .bytes = status.st_size,
+                 .version = std::format("{:x}.{:x}.{:x}.{:x}", status.st_dev, status.st_ino, status.st_ctim.tv_sec,
+                                        status.st_ctim.tv_nsec),
+                 .details = details_.From(status)};
   }
 
   std::vector<Entry> List(const std::string& directory) override {
@@ -110,6 +118,13 @@ class LocalStore final : public Store {
   std::unique_ptr<InputFile> Open(const std::string& path) override { return std::make_unique<LocalInput>(path); }
 
   std::unique_ptr<OutputStream> Create(const std::string& path) override { return std::make_unique<LocalOutput>(path); }
+
+  std::unique_ptr<RangedFile> CreateInRanges(const std::string& path, const FileDetails& details,
+                                             int64_t /*bytes*/) override {
+    return CreateLocalInRanges(path, details.permissions.value_or(0666));
+  }
+
+  void SetDetails(const std::string& path, const FileDetails& details) override { details_.Set(path, details); }
 
   bool MakeDirectory(const std::string& path) override {
     if (::mkdir(path.c_str(), 0777) == 0) return true;
@@ -177,6 +192,9 @@ class LocalStore final : public Store {
     }
     return std::make_unique<LocalLock>(std::move(file));
   }
+
+ private:
+  LocalDetails details_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "core/parallel.h"
 #include "core/text.h"
 #include "core/url.h"
+#include "store/pending_name.h"
 
 namespace penstock {
 namespace {
@@ -15,7 +16,7 @@ class FileAside final : public PendingFile {
   FileAside(Store& store, const std::string& path, FileDetails details)
       : store_(&store),
         path_(path),
-        aside_(JoinPath(ParentPath(path), '.' + RandomHex(16).append(kPendingSuffix))),
+        aside_(PendingPathBeside(path)),
         details_(std::move(details)),
         stream_(store.Create(aside_)) {}
   FileAside(const FileAside&) = delete;

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 from sqlite_files import Copier
-from store_targets import CLOUDS, TARGETS, Bucket, Disk
+from store_targets import CLOUDS, TARGETS, Bucket, Disk, HdfsDirectory
 
 from tools.services.clouds import azurite, fake_gcs, minio
 from tools.services.http_proxy import http_proxy
+from tools.services.hdfs import mini_hdfs
 from tools.services.kerberos import kerberos_realm
 from tools.services.mysql import run_mysql
 from tools.services.odbc import mariadb_odbc, psqlodbc
@@ -28,7 +29,7 @@ from tools.services.tds.server import tds_server
 ROOT = Path(__file__).parents[2]
 
 # Fixtures that need more than the test environment has. A test that uses one belongs to ./dev test --cluster.
-CLUSTER_FIXTURES = {"azure", "gcs", "hive_spark", "maria_odbc_driver", "pgbouncer", "spark"}
+CLUSTER_FIXTURES = {"azure", "gcs", "hdfs", "hive_spark", "maria_odbc_driver", "pgbouncer", "spark"}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -59,7 +60,7 @@ class Penstock:
         self.binary = binary
         self.home = home
         self.cwd = cwd
-        theirs = ("PG", "MYSQL_", "XDG_", "AWS_", "AZURE_", "GOOGLE_", "CLOUDSDK_", "STORAGE_EMULATOR_")
+        theirs = ("PG", "MYSQL_", "XDG_", "AWS_", "AZURE_", "GOOGLE_", "CLOUDSDK_", "HADOOP_", "STORAGE_EMULATOR_")
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(theirs)}
         self.env = inherited | {"HOME": str(home), "PGSYSCONFDIR": str(home), "AWS_EC2_METADATA_DISABLED": "true"}
         self._started = []
@@ -301,6 +302,13 @@ def pgbouncer(pg):
 
 
 @pytest.fixture(scope="session")
+def hdfs_server():
+    """Hadoop's mini cluster, which lists three entries at a time."""
+    with ExitStack() as running:
+        yield start_service(running, mini_hdfs(settings={"dfs.ls.limit": "3"}))
+
+
+@pytest.fixture(scope="session")
 def spark():
     """A local Spark session, as an independent reader."""
     with ExitStack() as running:
@@ -349,6 +357,12 @@ def azure(azure_server):
 def gcs(gcs_server):
     with http_proxy(gcs_server.port) as front:
         yield Bucket(gcs_server, front)
+
+
+@pytest.fixture
+def hdfs(hdfs_server, penstock):
+    penstock.env |= hdfs_server.client_environment
+    return HdfsDirectory(hdfs_server)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ A target has `url`, an empty directory's address; `env`, the variables that lead
 `get(name)` and `names()`, which reach the files below that directory without penstock.
 """
 
+import base64
 import secrets
 import tempfile
 from dataclasses import dataclass, field
@@ -13,10 +14,11 @@ import pytest
 from readers import arrow_rows
 
 from tools.services.cloud_clients import CloudClient
+from tools.services.hdfs import USER
 from tools.services.http_proxy import HttpProxy
 
 CLOUDS = ["s3", pytest.param("azure", marks=pytest.mark.cluster), pytest.param("gcs", marks=pytest.mark.cluster)]
-TARGETS = ["disk", *CLOUDS]
+TARGETS = ["disk", *CLOUDS, pytest.param("hdfs", marks=pytest.mark.cluster)]
 
 
 @dataclass
@@ -60,6 +62,37 @@ class Bucket:
 
     def names(self):
         return sorted(self.client.keys(self.name))
+
+
+class HdfsDirectory:
+    """A new directory of a cluster, which the test reaches through Hadoop's own client, and not WebHDFS."""
+
+    def __init__(self, cluster):
+        self.cluster = cluster
+        self.path = f"/data/test-{secrets.token_hex(4)}"
+        self.url = cluster.url + self.path
+        self.env = cluster.client_environment
+        cluster.fs("-mkdir", self.path)
+        cluster.fs("-chmod", "777", self.path)
+
+    def put(self, name, data):
+        self.cluster.command("write", USER, f"{self.path}/{name}", base64.b64encode(data).decode())
+
+    def get(self, name):
+        return self.cluster.command("read", f"{self.path}/{name}")
+
+    def names(self):
+        paths = self.cluster.command("files", self.path).decode().splitlines()
+        return sorted(path.removeprefix(f"{self.path}/") for path in paths)
+
+    def stat(self, name, fields):
+        """As `hadoop fs -stat` gives them."""
+        return self.cluster.fs("-stat", fields, f"{self.path}/{name}").decode().strip()
+
+
+def contents(target, directory=""):
+    """The bytes of each file, by its name below a directory that is given with its slash."""
+    return {name.removeprefix(directory): target.get(name) for name in target.names() if name.startswith(directory)}
 
 
 def visible(target, table):

@@ -146,6 +146,8 @@ def test_a_file_of_many_parts_goes_there_and_back(penstock, store, tmp_path, nam
 
 @pytest.mark.cluster
 def test_listings_of_several_pages(penstock, store, tmp_path):
+    if store.url.startswith("webhdfs:"):
+        pytest.skip("the test cluster's pages hold three entries, so the other tests list several")
     source = make_database(tmp_path / "s.db", f"CREATE TABLE t AS SELECT i AS id, i AS p FROM {numbers(1100)}")
     for _ in range(2):
         penstock.ok("copy", source, f"{store.url}/t", "--table", "t", "--partition-by", "p", "--mode", "replace")

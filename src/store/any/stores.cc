@@ -8,6 +8,7 @@
 #include "core/url.h"
 #include "store/azure/azure.h"
 #include "store/gcs/gcs.h"
+#include "store/hdfs/hdfs.h"
 #include "store/local_store.h"
 #include "store/remote/transfers.h"
 #include "store/s3/s3.h"
@@ -52,6 +53,7 @@ Location Stores::Open(const std::string& address) {
   std::string path = address;
   if (!RootOf(path).empty() && options_.mounted) path = options_.mounted(path);
   if (path.starts_with("file:/")) path.erase(0, path.starts_with("file:///") ? 7 : 5);
+  path = WithHdfsHost(path);
   const std::string root(RootOf(path));
   if (!root.empty()) RefuseSecrets(path);
   std::shared_ptr<Store>& store = stores_[root];
@@ -68,6 +70,7 @@ std::shared_ptr<Store> Stores::Make(const std::string& root) {
   if (scheme == "abfs" || scheme == "abfss" || scheme == "wasb" || scheme == "wasbs")
     return MakeAzureStore(root, remote);
   if (scheme == "gs") return MakeGcsStore(root, remote);
+  if (IsHdfsScheme(scheme)) return MakeHdfsStore(root, options_.layout, remote);
   if (scheme == "adl") RefuseClosedService(root);
   throw Error(ErrorKind::kUsage, std::format("penstock does not know stores like {}://", scheme))
       .WithHint("lead the address to one that it knows, under `mounts:` in the configuration file");

@@ -17,6 +17,7 @@ struct StoreOptions {
   const CancelToken* cancel;
   size_t transfer_bytes;                                     // For all that is on its way to or from remote stores.
   std::function<std::string(const std::string&)> mounted{};  // Where an address leads instead, or the address itself.
+  FileDetails layout{};  // The block size and the replication of new files, where a store has those.
 };
 
 struct Location {

@@ -79,6 +79,7 @@ class HttpClient::Transfer final : public HttpUpload {
     RunUntil([] { return false; });
     if (result_ != CURLE_OK) return Failure();
     response_.status = static_cast<int>(Info<long>(CURLINFO_RESPONSE_CODE));
+    response_.repeated = sends_ > 1;
     for (curl_header* at = nullptr; (at = curl_easy_nextheader(handles_.easy.get(), CURLH_HEADER, -1, at)) != nullptr;)
       response_.headers[Lower(at->name)] = at->value;
     return std::move(response_);
@@ -130,13 +131,20 @@ class HttpClient::Transfer final : public HttpUpload {
     Set(CURLOPT_READFUNCTION, &Transfer::Give);
     Set(CURLOPT_SEEKFUNCTION, &Transfer::Rewind);
     Set(CURLOPT_WRITEFUNCTION, &Transfer::Take);
-    for (const CURLoption data : {CURLOPT_READDATA, CURLOPT_SEEKDATA, CURLOPT_WRITEDATA}) Set(data, this);
+    Set(CURLOPT_PREREQFUNCTION, &Transfer::CountSend);
+    for (const CURLoption data : {CURLOPT_READDATA, CURLOPT_SEEKDATA, CURLOPT_WRITEDATA, CURLOPT_PREREQDATA})
+      Set(data, this);
   }
 
   void AddHeader(const std::string& header) {
     if (header.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos)
       throw Error(ErrorKind::kUsage, std::format("a header for {} holds a line break", authority_));
     headers_.reset(curl_slist_append(headers_.release(), header.c_str()));
+  }
+
+  static int CountSend(Transfer* self, char* /*peer*/, char* /*local*/, int /*peer_port*/, int /*local_port*/) {
+    ++self->sends_;
+    return CURL_PREREQFUNC_OK;
   }
 
   static size_t Give(char* into, size_t /*one*/, size_t room, Transfer* self) {
@@ -203,7 +211,7 @@ class HttpClient::Transfer final : public HttpUpload {
       case CURLE_AUTH_ERROR:
         throw Error(ErrorKind::kConnection, std::format("cannot talk to {}: {}", authority_, why));
       default:
-        const bool reached = Info<long>(CURLINFO_REQUEST_SIZE) > 0;
+        const bool reached = sends_ > 0;
         return {.failure = std::format("{} {}: {}", reached ? "no whole answer from" : "cannot reach", authority_, why),
                 .reached = reached};
     }
@@ -218,6 +226,7 @@ class HttpClient::Transfer final : public HttpUpload {
   std::string_view unsent_;
   bool closing_;  // No more of the body will come than `unsent_`.
   bool paused_ = false;
+  int sends_ = 0;
   Clock::time_point moved_at_;
   Clock::time_point wanted_at_ = Clock::now();  // When the run was last seen not to be cancelled.
   std::optional<CURLcode> result_;

@@ -27,9 +27,10 @@ struct HttpRequest {
 };
 
 struct HttpResponse {
-  int status = 0;                                // 0 if no whole answer came, which may pass. `failure` then says why.
-  std::string failure{};                         // Such as "cannot reach host:9870: Could not connect to server".
-  bool reached = true;                           // False if the request is known not to have left this machine.
+  int status = 0;         // 0 if no whole answer came, which may pass. `failure` then says why.
+  std::string failure{};  // Such as "cannot reach host:9870: Could not connect to server".
+  bool reached = true;    // False if the request is known not to have left this machine.
+  bool repeated = false;  // It was sent twice, since a kept connection proved dead. Both may have taken effect.
   std::map<std::string, std::string> headers{};  // By lower-case name.
   std::string body{};
 

@@ -1,0 +1,6 @@
+# The peer of ./dev bench --job sync.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - rclone=1
