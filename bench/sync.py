@@ -1,7 +1,7 @@
 """Times `penstock sync` beside rclone and Hadoop's tools, on one large file and on many small ones.
 
-The servers are MinIO and Hadoop's mini cluster, on loopback. Each tool is timed from start to exit, and penstock's first
-copy of each case is read back by another tool. The exit status is 1 if penstock fails or changes a byte.
+The servers are MinIO and Hadoop's mini cluster, on loopback. Each tool is timed from start to exit, and penstock's
+first copy of each case is read back by another tool. The exit status is 1 if penstock fails or changes a byte.
 """
 
 import argparse
@@ -57,7 +57,12 @@ class Stage:
     def _bucket(self) -> str:
         server = self._running.enter_context(minio())
         self._environment |= server.settings(server.port)
-        remote = {"TYPE": "s3", "PROVIDER": "Minio", "ENDPOINT": f"http://{HOST}:{server.port}", "REGION": server.region}
+        remote = {
+            "TYPE": "s3",
+            "PROVIDER": "Minio",
+            "ENDPOINT": f"http://{HOST}:{server.port}",
+            "REGION": server.region,
+        }
         remote |= {"ACCESS_KEY_ID": server.key_id, "SECRET_ACCESS_KEY": server.secret}
         self._environment |= {f"RCLONE_CONFIG_MINIO_{name}": value for name, value in remote.items()}
         return server.make_bucket("bench")
@@ -86,8 +91,15 @@ class Stage:
     def hadoop(self, tool: str) -> Command:
         jars = class_path([f"org.apache.hadoop:hadoop-{name}:{HADOOP_VERSION}" for name in ("distcp", "client")])
         java = [java_program(), "-XX:-UsePerfData", "-cp", jars, f"org.apache.hadoop.{tool}"]
-        settings = {"dfs.replication": 1, "hadoop.tmp.dir": self.scratch, "mapreduce.client.completion.pollinterval": 100}
-        settings |= {"mapreduce.jobtracker.staging.root.dir": self.scratch, "yarn.app.mapreduce.am.staging-dir": self.scratch}
+        settings = {
+            "dfs.replication": 1,
+            "hadoop.tmp.dir": self.scratch,
+            "mapreduce.client.completion.pollinterval": 100,
+        }
+        settings |= {
+            "mapreduce.jobtracker.staging.root.dir": self.scratch,
+            "yarn.app.mapreduce.am.staging-dir": self.scratch,
+        }
         return [*java, *(f"-D{name}={value}" for name, value in settings.items())]
 
     def run(self, command: Command) -> tuple[float, ...]:
@@ -145,7 +157,10 @@ def _measure(stage: Stage, route: str, data: str, options: argparse.Namespace) -
     origin, (source_store, target_store) = stage.place("disk", data), route.split("-")
     source, target = stage.place(source_store, data), stage.place(target_store, "copy")
     if source_store != "disk":
-        stage.run(_penstock(origin, source))
+        # rclone checks what it fetches against an MD5 that only its own uploads of many parts have.
+        stage.run(
+            [*_rclone(), "copy", origin.theirs, source.theirs] if source_store == "s3" else _penstock(origin, source)
+        )
     tools = {name: command for name, command in _tools(stage, route, source, target) if options.tools in name}
     runs: dict[str, list[tuple[float, ...]]] = {name: [] for name in tools}
     reruns: dict[str, float] = {}

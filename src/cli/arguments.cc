@@ -154,10 +154,12 @@ void AddSyncOptions(CLI::App& command, Arguments& arguments) {
   command.add_option("--max-delete", sync.max_deletes, "Refuse to remove more files; by default the source's number")
       ->type_name("N")
       ->check(CLI::NonNegativeNumber.description(""));
-  AddList(command, "--preserve", sync.preserve, "A,B", "Any of block-size, replication, permissions, owner, group, times");
+  AddList(command, "--preserve", sync.preserve, "A,B",
+          "Any of block-size, replication, permissions, owner, group, times");
   AddLayoutOptions(command, arguments);
   command.option_defaults()->group("Resources");
-  command.add_option("-j,--jobs", arguments.workers, "Files and ranges that move at once; by default it suits the stores")
+  command
+      .add_option("-j,--jobs", arguments.workers, "Files and ranges that move at once; by default it suits the stores")
       ->type_name("N")
       ->check(CLI::Range(1, 256).description(""));
   AddText(command, "--bandwidth", sync.bandwidth, "SIZE", "The most to move each second, in all");

@@ -113,7 +113,9 @@ int64_t ParseSizeAtLeast(std::string_view text, std::string_view option, int64_t
       .WithHint("a size takes a unit, as in 512MiB");
 }
 
-size_t ParseMemory(const Arguments& arguments) { return ParseSizeAtLeast(arguments.memory, "--memory", kMinMemoryBytes); }
+size_t ParseMemory(const Arguments& arguments) {
+  return ParseSizeAtLeast(arguments.memory, "--memory", kMinMemoryBytes);
+}
 
 FileDetails ParseLayout(const Arguments& arguments) {
   FileDetails layout{.replication = arguments.replication};

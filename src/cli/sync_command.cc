@@ -63,8 +63,8 @@ std::string DescribeSyncProgress(const CopyProgress& progress, double seconds) {
 }
 
 void PrintSyncSummary(const Arguments& arguments, const SyncReport& report, const std::string& route, double seconds) {
-  std::println(stderr, "{} {} ({}) {}{}.", arguments.dry_run ? "Would copy" : "Copied", FormatCount(report.copied, "file"),
-               FormatBytes(static_cast<double>(report.bytes)), Printable(route),
+  std::println(stderr, "{} {} ({}) {}{}.", arguments.dry_run ? "Would copy" : "Copied",
+               FormatCount(report.copied, "file"), FormatBytes(static_cast<double>(report.bytes)), Printable(route),
                arguments.dry_run ? "" : std::format(" in {:.2f} s", seconds));
   const auto line = [](std::string_view what, int64_t count, std::string_view noun) {
     if (count > 0) std::println(stderr, "  {:10} {}", what, FormatCount(count, noun));
@@ -94,7 +94,8 @@ void RunSyncCommand(const Arguments& arguments, const CancelToken& cancel) {
                                          [&](double seconds) { return DescribeSyncProgress(progress, seconds); });
   Json changes = Json::array();
   options.note = [&](const SyncChange& change) {
-    if (lists && arguments.json) changes.push_back({{"action", change.action}, {"path", change.path}, {"bytes", change.bytes}});
+    if (lists && arguments.json)
+      changes.push_back({{"action", change.action}, {"path", change.path}, {"bytes", change.bytes}});
     if (lists && !arguments.json) std::println("{:7} {}", change.action, Printable(change.path));
   };
   SyncReport report;
@@ -108,8 +109,8 @@ void RunSyncCommand(const Arguments& arguments, const CancelToken& cancel) {
 
   for (const std::string& warning : report.warnings) std::println(stderr, "penstock: warning: {}", warning);
   if (arguments.json) {
-    Json json = {{"files", report.copied},      {"bytes", report.bytes},       {"unchanged", report.unchanged},
-                 {"updated", report.updated},   {"deleted", report.deleted},   {"skipped", report.skipped_links},
+    Json json = {{"files", report.copied},       {"bytes", report.bytes},       {"unchanged", report.unchanged},
+                 {"updated", report.updated},    {"deleted", report.deleted},   {"skipped", report.skipped_links},
                  {"seconds", running.seconds()}, {"warnings", report.warnings}, {"dry_run", arguments.dry_run}};
     if (lists) json["changes"] = std::move(changes);
     std::println("{}", json.dump(-1, ' ', false, Json::error_handler_t::replace));

@@ -56,7 +56,8 @@ std::string FormatProgress(int64_t rows, int64_t expected_rows, double seconds, 
   return line.substr(0, width);
 }
 
-ProgressDisplay::ProgressDisplay(bool quiet, std::function<std::string(double)> describe) : describe_(std::move(describe)) {
+ProgressDisplay::ProgressDisplay(bool quiet, std::function<std::string(double)> describe)
+    : describe_(std::move(describe)) {
   if (quiet) return;
   progress_.notify = [this](const std::string& note) {
     const std::scoped_lock lock(mutex_);
@@ -81,8 +82,9 @@ void ProgressDisplay::Draw(const std::stop_token& stop) {
       continue;
     }
     const std::string line =
-        describe_ ? describe_(started_.seconds()).substr(0, TerminalWidth() - 1) : progress_.finishing ? FormatCount(rows, "row") + " read; finishing the files"
-                            : FormatProgress(rows, progress_.expected_rows, started_.seconds(), TerminalWidth() - 1);
+        describe_             ? describe_(started_.seconds()).substr(0, TerminalWidth() - 1)
+        : progress_.finishing ? FormatCount(rows, "row") + " read; finishing the files"
+                              : FormatProgress(rows, progress_.expected_rows, started_.seconds(), TerminalWidth() - 1);
     std::fputs(std::format("\r{}\x1b[K", line).c_str(), stderr);
     drawn_ = true;
   }

@@ -18,7 +18,8 @@ namespace {
 
 // Calls one of getpwuid_r's family, and gives one field of the record, or nothing.
 template <class Result, class Key, class Record, class Field>
-std::optional<Result> LookUpAccount(int (*find)(Key, Record*, char*, size_t, Record**), Key key, Field Record::* field) {
+std::optional<Result> LookUpAccount(int (*find)(Key, Record*, char*, size_t, Record**), Key key,
+                                    Field Record::* field) {
   Record record{};
   Record* found = nullptr;
   std::string room(size_t{16} << 10, '\0');

@@ -30,7 +30,8 @@ std::optional<FileDetails> DetailsToSet(const Entry& source, const FileDetails& 
   if (preserved.replication && present.replication != wanted.replication) set.replication = wanted.replication;
   if (preserved.owner && present.owner != wanted.owner) set.owner = wanted.owner;
   if (preserved.group && present.group != wanted.group) set.group = wanted.group;
-  const bool same_time = present.modified_ms == wanted.modified_ms && (to.remote() || present.extra_ns == wanted.extra_ns);
+  const bool same_time =
+      present.modified_ms == wanted.modified_ms && (to.remote() || present.extra_ns == wanted.extra_ns);
   if (preserved.times && !same_time) {
     set.modified_ms = wanted.modified_ms;
     set.extra_ns = wanted.extra_ns;

@@ -89,19 +89,21 @@ class Copier {
     }
   }
 
-  std::string SourceChecksum(const FileCopy& file) const { return misses_ < kMostMisses ? Source(file).Checksum() : ""; }
+  std::string SourceChecksum(const FileCopy& file) const {
+    return misses_ < kMostMisses ? Source(file).Checksum() : "";
+  }
 
   // The store cuts it into parts, and sends those side by side.
   void CopyToObject(const FileCopy& file) {
     constexpr int64_t kPartBytes = 8 << 20;
     ReadSums sums(SourceChecksum(file), {{0, file.source.bytes}});
-    
+
     const std::unique_ptr<PendingFile> object = to_.Begin(file.to, {}, file.source.bytes);
     pool_.ForEach(sums.ranges, [&](size_t item) {
-      const Allowance::Share memory = pool_.TakeMemory(std::min(file.source.bytes, kPartBytes) + ChunkBytes(file.source.bytes));
+      const Allowance::Share memory =
+          pool_.TakeMemory(std::min(file.source.bytes, kPartBytes) + ChunkBytes(file.source.bytes));
       Pump(file, sums, item, *object);
       object->Close();
-      
     });
     CheckWhatWasRead(file, sums);
     std::ignore = object->Commit(MoveRule::kOverwrite);

@@ -23,7 +23,8 @@ bool Holds(const SyncPlace& outer, const SyncPlace& inner) {
   if (IsAtOrBelow(PlainAddress(inner.path), PlainAddress(outer.path))) return true;
   // A directory's version tells it apart under any name, such as a bind mount or a cluster's other address.
   const Capabilities kind = outer.store->capabilities();
-  if (kind.objects || kind.blocks != inner.store->capabilities().blocks || inner.store->capabilities().objects) return false;
+  if (kind.objects || kind.blocks != inner.store->capabilities().blocks || inner.store->capabilities().objects)
+    return false;
   const std::optional<Entry> top = outer.store->Stat(outer.path);
   if (!top) return false;
   for (std::string at = inner.path;; at = ParentPath(at)) {

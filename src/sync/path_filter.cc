@@ -9,7 +9,8 @@
 
 namespace penstock {
 
-PathFilter::Pattern::Pattern(const std::string& text) : parts(SplitAt(text, '/')), directories_only(text.ends_with('/')) {
+PathFilter::Pattern::Pattern(const std::string& text)
+    : parts(SplitAt(text, '/')), directories_only(text.ends_with('/')) {
   std::erase_if(parts, [](const std::string& part) { return part.empty() || part == "."; });
   if (parts.empty() || std::ranges::contains(parts, "..")) {
     throw Error(ErrorKind::kUsage, std::format("the pattern {} can match nothing", Excerpt(text)))

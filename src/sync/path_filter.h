@@ -5,9 +5,9 @@
 
 namespace penstock {
 
-// Chooses among the paths below a directory. Each part of a pattern is the shell's, and ** is any number of directories.
-// A pattern with a slash before its end is matched from the top, and any other at every depth; one that ends in a slash
-// matches only directories. What matches a directory matches all that is in it.
+// Chooses among the paths below a directory. Each part of a pattern is the shell's, and ** is any number of
+// directories. A pattern with a slash before its end is matched from the top, and any other at every depth; one that
+// ends in a slash matches only directories. What matches a directory matches all that is in it.
 class PathFilter {
  public:
   PathFilter() = default;

@@ -40,7 +40,8 @@ class SyncRun {
   bool dry() const { return options_.copy.dry_run; }
 
   void SyncOneFile(const Entry& source, bool into_directory) {
-    if (options_.deletes) throw Error(ErrorKind::kUsage, "--delete is for directories, and " + from_.path + " is a file");
+    if (options_.deletes)
+      throw Error(ErrorKind::kUsage, "--delete is for directories, and " + from_.path + " is a file");
     std::optional<Entry> existing = target_.Stat(to_.path);
     std::string path = to_.path;
     if (into_directory || (existing && existing->kind == EntryKind::kDirectory)) {
@@ -48,7 +49,8 @@ class SyncRun {
       existing = target_.Stat(path);
     }
     RefuseOverlap(from_, {&target_, path});
-    if (existing && existing->kind != EntryKind::kFile) throw Error(ErrorKind::kDestination, path + " is not a plain file");
+    if (existing && existing->kind != EntryKind::kFile)
+      throw Error(ErrorKind::kDestination, path + " is not a plain file");
     if (!options_.filter.Selects(BaseName(from_.path), false)) return;
     to_.path = ParentPath(path);
     if (!dry()) MakeWithParents(to_.path);
@@ -97,7 +99,8 @@ class SyncRun {
       parents.insert(ParentPath(JoinPath(to_.path, pair->relative)));
     }
     for (const std::vector<const DirectoryPair*>& level : by_depth | std::views::values)
-      ForEachInParallel(level.size(), target_.capabilities().calls_at_once, [&](size_t at, size_t) { Make(*level[at]); });
+      ForEachInParallel(level.size(), target_.capabilities().calls_at_once,
+                        [&](size_t at, size_t) { Make(*level[at]); });
     target_.Sync(std::vector(parents.begin(), parents.end()));
   }
 

@@ -12,8 +12,8 @@ from sqlite_files import Copier
 from store_targets import CLOUDS, TARGETS, Bucket, Disk, HdfsDirectory
 
 from tools.services.clouds import azurite, fake_gcs, minio
-from tools.services.http_proxy import http_proxy
 from tools.services.hdfs import mini_hdfs
+from tools.services.http_proxy import http_proxy
 from tools.services.kerberos import kerberos_realm
 from tools.services.mysql import run_mysql
 from tools.services.odbc import mariadb_odbc, psqlodbc

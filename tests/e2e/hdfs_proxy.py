@@ -15,8 +15,8 @@ from tools.services.process import HOST
 class Fault:
     """Strikes `times` requests for `op` at the NameNode or the DataNode, after letting `skip` of them pass.
 
-    `what` is an answer to give instead, as (status, body); or a function to call first; or "lose" the answer; or "cut" or
-    "flip" the data at byte `at`.
+    `what` is an answer to give instead, as (status, body); or a function to call first; or "lose" the answer; or
+    "cut" or "flip" the data at byte `at`.
     """
 
     op: str

@@ -2,13 +2,14 @@
 
 import json
 import os
+import signal
 import socket
 from contextlib import ExitStack
 
 import pytest
 from conftest import start_service
 from hdfs_proxy import Fault, hdfs_proxy
-from store_targets import HdfsDirectory, contents, stored_rows
+from store_targets import HdfsDirectory, contents, leftovers, stored_rows
 from trees import MIB, ODD_NAMES, changes, flip, noise, read_tree, write_tree
 
 from tools.services.hdfs import NAME_SERVICE, USER, mini_hdfs, site_xml
@@ -195,7 +196,8 @@ def test_an_upload_that_never_arrives_whole_is_never_published(penstock, hdfs, f
     write_tree(src, {"f": noise(400_000)})
     faulty.faults = [Fault("CREATE", what, data_node=True, at=200_000, times=1000)]
     penstock.fails("sync", src, faulty.url + hdfs.path, env={"PENSTOCK_RETRY_SECONDS": 0.1})
-    assert contents(hdfs) == old
+    # The DataNode may get to the last try only after penstock has tidied up.
+    assert {name: data for name, data in contents(hdfs).items() if not name.endswith(".penstock-pending")} == old
 
 
 def test_a_tables_upload_goes_on_from_where_it_was_cut(penstock, hdfs, faulty, tmp_path):
@@ -205,6 +207,25 @@ def test_a_tables_upload_goes_on_from_where_it_was_cut(penstock, hdfs, faulty, t
     penstock.ok("copy", "rows.csv", f"{faulty.url}{hdfs.path}/rows.csv", "--from-header")
     assert "APPEND" in faulty.ops
     assert contents(hdfs) == {"rows.csv": text}
+
+
+def test_more_partitions_than_memory_can_keep_open(penstock, hdfs, faulty, tmp_path):
+    rows = [(n, "x" + noise(500, n).hex(), n % 16) for n in range(70_000)]
+    (tmp_path / "rows.csv").write_text("id,text,p\n" + "".join(f"{n},{text},{p}\n" for n, text, p in rows))
+    penstock.ok("copy", "rows.csv", f"{faulty.url}{hdfs.path}/t", "--partition-by", "p", "--memory", "64M")
+    assert stored_rows(hdfs, "t") == rows
+    print(faulty.ops.count("APPEND"), faulty.ops.count("CREATE"))
+
+
+def test_a_killed_runs_lease_runs_out_and_its_rows_never_appear(penstock, copy, hdfs, faulty):
+    penstock.env["PENSTOCK_LEASE_SECONDS"] = "2"
+    copy.ok("i integer", [(1,)], to=f"{hdfs.url}/t")
+    faulty.faults = [Fault("GETFILECHECKSUM", lambda: process.kill())]
+    process = penstock.start(*copy.command("i integer", [(2,)], "--mode", "append", to=f"{faulty.url}{hdfs.path}/t"))
+    assert penstock.finish(process).returncode == -signal.SIGKILL
+    assert hdfs.stat("t/_penstock/lock", "%F") == "directory"
+    copy.ok("i integer", [(3,)], "--mode", "append", to=f"{hdfs.url}/t")
+    assert (stored_rows(hdfs, "t"), leftovers(hdfs, "t")) == ([(1,), (3,)], [])
 
 
 @pytest.mark.parametrize("body", ["", "[]", '{"FileStatus": {"length": "x"}}', "<html>"])
@@ -222,8 +243,12 @@ def test_failover(penstock, copy, src, out):
         dead.bind((HOST, 0))
         first = running.enter_context(hdfs_proxy(cluster.ports[0][1]))
         nodes = {"dead": dead.getsockname()[1], "a": first.url.rpartition(":")[2], "b": cluster.ports[1][1]}
-        settings = {f"dfs.namenode.http-address.{NAME_SERVICE}.{name}": f"{HOST}:{port}" for name, port in nodes.items()}
-        configure(penstock, settings | {"dfs.nameservices": NAME_SERVICE, f"dfs.ha.namenodes.{NAME_SERVICE}": "dead, a, b"})
+        settings = {
+            f"dfs.namenode.http-address.{NAME_SERVICE}.{name}": f"{HOST}:{port}" for name, port in nodes.items()
+        }
+        configure(
+            penstock, settings | {"dfs.nameservices": NAME_SERVICE, f"dfs.ha.namenodes.{NAME_SERVICE}": "dead, a, b"}
+        )
         url = f"hdfs://{NAME_SERVICE}{hdfs.path}"
 
         files = write_tree(src, {str(i): noise(1000, i) for i in range(12)})

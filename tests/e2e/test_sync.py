@@ -189,7 +189,12 @@ def test_links_in_the_source(penstock, src, out, tmp_path):
 def test_a_copy_is_no_more_open_than_its_source_or_what_it_replaces(penstock, src, out):
     write_tree(src, {"secret": b"s", "private/a": b"a", "open": b"o", "replaced": b"new"})
     write_tree(out, {"replaced": b"old"})
-    for path, bits in {src / "secret": 0o600, src / "private": 0o700, src / "open": 0o777, out / "replaced": 0o640}.items():
+    for path, bits in {
+        src / "secret": 0o600,
+        src / "private": 0o700,
+        src / "open": 0o777,
+        out / "replaced": 0o640,
+    }.items():
         path.chmod(bits)
     penstock.ok("sync", src, out, umask=0o022)
     assert [mode(out / name) for name in ("secret", "private", "open", "replaced")] == [0o600, 0o700, 0o755, 0o640]

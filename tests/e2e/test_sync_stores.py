@@ -27,10 +27,10 @@ def test_a_mirror_follows_its_source(penstock, store, tmp_path, out):
 def test_a_file_of_many_parts_is_moved_only_when_it_differs(penstock, store, tmp_path, out):
     data = noise(41 * MIB)
     route = [tmp_path / "src", f"{store.url}/a", f"{store.url}/b", out]
-    for contents, copied in ((data, 1), (data, 0), (flip(data, 33 * MIB), 1)):
-        write_tree(tmp_path / "src", {"large": contents})
+    for version, copied in ((data, 1), (data, 0), (flip(data, 33 * MIB), 1)):
+        write_tree(tmp_path / "src", {"large": version})
         assert [penstock.json("sync", route[i], route[i + 1])["files"] for i in range(3)] == [copied] * 3
-        assert read_tree(out) == {"large": contents}
+        assert read_tree(out) == {"large": version}
     assert store.names() == ["a/large", "b/large"]
 
 
@@ -49,7 +49,9 @@ def test_a_bad_download_is_made_good(penstock, s3, out, fault):
     tag = f'"{hashlib.md5(data).hexdigest()}"'
     headers = {"etag": tag, "content-range": f"bytes 0-{len(data) - 1}/{len(data)}"}
     faults = [Cut.ANSWER if fault == "cut" else Answer(206, flip(data, 9), headers)]
-    s3.proxy.rule = lambda request: faults.pop() if faults and request.method == "GET" and "/file" in request.target else None
+    s3.proxy.rule = lambda request: (
+        faults.pop() if faults and request.method == "GET" and "/file" in request.target else None
+    )
     penstock.ok("sync", f"{s3.url}/d", out, env=s3.env)
     assert (read_tree(out), faults) == ({"file": data}, [])
 

@@ -26,7 +26,8 @@ std::vector<std::string> NodeSuffixes(const HadoopConfig& config, const std::str
 HostAndPort RpcAddress(const HadoopConfig& config, const std::string& suffix) {
   const std::string address = config.Get("dfs.namenode.rpc-address" + suffix);
   const std::string usual = config.Get("fs.defaultFS");
-  return SplitHostAndPort(address.empty() && suffix.empty() && UrlScheme(usual) == "hdfs" ? ParseUrl(usual).hosts : address);
+  return SplitHostAndPort(address.empty() && suffix.empty() && UrlScheme(usual) == "hdfs" ? ParseUrl(usual).hosts
+                                                                                          : address);
 }
 
 // The name service that has a NameNode at that address; an empty name for a lone NameNode.

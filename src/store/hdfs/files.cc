@@ -33,8 +33,11 @@ class HdfsInput final : public InputFile {
 
 class HdfsPending final : public PendingFile {
  public:
-  HdfsPending(NameNode& node, const std::string& address, const FileDetails& details, const RemoteOptions& options, Allowance& closings)
-      : node_(&node), options_(&options), closings_(&closings),
+  HdfsPending(NameNode& node, const std::string& address, const FileDetails& details, const RemoteOptions& options,
+              Allowance& closings)
+      : node_(&node),
+        options_(&options),
+        closings_(&closings),
         address_(address),
         aside_(PendingPathBeside(address)),
         details_(details),
@@ -114,10 +117,11 @@ class HdfsRangedFile final : public RangedFile {
 
   std::unique_ptr<OutputStream> OpenRange(int64_t offset, int64_t bytes) override {
     const std::string piece = offset == 0 ? address_ : std::format("{}.{}{}", address_, offset, kPendingSuffix);
-    auto range = std::make_unique<HdfsRange>(*node_, piece, details_, bytes);
-    const std::scoped_lock lock(mutex_);
-    pieces_[offset] = piece;
-    return range;
+    std::unique_lock lock(mutex_);
+    const bool again = !pieces_.emplace(offset, piece).second;
+    lock.unlock();
+    if (again) node_->Delete(piece);
+    return std::make_unique<HdfsRange>(*node_, piece, details_, bytes);
   }
 
   void Finish() override {
@@ -169,7 +173,8 @@ void SetHdfsDetails(NameNode& node, const std::string& address, const FileDetail
   const auto set = [&](const std::string& what, const char* op, std::map<std::string, std::string> query) {
     node.session().Call({std::format("change the {} of", what), address, "PUT", op, std::move(query)});
   };
-  if (details.replication) set("replication", "SETREPLICATION", {{"replication", std::to_string(*details.replication)}});
+  if (details.replication)
+    set("replication", "SETREPLICATION", {{"replication", std::to_string(*details.replication)}});
   if (details.modified_ms) set("time", "SETTIMES", {{"modificationtime", std::to_string(*details.modified_ms)}});
   if (details.permissions)
     set("permissions", "SETPERMISSION", {{"permission", std::format("{:o}", *details.permissions & 01777)}});

@@ -18,7 +18,8 @@ HadoopConfig HadoopConfig::Load() {
     throw Error(ErrorKind::kUsage, std::format("HADOOP_CONF_DIR is {}, which is no directory", Excerpt(*directory)))
         .WithHint("set it to the one that holds hdfs-site.xml, or unset it");
   }
-  if (!directory) directory = Environment("HADOOP_HOME").transform([](const auto& home) { return home + "/etc/hadoop"; });
+  if (!directory)
+    directory = Environment("HADOOP_HOME").transform([](const auto& home) { return home + "/etc/hadoop"; });
   if (!directory) return config;
   for (const char* name : {"/core-site.xml", "/hdfs-site.xml"}) {
     if (std::filesystem::exists(*directory + name, ignored)) config.Read(*directory + name, 0);

@@ -82,7 +82,9 @@ class HdfsStore final : public Store {
     return CreateHdfsInRanges(node_, path, WithLayout(details), bytes);
   }
 
-  void SetDetails(const std::string& path, const FileDetails& details) override { SetHdfsDetails(node_, path, details); }
+  void SetDetails(const std::string& path, const FileDetails& details) override {
+    SetHdfsDetails(node_, path, details);
+  }
 
   std::unique_ptr<OutputStream> Create(const std::string& path) override {
     return std::make_unique<HdfsOutput>(Begin(path, {}, std::nullopt), path);

@@ -1,8 +1,8 @@
 #include "store/hdfs/lease_directory.h"
 
 #include "core/text.h"
-#include "store/remote/lease.h"
 #include "store/pending_name.h"
+#include "store/remote/lease.h"
 
 namespace penstock {
 namespace {

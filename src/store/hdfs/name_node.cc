@@ -39,7 +39,8 @@ HdfsStatus ReadStatus(const HdfsCall& call, const Json& json) {
                     .encrypted = json.value("encBit", false),
                     .striped = json.value("ecBit", false)};
   Entry& entry = status.entry;
-  if (entry.bytes < 0 || entry.name.contains('/') || entry.name == "." || entry.name == "..") ThrowMalformedAnswer(call);
+  if (entry.bytes < 0 || entry.name.contains('/') || entry.name == "." || entry.name == "..")
+    ThrowMalformedAnswer(call);
   const std::string type = json.at("type");
   if (type != "FILE") entry.kind = type == "DIRECTORY" ? EntryKind::kDirectory : EntryKind::kOther;
   const std::string octal = json.at("permission");
@@ -69,7 +70,8 @@ const HdfsDefaults& NameNode::defaults() {
   if (!reply.exception.empty()) return defaults_.emplace();
   const HdfsDefaults given = ReadAnswer(call, reply, [](const Json& json) {
     const Json& all = json.at("FsServerDefaults");
-    return HdfsDefaults{all.at("blockSize"), all.at("bytesPerChecksum"), all.at("checksumType") == 1 ? "crc32" : "crc32c"};
+    return HdfsDefaults{all.at("blockSize"), all.at("bytesPerChecksum"),
+                        all.at("checksumType") == 1 ? "crc32" : "crc32c"};
   });
   if (given.block_bytes <= 0 || given.chunk_bytes <= 0) ThrowMalformedAnswer(call);
   return defaults_.emplace(given);
@@ -79,7 +81,8 @@ std::optional<HdfsStatus> NameNode::Status(const std::string& address) {
   const HdfsCall call{"look at", address, "GET", "GETFILESTATUS", {}, {kHdfsNotFound}};
   const HdfsReply reply = session_.Call(call);
   if (!reply.exception.empty()) return std::nullopt;
-  HdfsStatus status = ReadAnswer(call, reply, [&](const Json& json) { return ReadStatus(call, json.at("FileStatus")); });
+  HdfsStatus status =
+      ReadAnswer(call, reply, [&](const Json& json) { return ReadStatus(call, json.at("FileStatus")); });
   status.entry.name = BaseName(HdfsPath(address));
   return status;
 }
@@ -115,8 +118,9 @@ std::optional<HdfsListing> NameNode::List(const std::string& address) {
 
 std::vector<std::string> NameNode::AclEntries(const std::string& address) {
   const HdfsCall call{"look at", address, "GET", "GETACLSTATUS"};
-  return ReadAnswer(call, session_.Call(call),
-                    [](const Json& json) { return json.at("AclStatus").at("entries").get<std::vector<std::string>>(); });
+  return ReadAnswer(call, session_.Call(call), [](const Json& json) {
+    return json.at("AclStatus").at("entries").get<std::vector<std::string>>();
+  });
 }
 
 std::optional<std::string> NameNode::Checksum(const std::string& address) {
@@ -161,7 +165,10 @@ void NameNode::MakeDirectory(const std::string& address) {
 Renamed NameNode::Rename(const std::string& from, const std::string& to, MoveRule rule) {
   // Without the option, a failure is a mere "false", and a directory at `to` takes the source inside it.
   const HdfsReply reply = session_.Call(
-      {"move", from, "PUT", "RENAME",
+      {"move",
+       from,
+       "PUT",
+       "RENAME",
        {{"destination", HdfsPath(to)}, {"renameoptions", rule == MoveRule::kOverwrite ? "OVERWRITE" : "NONE"}},
        {kHdfsNotFound, "FileAlreadyExistsException", "IOException"}});
   if (reply.exception == kHdfsNotFound)
@@ -169,7 +176,8 @@ Renamed NameNode::Rename(const std::string& from, const std::string& to, MoveRul
   if (reply.exception == "FileAlreadyExistsException") return Renamed::kTargetInTheWay;
   // A directory that is not empty, or is in a file's place, has no exception of its own.
   if (!reply.exception.empty()) {
-    if (reply.message.contains("is not empty") || reply.message.contains("must both be")) return Renamed::kTargetInTheWay;
+    if (reply.message.contains("is not empty") || reply.message.contains("must both be"))
+      return Renamed::kTargetInTheWay;
     throw Error(ErrorKind::kIo, std::format("cannot move a file to {}: {}", to, reply.message));
   }
   if (!reply.http.body.contains("false")) return Renamed::kDone;

@@ -84,7 +84,12 @@ std::unique_ptr<HttpUpload> HdfsSession::StartUpload(const HdfsCall& call, std::
   return http_.StartUpload(request, bytes);
 }
 
-void HdfsSession::FinishUpload(const HdfsCall& call, HttpUpload& upload) { Require(call, Interpret(upload.Finish())); }
+void HdfsSession::FinishUpload(const HdfsCall& call, HttpUpload& upload) {
+  HdfsReply reply = Interpret(upload.Finish());
+  // Uploads have random names, so it is an earlier try that is in the way.
+  if (reply.exception == "FileAlreadyExistsException") throw PassingError(DescribeFailure(reply));
+  Require(call, std::move(reply));
+}
 
 HdfsSession::Login HdfsSession::login() {
   const std::scoped_lock lock(mutex_);
@@ -182,12 +187,14 @@ HdfsReply HdfsSession::Require(const HdfsCall& call, HdfsReply reply) {
   const Login used = login();
   if (!used.token.empty()) reply.message = reply.message.substr(0, reply.message.find(used.token));
   const bool refused = reply.http.status == 401 || IsBadToken(reply);
-  Error error(refused ? ErrorKind::kConnection : ErrorKind::kIo,
-              std::format("cannot {} {}: {}", call.verb, call.address,
-                          refused && reply.exception.empty() ? "the cluster refused the login" : DescribeFailure(reply)));
+  Error error(
+      refused ? ErrorKind::kConnection : ErrorKind::kIo,
+      std::format("cannot {} {}: {}", call.verb, call.address,
+                  refused && reply.exception.empty() ? "the cluster refused the login" : DescribeFailure(reply)));
   if (MayPass(reply)) {
     if (reply.http.reached) throw PassingError(std::move(error));
-    throw PassingError(std::move(error).WithHint("this machine must reach each DataNode by the name that HDFS gives it"));
+    throw PassingError(
+        std::move(error).WithHint("this machine must reach each DataNode by the name that HDFS gives it"));
   }
   if (refused) throw std::move(error).WithHint("run kinit, or set HADOOP_TOKEN_FILE_LOCATION to a valid token's file");
   if (reply.exception.empty())

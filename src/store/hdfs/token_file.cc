@@ -104,7 +104,8 @@ std::set<std::string> HostNames(const Cluster& cluster) {
   std::set<std::string> names;
   for (const HostAndPort& node : cluster.name_nodes) {
     addrinfo* found = nullptr;
-    if (!names.insert(Lower(node.host)).second || ::getaddrinfo(node.host.c_str(), nullptr, nullptr, &found) != 0) continue;
+    if (!names.insert(Lower(node.host)).second || ::getaddrinfo(node.host.c_str(), nullptr, nullptr, &found) != 0)
+      continue;
     const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
     for (std::array<char, NI_MAXHOST> text{}; found != nullptr; found = found->ai_next) {
       if (::getnameinfo(found->ai_addr, found->ai_addrlen, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST) == 0)

@@ -28,9 +28,10 @@ HdfsUpload::HdfsUpload(NameNode& node, std::string address, const FileDetails& d
               PermissionQuery(details.permissions.value_or(0666), node.session().cluster())},
       append_{"write", address_, "POST", "APPEND"},
       as_hdfs_(DigestAsHdfs(node.defaults(), details.block_bytes.value())) {
-  // A DataNode that makes the parents lets anyone write to them.
+  // A DataNode that makes the parents lets anyone write to them. And it may start on a try that was given up only after
+  // the next has been checked, so none may overwrite.
   create_.query.insert(
-      {{"createparent", "false"}, {"overwrite", "true"}, {"blocksize", std::to_string(*details.block_bytes)}});
+      {{"createparent", "false"}, {"overwrite", "false"}, {"blocksize", std::to_string(*details.block_bytes)}});
   if (details.replication) create_.query["replication"] = std::to_string(*details.replication);
 }
 
@@ -110,7 +111,10 @@ void HdfsUpload::Start() {
 void HdfsUpload::FindWhereItWasCut() {
   created_ = kept_from_ > 0;
   sent_ = 0;
-  if (!created_) return;
+  if (!created_) {
+    node_->Delete(address_);
+    return;
+  }
   // The length is not final before the DataNode has closed the file, and until then nothing can be appended.
   node_->session().FinishUpload(append_, *node_->session().StartUpload(append_, 0));
   const std::optional<HdfsStatus> status = node_->Status(address_);

@@ -11,7 +11,7 @@
 
 namespace penstock {
 
-// Streams one file to a DataNode, over any that is at its path. When an upload is cut, HDFS keeps what came as a file
+// Streams one new file to a DataNode. When an upload is cut, HDFS keeps what came as a file
 // that looks whole, so the path must be a hidden one. For one thread at a time.
 class HdfsUpload {
  public:
