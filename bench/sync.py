@@ -90,7 +90,7 @@ class Stage:
 
     def hadoop(self, tool: str) -> Command:
         jars = class_path([f"org.apache.hadoop:hadoop-{name}:{HADOOP_VERSION}" for name in ("distcp", "client")])
-        java = [java_program(), "-XX:-UsePerfData", "-cp", jars, f"org.apache.hadoop.{tool}"]
+        java: Command = [java_program(), "-XX:-UsePerfData", "-cp", jars, f"org.apache.hadoop.{tool}"]
         settings = {
             "dfs.replication": 1,
             "hadoop.tmp.dir": self.scratch,
