@@ -65,10 +65,7 @@ void TreeWalk::Match(const Pair& pair, std::vector<Entry> sources, const std::ve
     if (options_.filter.Excludes(relative, entry.kind != EntryKind::kFile)) continue;
     CheckEntryName(pair->from, entry.name);
     std::string from = JoinPath(pair->from, entry.name);
-    if (entry.kind == EntryKind::kOther) {
-      if (options_.links != LinkRule::kFollow && !options_.filter.Selects(relative, true)) continue;
-      if (!FollowLink(*pair, from, entry)) continue;
-    }
+    if (entry.kind == EntryKind::kOther && !FollowLink(*pair, from, entry)) continue;
     if (entry.kind == EntryKind::kFile && !options_.filter.Selects(relative, false)) continue;
     std::string to = JoinPath(to_.path, relative);
     std::optional<Entry> there = Counterpart(entry, existing, to);

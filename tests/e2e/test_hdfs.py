@@ -109,6 +109,14 @@ def test_a_table_takes_the_layout_of_the_options_or_of_hadoops_settings(penstock
     assert stored_rows(hdfs, "t") == [(1,), (2,)]
 
 
+def test_a_table_that_was_synced_with_its_lock_file_can_be_appended_to(penstock, copy, hdfs, out):
+    copy.ok("i integer", [(1,)])
+    penstock.ok("sync", out, f"{hdfs.url}/t")
+    assert "t/_penstock/lock" in hdfs.names()
+    copy.ok("i integer", [(2,)], "--mode", "append", to=f"{hdfs.url}/t")
+    assert stored_rows(hdfs, "t") == [(1,), (2,)]
+
+
 def test_one_cluster_under_two_names_overlaps(penstock, hdfs, faulty, src):
     files = write_tree(src, {"inner/f": b"x"})
     penstock.ok("sync", src, hdfs.url)

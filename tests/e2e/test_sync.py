@@ -174,7 +174,8 @@ def test_links_in_the_source(penstock, src, out, tmp_path):
     write_tree(src, {"a": b"a"})
     (src / "file").symlink_to("a")
     (src / "directory").symlink_to(tmp_path / "elsewhere")
-    assert "--links follow" in penstock.fails("sync", src, out).stderr
+    for patterns in ((), ("--include", "inner")):
+        assert "--links follow" in penstock.fails("sync", src, out, *patterns).stderr
     assert not out.exists()
     assert penstock.json("sync", src, out, "--links", "skip")["skipped"] == 2
     assert read_tree(out) == {"a": b"a"}
