@@ -222,7 +222,7 @@ def test_more_partitions_than_memory_can_keep_open(penstock, hdfs, faulty, tmp_p
     (tmp_path / "rows.csv").write_text("id,text,p\n" + "".join(f"{n},{text},{p}\n" for n, text, p in rows))
     penstock.ok("copy", "rows.csv", f"{faulty.url}{hdfs.path}/t", "--partition-by", "p", "--memory", "64M")
     assert stored_rows(hdfs, "t") == rows
-    print(faulty.ops.count("APPEND"), faulty.ops.count("CREATE"))
+    assert "APPEND" in faulty.ops
 
 
 def test_a_killed_runs_lease_runs_out_and_its_rows_never_appear(penstock, copy, hdfs, faulty):
