@@ -24,11 +24,11 @@ std::optional<std::string> After(std::string_view prefix, const std::string& tex
   const std::string near =
       scheme.empty()
           ? ""
-          : DidYouMean(scheme + "://", {"postgres://", "mysql://", "mariadb://", "sqlserver://", "sqlite://"});
+          : DidYouMean(scheme + "://", {"postgres://", "mysql://", "mariadb://", "sqlserver://", "sqlite://", "hive://"});
   throw Error(ErrorKind::kUsage, std::format("penstock does not know places like {}",
                                              Excerpt(scheme.empty() ? HidePasswords(place) : scheme + "://...")))
       .WithHint(near.empty() ? "a place is postgres://..., mysql://..., sqlserver://..., sqlite:PATH, odbc:STRING, "
-                               "jdbc:..., @NAME or a path"
+                               "jdbc:..., hive://..., @NAME or a path"
                              : near);
 }
 
@@ -57,6 +57,12 @@ Address ParseAddress(const std::string& place, Config& config) {
     std::string path = After("//", *rest).value_or(*rest);
     if (path.empty()) throw Error(ErrorKind::kUsage, "sqlite: needs a path").WithHint("write sqlite:shop.db");
     return SqliteAddress{std::move(path)};
+  }
+  if (UrlScheme(place) == "hive" || UrlScheme(place) == "thrift") return CatalogAddress{ParseUrl(place)};
+  if (const auto rest = After("catalog:", place)) {
+    const Address directory = ParseAddress(*rest, config);
+    if (const auto* const files = std::get_if<FilesAddress>(&directory)) return CatalogAddress{.directory = files->path};
+    throw Error(ErrorKind::kUsage, "catalog: needs a directory").WithHint("write catalog:warehouse");
   }
   if (const auto server = kServers.find(UrlScheme(place)); server != kServers.end()) {
     Url url = ParseUrl(place);
@@ -87,7 +93,8 @@ void RemoveKeys(Properties& properties, const std::vector<std::string>& lower_ke
 // A saved user or password takes the place of the URL's.
 void SetLogin(const SavedConnection& saved, Address& address) {
   if (!saved.user && !saved.has_password()) return;
-  if (Url* const url = std::get_if<Url>(&address)) {
+  auto* const catalog = std::get_if<CatalogAddress>(&address);
+  if (Url* const url = catalog != nullptr && catalog->metastore ? &*catalog->metastore : std::get_if<Url>(&address)) {
     if (saved.user) {
       RemoveKeys(url->parameters, {"user"});
       url->user = *saved.user;
@@ -118,6 +125,10 @@ Address ResolveSaved(const SavedConnection& saved, const std::optional<std::stri
   if (auto* const files = std::get_if<FilesAddress>(&address)) {
     if (!IsStoreAddress(files->path)) files->path = config.Locate(files->path);
     if (below) files->path += (files->path.ends_with('/') ? "" : "/") + *below;
+  } else if (auto* const catalog = std::get_if<CatalogAddress>(&address)) {
+    std::string& path = catalog->metastore ? catalog->metastore->path : catalog->directory;
+    if (!catalog->metastore && !IsStoreAddress(path)) path = config.Locate(path);
+    if (below) path += (path.empty() || path.ends_with('/') ? "" : "/") + *below;
   } else if (below) {
     throw Error(ErrorKind::kUsage, "it is a database, so no path can follow its name")
         .WithHint("name a table with --table or --to-table");

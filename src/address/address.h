@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -22,8 +23,14 @@ struct OdbcAddress {
   std::string connection_string;
 };
 
+// A Hive metastore, or else a directory in any store. Either may go on to name a database and a table.
+struct CatalogAddress {
+  std::optional<Url> metastore{};
+  std::string directory{};
+};
+
 // A Url is a server's, and its scheme is postgres, mysql or sqlserver. It and OdbcAddress may hold a password.
-using Address = std::variant<FilesAddress, SqliteAddress, Url, OdbcAddress>;
+using Address = std::variant<FilesAddress, SqliteAddress, Url, OdbcAddress, CatalogAddress>;
 
 // Takes a path, a URL, a JDBC URL or @name. It reads the password of a saved connection, whose file may be a pipe, so
 // call it once for each place. Throws a usage error, which quotes no secret.

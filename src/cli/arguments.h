@@ -61,6 +61,7 @@ struct Arguments {
   std::vector<std::string> partition_by;
   std::string mode = "create";
   std::string to_table;
+  std::string location;
   std::vector<std::string> key;
   std::string run_id;
 

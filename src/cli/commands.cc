@@ -10,6 +10,7 @@
 
 #include "address/config.h"
 #include "cli/arguments.h"
+#include "cli/catalogs.h"
 #include "cli/demo.h"
 #include "cli/formats.h"
 #include "cli/job_options.h"
@@ -32,6 +33,8 @@ namespace {
 // `format` is set to that of the files, and must outlive the sinks.
 SinkOpener ChooseSink(const Arguments& arguments, const Address& destination, Stores& stores,
                       std::shared_ptr<const Format>& format, const std::function<void(const std::string&)>& notify) {
+  if (!arguments.location.empty())
+    throw Error(ErrorKind::kUsage, "--location is for a new table in a catalog").WithHint("leave it out");
   if (const LoadConnector database = FindLoadable(destination)) {
     if (!arguments.file_options.empty()) {
       throw Error(ErrorKind::kUsage,
@@ -106,12 +109,16 @@ void Copy(const Arguments& arguments, const CancelToken& cancel) {
   Job job = JobFor(arguments, source, destination);
   Stores stores(StoreOptionsFor(config, job.write.memory_bytes, cancel, ParseLayout(arguments)));
   const auto log = std::make_shared<ReadLog>(arguments.max_rejects);
+  const std::optional<CatalogPlace> into = FindCatalog(destination, stores, cancel);
+  const std::optional<CatalogPlace> from = FindCatalog(source, stores, cancel);
+  if (from) job.source = CatalogSourceFor(arguments, *from, stores, log, job.write.memory_bytes);
   if (!job.source) job.source = FilesOpener(OpenFiles(arguments, source, stores, log, cancel), job.write.memory_bytes);
   job.before_publishing = [&] { SaveRejects(*log, arguments.rejects); };
   std::shared_ptr<const Format> format;
   std::optional<ProgressDisplay> display(std::in_place, arguments.quiet);
   job.read.notify = display->progress().notify;
-  job.sink = ChooseSink(arguments, destination, stores, format, display->progress().notify);
+  job.sink = into ? CatalogSinkFor(arguments, *into, job, from, stores, cancel)
+                  : ChooseSink(arguments, destination, stores, format, display->progress().notify);
   Report report = arguments.dry_run ? PreviewJob(job, cancel) : RunJob(job, display->progress(), cancel);
   display.reset();
   report.warnings.append_range(log->Warnings());
@@ -124,6 +131,7 @@ void List(const Arguments& arguments, const CancelToken& cancel) {
   const Address source = ResolveAddress(arguments.source, config);
   Stores stores(StoreOptionsFor(config, WriteOptions().memory_bytes, cancel));
   SourceOpener opener = FindDatabase(source);
+  if (const auto catalog = FindCatalog(source, stores, cancel)) opener = CatalogSourceFor(arguments, *catalog, stores, nullptr, 0);
   if (!opener) opener = FilesOpener(OpenFiles(arguments, source, stores, nullptr, cancel), 0);
   PrintListings(arguments, opener(cancel)->List());
 }
@@ -132,9 +140,14 @@ void ShowSchema(const Arguments& arguments, const CancelToken& cancel) {
   Config config(arguments.config);
   const Address source = ResolveAddress(arguments.source, config);
   if (FindDatabase(source)) return ShowDatabaseSchema(arguments, JobFor(arguments, source), cancel);
+  Stores stores(StoreOptionsFor(config, WriteOptions().memory_bytes, cancel));
+  if (const std::optional<CatalogPlace> catalog = FindCatalog(source, stores, cancel)) {
+    Job job = JobFor(arguments, source);
+    job.source = CatalogSourceFor(arguments, *catalog, stores, nullptr, job.write.memory_bytes);
+    return ShowCatalogSchema(arguments, std::move(job), *catalog->catalog, cancel);
+  }
   const std::string path = FilesPath(source);
   if (arguments.from_schema.empty() && IsScript(arguments, path)) return ShowScriptSchema(arguments, path, cancel);
-  Stores stores(StoreOptionsFor(config, WriteOptions().memory_bytes, cancel));
   const auto log = std::make_shared<ReadLog>();
   ShowFilesSchema(arguments, JobFor(arguments, source), OpenFiles(arguments, source, stores, log, cancel), *log,
                   cancel);

@@ -171,6 +171,14 @@ FormatSettings Combine(const FormatSettings& typed, FormatSettings recorded) {
   return recorded;
 }
 
+std::shared_ptr<const Format> MakeFormat(FormatOptions options) {
+  const KnownFormat format = FormatNamed(options.name);
+  options.name = format.name;
+  return format.make(options);
+}
+
+FormatSettings TypedSettings(const Arguments& arguments) { return Combine(arguments.settings, {}); }
+
 FormatChooser SourceFormats(const Arguments& arguments, const std::shared_ptr<ReadLog>& log) {
   std::shared_ptr<const SchemaFile> given;
   if (!arguments.from_schema.empty())

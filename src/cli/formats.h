@@ -13,6 +13,12 @@ namespace penstock {
 // The user's settings, with their escapes undone, over those that were recorded.
 FormatSettings Combine(const FormatSettings& typed, FormatSettings recorded);
 
+// Throws a usage error if there is none of that name.
+std::shared_ptr<const Format> MakeFormat(FormatOptions options);
+
+// Those for writing, with their escapes read.
+FormatSettings TypedSettings(const Arguments& arguments);
+
 // Goes by a format file, then by --from-format, then by what the table's state records, then by the files' names and
 // first bytes.
 FormatChooser SourceFormats(const Arguments& arguments, const std::shared_ptr<ReadLog>& log);

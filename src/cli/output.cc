@@ -88,9 +88,10 @@ std::string DescribeReading(const Report& report, const TableReport& table) {
 
 std::string DescribeWriting(const TableReport& report) {
   const std::string bytes = FormatBytes(static_cast<double>(report.bytes));
-  if (report.table.empty()) {
-    return std::format("{} in {}{}", bytes, FormatCount(report.files, "file"),
-                       report.partitions > 0 ? ", " + FormatCount(report.partitions, "partition") : "");
+  if (report.table.empty() || report.files > 0) {
+    return std::format("{} in {}{}{}", bytes, FormatCount(report.files, "file"),
+                       report.partitions > 0 ? ", " + FormatCount(report.partitions, "partition") : "",
+                       report.table.empty() ? "" : ", to " + Printable(report.table));
   }
   const std::string table = std::format("{} to {}", bytes, Printable(report.table));
   if (!report.merged) return table;

@@ -6,6 +6,7 @@
 #include <format>
 #include <set>
 
+#include "catalog/catalog.h"
 #include "cli/create_statements.h"
 #include "cli/format_files.h"
 #include "cli/formats.h"
@@ -147,8 +148,19 @@ void ShowDatabaseSchema(const Arguments& arguments, Job job, const CancelToken& 
   Show(arguments, report);
 }
 
-void ShowFilesSchema(const Arguments& arguments, Job job, const FileOrigin& origin, const ReadLog& log,
-                     const CancelToken& cancel) {
+void ShowCatalogSchema(const Arguments& arguments, Job job, Catalog& catalog, const CancelToken& cancel) {
+  Report report = Preview(arguments, job, cancel);
+  for (TableReport& table : report.tables) {
+    const std::optional<CatalogTable> found = catalog.FindTable(table.plan.table.schema, table.plan.table.name);
+    if (!found) continue;
+    std::vector<std::string> keys;
+    for (const CatalogColumn& key : found->partition_keys) keys.push_back(key.name);
+    KeepPartitions(job, keys, table);
+  }
+  Show(arguments, report);
+}
+
+void ShowFilesSchema(const Arguments& arguments, Job job, const FileOrigin& origin, const ReadLog& log, const CancelToken& cancel) {
   Store& store = *origin.store;
   job.source = FilesOpener(origin, job.write.memory_bytes);
   Report report = Preview(arguments, job, cancel);

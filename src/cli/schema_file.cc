@@ -150,6 +150,14 @@ std::vector<ScriptTable> ReadScriptFile(InputFile& file, const std::string& name
   }
 }
 
+std::optional<ScriptTable> OnlyTableOfScript(const std::string& path, const std::string& dialect) try {
+  if (path.empty()) return std::nullopt;
+  std::vector<ScriptTable> tables = ReadScriptFile(path, dialect, CancelToken());
+  return tables.size() == 1 ? std::optional(std::move(tables.front())) : std::nullopt;
+} catch (const Error&) {
+  return std::nullopt;  // It may be a format file. If it is neither, its reader will say so.
+}
+
 SourceOpener ScriptOpener(std::vector<ScriptTable> tables) {
   return [shared = std::make_shared<const std::vector<ScriptTable>>(std::move(tables))](const CancelToken&) {
     return std::make_unique<ScriptSource>(shared);

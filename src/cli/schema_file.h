@@ -32,4 +32,7 @@ std::vector<ScriptTable> ReadScriptFile(InputFile& file, const std::string& name
 // Those tables as a source, so that their columns can be chosen, renamed and cast as any others are.
 SourceOpener ScriptOpener(std::vector<ScriptTable> tables);
 
+// Nothing unless the path is that of a script that makes just one.
+std::optional<ScriptTable> OnlyTableOfScript(const std::string& path, const std::string& dialect);
+
 }  // namespace penstock

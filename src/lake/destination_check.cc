@@ -95,6 +95,10 @@ std::optional<ExistingTable> CheckDestination(Store& store, const std::string& t
       .WithHint("write the table anew with --mode replace, or use another directory");
 }
 
+bool IsFileOfCommit(const std::string& name, int64_t sequence) {
+  return name.starts_with(std::format("part-{:06}-", sequence)) && name.contains(kOwnFileMark);
+}
+
 void CheckNotInsideTable(Store& store, const std::string& path) {
   const auto is_table = [&](const std::string& directory) { return CanSee(store, JoinPath(directory, kStateFile)); };
   std::string parent = ParentPath(path);

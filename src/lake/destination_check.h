@@ -26,6 +26,7 @@ void CheckOwnData(Store& store, const std::string& table, const std::string& fil
 
 // The name of a data file of this commit. Its random part keeps the files of a table and of its copies apart.
 std::string DataFileName(int64_t sequence, size_t number, const std::string& random, const Format& format);
+bool IsFileOfCommit(const std::string& name, int64_t sequence);
 
 // Checks that a destination, which need not exist, is not part of another table.
 void CheckNotInsideTable(Store& store, const std::string& path);

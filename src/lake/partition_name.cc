@@ -9,6 +9,13 @@
 namespace penstock {
 namespace {
 
+std::string Respell(const std::string& value, const Column& column) {
+  const std::optional<Vector> parsed = ParsePartitionValue(value, column.type, {});
+  return parsed ? parsed->Format(0) : value;
+}
+
+}  // namespace
+
 std::string EscapePathName(std::string_view text) {
   constexpr std::string_view kSpecial = "\"#%'*/:=?\\[]^{\x7f";
   std::string escaped;
@@ -22,13 +29,6 @@ std::string EscapePathName(std::string_view text) {
   }
   return escaped;
 }
-
-std::string Respell(const std::string& value, const Column& column) {
-  const std::optional<Vector> parsed = ParsePartitionValue(value, column.type, {});
-  return parsed ? parsed->Format(0) : value;
-}
-
-}  // namespace
 
 std::string PartitionName::ToString() const {
   std::string name = EscapePathName(key) + '=';

@@ -13,6 +13,8 @@ namespace penstock {
 
 inline constexpr std::string_view kNullPartition = "__HIVE_DEFAULT_PARTITION__";
 
+std::string EscapePathName(std::string_view text);
+
 struct PartitionName {
   std::string key;
   std::optional<std::string> value;

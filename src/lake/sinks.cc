@@ -10,8 +10,6 @@
 
 namespace penstock {
 
-namespace {
-
 // Each table is held by an open file until the end. Up to 16 are published at once, each syncing up to 16 files at
 // once.
 void RequireOpenFiles(size_t tables) {
@@ -22,8 +20,6 @@ void RequireOpenFiles(size_t tables) {
               std::format("{} tables need up to {} open files, and the limit is {}", tables, needed, limit.rlim_cur))
       .WithHint("have the hard limit raised (ulimit -Hn), or copy fewer tables in one run");
 }
-
-}  // namespace
 
 Sinks OpenFileSinks(const FileDestination& destination, const std::vector<TableName>& tables,
                     const WriteOptions& options, const CancelToken& cancel) {

@@ -39,6 +39,9 @@ std::unique_ptr<Sink> OpenFileSink(const FileDestination& destination, const Wri
 std::unique_ptr<Sink> OpenPipeSink(const FileDestination& destination, const WriteOptions& options,
                                    const CancelToken& cancel);
 
+// Throws unless the process may open enough files to write so many tables in one job.
+void RequireOpenFiles(size_t tables);
+
 // Whichever of those the path calls for; or, with `tables`, a table directory for each inside it.
 Sinks OpenFileSinks(const FileDestination& destination, const std::vector<TableName>& tables,
                     const WriteOptions& options, const CancelToken& cancel);

@@ -15,6 +15,8 @@ from tools.services.clouds import azurite, fake_gcs, minio
 from tools.services.hdfs import mini_hdfs
 from tools.services.http_proxy import http_proxy
 from tools.services.kerberos import kerberos_realm
+from tools.services.metastore import metastore_2, metastore_4
+from tools.services.metastore_mock import run_mock_metastore
 from tools.services.mysql import run_mysql
 from tools.services.odbc import mariadb_odbc, psqlodbc
 from tools.services.pgbouncer import transaction_pooler
@@ -29,7 +31,7 @@ from tools.services.tds.server import tds_server
 ROOT = Path(__file__).parents[2]
 
 # Fixtures that need more than the test environment has. A test that uses one belongs to ./dev test --cluster.
-CLUSTER_FIXTURES = {"azure", "gcs", "hdfs", "hive_spark", "maria_odbc_driver", "pgbouncer", "spark"}
+CLUSTER_FIXTURES = {"azure", "gcs", "hdfs", "hive2_metastore", "hive4_metastore", "hive_spark", "maria_odbc_driver", "pgbouncer", "spark"}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -299,6 +301,24 @@ def pgbouncer(pg):
     """A function of the pool's size that returns `pg` as reached through PgBouncer in transaction mode."""
     with ExitStack() as running:
         yield lambda pool_size: start_service(running, transaction_pooler(pg, pool_size=pool_size))
+
+
+@pytest.fixture
+def mock_metastore(tmp_path):
+    with run_mock_metastore(tmp_path / "warehouse") as mock:
+        yield mock
+
+
+@pytest.fixture(scope="session")
+def hive2_metastore():
+    with ExitStack() as running:
+        yield start_service(running, metastore_2())
+
+
+@pytest.fixture(scope="session")
+def hive4_metastore():
+    with ExitStack() as running:
+        yield start_service(running, metastore_4())
 
 
 @pytest.fixture(scope="session")

@@ -85,7 +85,7 @@ def signal_when_orphaned(number: signal.Signals) -> Callable[[], None]:
     return arm
 
 
-def _spawn_options() -> dict[str, Any]:
+def _spawn_options(as_this_user: bool = False) -> dict[str, Any]:
     # The C locale keeps log messages in English.
     options: dict[str, Any] = {
         "cwd": "/",
@@ -93,7 +93,7 @@ def _spawn_options() -> dict[str, Any]:
         "stdin": subprocess.DEVNULL,
         "stderr": subprocess.STDOUT,
     }
-    if account := _server_account():
+    if not as_this_user and (account := _server_account()):
         options |= {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
     return options
 
@@ -117,7 +117,12 @@ def stop(process: subprocess.Popen[bytes], number: signal.Signals) -> None:
 
 @contextmanager
 def serve(
-    command_for_port: Callable[[int], Command], *, log: Path, ready: str, stop_signal: signal.Signals
+    command_for_port: Callable[[int], Command],
+    *,
+    log: Path,
+    ready: str,
+    stop_signal: signal.Signals,
+    as_this_user: bool = False,
 ) -> Iterator[Listener]:
     """Runs a server on a free port, and yields once its output matches the pattern `ready`.
 
@@ -133,7 +138,7 @@ def serve(
                 stdout=output,
                 start_new_session=True,
                 preexec_fn=signal_when_orphaned(stop_signal),
-                **_spawn_options(),
+                **_spawn_options(as_this_user),
             )
         try:
             if _wait_for_output(process, log, ready):

@@ -68,15 +68,16 @@ class Spark:
 
 
 @contextmanager
-def local_spark(catalog: Literal["in-memory", "hive"] = "in-memory") -> Iterator[Spark]:
-    """Hive's metastore is embedded, and listens nowhere."""
+def local_spark(catalog: Literal["in-memory", "hive"] = "in-memory", metastore_port: int | None = None) -> Iterator[Spark]:
+    """Unless a port is given, Hive's metastore is embedded, and listens nowhere."""
     python, environment = spark_python()
+    metastore = f"thrift://{HOST}:{metastore_port}" if metastore_port else ""
     ours, theirs = Pipe()
     with tempfile.TemporaryDirectory(prefix="penstock-spark-") as scratch:
         log = Path(scratch, "log")
         with theirs, log.open("wb") as output:
             process = subprocess.Popen(
-                [python, "-m", "tools.services.spark_session", str(theirs.fileno()), catalog],
+                [python, "-m", "tools.services.spark_session", str(theirs.fileno()), catalog, metastore],
                 cwd=scratch,
                 env=environment,
                 stdin=subprocess.DEVNULL,

@@ -35,7 +35,8 @@ def answer_statements(session: SparkSession, channel: Connection) -> None:
 
 def main() -> None:
     local = {"spark.master": "local[2]", "spark.sql.shuffle.partitions": "2"}
-    session = start_session(local | {"spark.sql.catalogImplementation": sys.argv[2]})
+    catalog = {"spark.sql.catalogImplementation": sys.argv[2], "spark.hadoop.hive.metastore.uris": sys.argv[3]}
+    session = start_session(local | catalog)
     jvm = session.sparkContext._gateway.proc
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:

@@ -68,8 +68,9 @@ MysqlTable FindMysqlTable(MysqlConnection& connection, const std::string& databa
                            columns, view, QuoteMysqlLiteral(table.database), QuoteMysqlLiteral(table.name), rest))
         .rows;
   };
-  for (const auto& row : ask("ENGINE, DATA_LENGTH", "TABLES", "")) {
+  for (const auto& row : ask("ENGINE, DATA_LENGTH, TABLE_COMMENT", "TABLES", "")) {
     table.engine = row[0];
+    table.comment = row[2];
     table.bytes = Figure(row[1]).value_or(0);
   }
   for (const auto& row : ask("COLUMN_NAME, COLUMN_TYPE, CHARACTER_SET_NAME, IS_NULLABLE, COLUMN_DEFAULT IS NOT NULL, "

@@ -27,6 +27,7 @@ struct MysqlTable {
   int64_t bytes = 0;
   std::vector<MysqlColumn> columns{};  // Invisible ones too.
   std::vector<std::string> key{};      // The primary key.
+  std::string comment{};
 
   bool is_view() const { return engine.empty(); }
   std::string display() const { return database + '.' + name; }

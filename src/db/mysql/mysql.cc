@@ -4,8 +4,10 @@
 #include <format>
 #include <numeric>
 
+#include "core/comments.h"
 #include "core/parallel.h"
 #include "core/text.h"
+#include "db/mysql/column_type.h"
 #include "db/mysql/reader.h"
 #include "db/mysql/splits.h"
 #include "db/sql.h"
@@ -37,7 +39,7 @@ std::string WhyNotLockable(const MysqlSelect& select, const Selection& selection
   return "";
 }
 
-class MysqlSource final : public Source {
+class MysqlSource final : public Source, public Commented {
  public:
   MysqlSource(std::shared_ptr<MysqlSettings> settings, PasswordPrompt prompt, const CancelToken& cancel)
       : settings_(std::move(settings)), prompt_(std::move(prompt)), cancel_(&cancel) {}
@@ -51,6 +53,16 @@ class MysqlSource final : public Source {
   std::vector<Listing> ListTables() override {
     if (!settings_->database.empty()) return List();
     throw Error(ErrorKind::kUsage, "the URL names no database to choose tables from").WithHint("end it with /DATABASE");
+  }
+
+  Comments CommentsOf(const TableName& name) override {
+    MysqlConnection connection(*settings_, prompt_, *cancel_);
+    const MysqlTable table = FindMysqlTable(connection, settings_->database, name.quoted());
+    Comments comments{table.is_view() ? "" : table.comment};
+    for (const MysqlColumn& column : table.columns) {
+      if (column.comment != kMysqlInstantComment) comments.columns[column.name] = column.comment;
+    }
+    return comments;
   }
 
   SourcePlan Plan(const std::vector<Selection>& selections, const ReadOptions& options) override {

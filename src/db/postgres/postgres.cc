@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 
+#include "core/comments.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "db/postgres/catalog.h"
@@ -56,7 +57,7 @@ std::set<std::string> ParentsAmong(PgConnection& connection, const std::vector<S
   return parents;
 }
 
-class PostgresSource final : public Source {
+class PostgresSource final : public Source, public Commented {
  public:
   PostgresSource(std::shared_ptr<PostgresSettings> settings, PasswordPrompt prompt, Infinities infinities,
                  const CancelToken& cancel)
@@ -66,6 +67,18 @@ class PostgresSource final : public Source {
     if (!settings_->names_database) settings_->keywords["dbname"] = "postgres";
     PgConnection connection(*settings_, prompt_, *cancel_);
     return settings_->names_database ? ListRelations(connection) : ListDatabases(connection);
+  }
+
+  Comments CommentsOf(const TableName& table) override {
+    PgConnection connection(*settings_, prompt_, *cancel_);
+    const PgResult found = connection.Query(
+        "SELECT attname, description FROM pg_catalog.pg_description LEFT JOIN pg_catalog.pg_attribute ON attrelid = "
+        "objoid AND attnum = objsubid WHERE objoid = $1::regclass AND classoid = 'pg_catalog.pg_class'::regclass",
+        {table.quoted()});
+    Comments comments;
+    for (int row = 0; row < found.rows(); ++row)
+      (found.IsNull(row, 0) ? comments.table : comments.columns[found.Text(row, 0)]) = found.Text(row, 1);
+    return comments;
   }
 
   SourcePlan Plan(const std::vector<Selection>& selections, const ReadOptions& options) override {

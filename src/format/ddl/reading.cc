@@ -27,6 +27,7 @@ class Typist {
         own.collation = declared.text_defaults.collation;
         own.character_set = declared.text_defaults.character_set;
       }
+      table.comments.columns[column.name] = column.type.declaration.comment;
       try {
         table.schema.columns.push_back(ToColumn(column));
       } catch (const Error& error) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/cancel.h"
+#include "core/comments.h"
 #include "core/declaration.h"
 #include "core/error.h"
 #include "core/schema.h"
@@ -23,6 +24,7 @@ struct ScriptTable {
   bool is_partition = false;                // Of another table.
   std::vector<std::string> warnings{};
   std::optional<Error> error{};  // Why it has no schema. The script's other tables may have theirs.
+  Comments comments{};           // Only those in the definitions of its columns.
 };
 
 // The column, but for its name, that a dialect's driver would give for such a type. Nothing if it has no type of that
