@@ -71,13 +71,13 @@ class CatalogFinder final : public TableFinder {
     return listings;
   }
 
-  Table Find(const Selection& selection) override {
+  Table Find(const Selection& selection, const TimeZone& zone) override {
     if (!selection.query.empty()) {
       throw Error(ErrorKind::kUsage, "--query is for databases, and a catalog only says where files lie")
           .WithHint("choose with --table, --columns and --where");
     }
     const CatalogTable table = RequireTable(origin_.place, selection.table);
-    return {table.display(), {table.database, table.name}, FindFilesOf(table)};
+    return {table.display(), {table.database, table.name}, FindFilesOf(table, selection.where, zone)};
   }
 
  private:
@@ -86,11 +86,11 @@ class CatalogFinder final : public TableFinder {
     return {location.store, origin_.choose_format, location.path};
   }
 
-  FoundFiles FindFilesOf(const CatalogTable& table) const {
+  FoundFiles FindFilesOf(const CatalogTable& table, const std::string& where, const TimeZone& zone) const {
     if (table.bare) return FindFilesAt(OriginOf(table));
     RequirePlainTable(table, TableUse::kRead);
     try {
-      return FindTableFiles(origin_, table, *cancel_);
+      return FindTableFiles(origin_, table, where, zone, *cancel_);
     } catch (Error& error) {
       error.AddContext(table.display());
       throw;

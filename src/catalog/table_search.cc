@@ -13,6 +13,7 @@
 #include "catalog/table_files.h"
 #include "core/parallel.h"
 #include "core/text.h"
+#include "lake/partition_pruning.h"
 #include "lake/table_listing.h"
 
 namespace penstock {
@@ -27,12 +28,13 @@ class TableSearch {
       : origin_(&origin), table_(&table), cancel_(&cancel), top_(OpenLocation(table.storage.location, *origin.stores)) {}
 
   // Nothing if a commit overtook it.
-  std::optional<FoundFiles> Look() {
+  std::optional<FoundFiles> Look(const std::string& where, const TimeZone& zone) {
     const std::optional<TableState> state = ReadState();
     if (table_->partition_keys.empty()) {
       Note("", {.values = {}, .storage = table_->storage});
     } else {
       FindPartitions(Registration::Find(state, table_->display()));
+      Prune(where, zone);
     }
     ListFiles();
     const auto mark = [](const TableState& each) { return std::pair(each.sequence, each.unregistered); };
@@ -104,6 +106,19 @@ class TableSearch {
     }
   }
 
+  void Prune(const std::string& where, const TimeZone& zone) {
+    // Whether a timestamp is an instant, and so what the condition means, is known only from the files.
+    const auto timed = [](const CatalogColumn& key) { return key.type.starts_with("timestamp"); };
+    if (where.empty() || std::ranges::any_of(table_->partition_keys, timed)) return;
+    defined_ = ColumnsOf(*table_, nullptr);
+    FoundFiles each{.name = table_->name, .files = {}, .defined = defined_};
+    for (const auto& [name, part] : parts_) each.files.push_back({name, ValuesOf(part)});
+    std::map<std::string, Part> chosen;
+    for (const FoundFile& kept : PrunePartitions(each, where, zone).files) chosen.insert(parts_.extract(kept.path));
+    parts_ = std::move(chosen);
+    unparsed_ = 0;
+  }
+
   void ListFiles() {
     std::vector<Part*> parts;
     for (Part& part : parts_ | std::views::values) parts.push_back(&part);
@@ -133,14 +148,19 @@ class TableSearch {
     return std::nullopt;
   }
 
-  void AddFiles(const Part& part, FoundFiles& found) {
-    if (part.files.empty()) return;
-    if (!part.stored) throw Error(part.stored.error());
+  std::vector<PartitionName> ValuesOf(const Part& part) {
     std::vector<PartitionName> partition;
     for (size_t i = 0; i < part.values.size(); ++i) {
       const Column& key = defined_.schema.columns[table_->storage.columns.size() + i];
       partition.push_back({key.name, ValueOf(part.values[i], key.type)});
     }
+    return partition;
+  }
+
+  void AddFiles(const Part& part, FoundFiles& found) {
+    if (part.files.empty()) return;
+    if (!part.stored) throw Error(part.stored.error());
+    const std::vector<PartitionName> partition = ValuesOf(part);
     std::shared_ptr<const Format>& format = formats_.at(**part.stored);
     if (!format) format = MakeFormat(**part.stored);
     for (const DataFile& file : part.files) {
@@ -180,10 +200,11 @@ class TableSearch {
 
 }  // namespace
 
-FoundFiles FindTableFiles(const CatalogOrigin& origin, const CatalogTable& table, const CancelToken& cancel) {
+FoundFiles FindTableFiles(const CatalogOrigin& origin, const CatalogTable& table, const std::string& where,
+                          const TimeZone& zone, const CancelToken& cancel) {
   constexpr int kMaxLooks = 10;
   for (int look = 0; look < kMaxLooks; ++look) {
-    if (std::optional<FoundFiles> found = TableSearch(origin, table, cancel).Look()) return std::move(*found);
+    if (std::optional<FoundFiles> found = TableSearch(origin, table, cancel).Look(where, zone)) return std::move(*found);
   }
   throw Error(ErrorKind::kBusy, "it changed each time that it was listed").WithHint("try again when its writers pause");
 }

@@ -141,6 +141,7 @@ const PartitionName* FoundFile::FindPartition(const std::string& key) const {
 std::vector<std::string> FoundFiles::PartitionKeys() const {
   if (state) return state->partition_by;
   std::vector<std::string> keys;
+  if (files.empty()) return keys;
   for (const PartitionName& level : files.front().partition) keys.push_back(level.key);
   return keys;
 }

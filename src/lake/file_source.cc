@@ -85,7 +85,7 @@ class PathFinder final : public TableFinder {
     return tables_;
   }
 
-  Table Find(const Selection& selection) override {
+  Table Find(const Selection& selection, const TimeZone& /*zone*/) override {
     if (!selection.query.empty()) {
       throw Error(ErrorKind::kUsage, "--query is for databases, and the source is files")
           .WithHint("--columns and --limit work on files; for a SQLite file, write sqlite:" + origin_.path);
@@ -129,7 +129,7 @@ class FileSource final : public Source {
 
  private:
   ReadPlan PlanTable(Selection selection, const TimeZone& zone, int workers) {
-    const auto [path, name, found] = finder_->Find(selection);
+    const auto [path, name, found] = finder_->Find(selection, zone);
     Pruned pruned = PrunePartitions(found, selection.where, zone);
     FileScan& scan = scans_.emplace_back();
     // One that is left out still tells the columns.

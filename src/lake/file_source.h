@@ -35,8 +35,8 @@ class TableFinder {
   virtual std::vector<Listing> List() = 0;
   virtual std::vector<Listing> ListTables() = 0;
 
-  // The selection's table; or with none, the only one.
-  virtual Table Find(const Selection& selection) = 0;
+  // The selection's table; or with none, the only one. It may leave out files that the selection rules out.
+  virtual Table Find(const Selection& selection, const TimeZone& zone) = 0;
 };
 
 std::unique_ptr<Source> MakeFileSource(std::unique_ptr<TableFinder> finder, size_t memory_bytes,

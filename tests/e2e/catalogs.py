@@ -124,7 +124,10 @@ class MetastoreCatalog(Catalog):
     def _create(self, table):
         if not self.exists():
             self._call("create_database", {1: self.database, 3: f"file:{self.home}"})
-        self._call("create_table", table)
+        if self._getter == "get_table":
+            self._call("create_table", table)
+        else:
+            self._call("create_table_req", {1: table, 9: ["HIVEFULLACIDWRITE", "HIVEBUCKET2", "EXTWRITE"], 10: "tests"})
 
     def _add(self, name, partition):
         self._call("add_partitions_req", {1: self.database, 2: name, 3: [partition], 4: False, 5: False})

@@ -194,7 +194,7 @@ def test_a_table_that_exists_is_written_in_its_own_way(copy, catalog):
     assert catalog.table("t").columns == "name varchar(3); id smallint; at timestamp"
 
 
-def test_each_partition_is_read_in_its_own_way(catalog, read, tmp_path):
+def test_each_partition_is_read_in_its_own_way(penstock, catalog, read, tmp_path):
     columns = "id bigint; name string; added date"
     top = catalog.define("t", columns, keys="p int", serde=COMMAS)
     usual = catalog.add_partition("t", ["1"], top / "p=1", columns, serde=COMMAS)
@@ -215,6 +215,12 @@ def test_each_partition_is_read_in_its_own_way(catalog, read, tmp_path):
     assert read.report["warnings"] == ["the catalog names 1 location where there is nothing, which Hive takes for no rows"]
     assert_same_rows(read("t", "--columns", "p,id"), [(row[3], row[0]) for row in rows])
     assert len(read("t", "--limit", 4)) == 4
+
+    (top / "p=5").mkdir()
+    (top / "p=5/000000_0").write_text("RCF")
+    assert "partition p=5" in penstock.fails("copy", f"{catalog.place}/t", "out").stderr
+    assert_same_rows(read("t", "--where", "p <= 2 AND name <> 'a'"), rows[1:3])
+    assert read("t", "--where", "p > 9") == []
 
 
 def test_text_reads_as_hive_reads_it(catalog, read):
@@ -254,14 +260,14 @@ def test_partitions_that_differ_are_replaced_but_not_added_to(copy, catalog, rea
 
 
 def test_what_is_not_plain_files_is_refused_by_name(penstock, copy, catalog, read):
-    acid = {"transactional": "true", "transactional_properties": "insert_only"}
+    acid = {"transactional": "true"}
     kinds = {
         "storage handler": {"parameters": {"storage_handler": "org.example.Handler"}},
         "Spark's own delta": {"parameters": {"spark.sql.sources.provider": "delta"}},
         "a view": {"kind": "VIRTUAL_VIEW"},
         "ColumnarSerDe": {"stored": "rcfile"},
         "skip.footer.line.count": {"parameters": {"skip.footer.line.count": "1"}},
-        "transactional": {"parameters": acid, "kind": "MANAGED_TABLE", "stored": "orc"},
+        "transactional": {"parameters": acid, "kind": "MANAGED_TABLE", "stored": "orc", "buckets": 2},
     }
     for number, (words, definition) in enumerate(kinds.items()):
         directory = catalog.define(f"t{number}", "id int", **definition)
