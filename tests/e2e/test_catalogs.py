@@ -233,6 +233,11 @@ def test_text_reads_as_hive_reads_it(catalog, read):
     [warning] = read.report["warnings"]
     assert "3 rows" in warning
 
+    directory = catalog.define("u", "n int; day date; price decimal(3,1); at timestamp", serde=COMMAS)
+    (directory / "0").write_text("1.9,2016-3-1,1.25,2016-03-01 01:02:03\n\n 1,yesterday,100,2016-03-01T01:02:03Z\r+07")
+    first = (1, date(2016, 3, 1), Decimal("1.3"), datetime(2016, 3, 1, 1, 2, 3))
+    assert_same_rows(read("u"), [first, (None,) * 4, (None,) * 4, (7, None, None, None)])
+
 
 def test_partitions_that_differ_are_replaced_but_not_added_to(copy, catalog, read, tmp_path):
     top = catalog.define("t", "id int", keys="p int")
