@@ -21,10 +21,9 @@ std::optional<std::string> After(std::string_view prefix, const std::string& tex
 
 [[noreturn]] void ThrowUnknown(const std::string& place) {
   const std::string scheme = UrlScheme(place);
-  const std::string near =
-      scheme.empty()
-          ? ""
-          : DidYouMean(scheme + "://", {"postgres://", "mysql://", "mariadb://", "sqlserver://", "sqlite://", "hive://"});
+  const std::string near = scheme.empty() ? ""
+                                          : DidYouMean(scheme + "://", {"postgres://", "mysql://", "mariadb://",
+                                                                        "sqlserver://", "sqlite://", "hive://"});
   throw Error(ErrorKind::kUsage, std::format("penstock does not know places like {}",
                                              Excerpt(scheme.empty() ? HidePasswords(place) : scheme + "://...")))
       .WithHint(near.empty() ? "a place is postgres://..., mysql://..., sqlserver://..., sqlite:PATH, odbc:STRING, "
@@ -61,7 +60,8 @@ Address ParseAddress(const std::string& place, Config& config) {
   if (UrlScheme(place) == "hive" || UrlScheme(place) == "thrift") return CatalogAddress{ParseUrl(place)};
   if (const auto rest = After("catalog:", place)) {
     const Address directory = ParseAddress(*rest, config);
-    if (const auto* const files = std::get_if<FilesAddress>(&directory)) return CatalogAddress{.directory = files->path};
+    if (const auto* const files = std::get_if<FilesAddress>(&directory))
+      return CatalogAddress{.directory = files->path};
     throw Error(ErrorKind::kUsage, "catalog: needs a directory").WithHint("write catalog:warehouse");
   }
   if (const auto server = kServers.find(UrlScheme(place)); server != kServers.end()) {

@@ -44,7 +44,8 @@ class CatalogSink final : public Sink {
   void SuggestName(const TableName& name) override {
     source_name_ = name;
     if (files_) return;
-    if (name.name.empty()) throw Error(ErrorKind::kUsage, "the table needs a name").WithHint("give one with --to-table");
+    if (name.name.empty())
+      throw Error(ErrorKind::kUsage, "the table needs a name").WithHint("give one with --to-table");
     Open(name.name, destination_.location);
   }
 
@@ -69,7 +70,8 @@ class CatalogSink final : public Sink {
     declared.append_range(target_.table.partition_keys);
     if (target_.is_new) {
       CheckHiveColumns(typed, target_.format->name());  // The values may have brought fields.
-      for (const Column& column : schema.columns) declared.push_back({column.name, HiveTypeFor(column, schema.dialect)});
+      for (const Column& column : schema.columns)
+        declared.push_back({column.name, HiveTypeFor(column, schema.dialect)});
     }
     return CheckingLengths(files_->OpenWriter(schema, lanes, cancel), schema, declared);
   }
@@ -135,8 +137,8 @@ class CatalogSink final : public Sink {
 
   bool HoldsOnlyCommit(int64_t sequence) const {
     const TableListing listing = ListTable(*target_.store, target_.directory, *target_.format);
-    return std::ranges::all_of(listing.files,
-                               [&](const TableListing::File& file) { return IsFileOfCommit(BaseName(file.path), sequence); });
+    return std::ranges::all_of(
+        listing.files, [&](const TableListing::File& file) { return IsFileOfCommit(BaseName(file.path), sequence); });
   }
 
   void Mend() {

@@ -132,7 +132,8 @@ CatalogTable RequireTable(const CatalogPlace& place, const std::string& typed) {
   CatalogPlace inner = place;
   std::string name = typed.empty() ? place.table : typed;
   const std::vector<std::string> parts = SplitAt(name, '.');
-  if (parts.size() == 2 && place.database.empty() && std::ranges::contains(place.catalog->DatabaseNames(), HiveName(parts[0]))) {
+  if (parts.size() == 2 && place.database.empty() &&
+      std::ranges::contains(place.catalog->DatabaseNames(), HiveName(parts[0]))) {
     inner.database = HiveName(parts[0]);
   }
   const std::string database = inner.database_or_default();

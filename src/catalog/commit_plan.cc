@@ -139,9 +139,8 @@ class CommitPlanner {
   }
 
   [[noreturn]] void RefuseStray(const std::string& path) const {
-    throw Error(ErrorKind::kDestination,
-                std::format("{} holds {}, which is in no partition of {}; nothing was changed", commit_->directory,
-                            Excerpt(path), table_->display()))
+    throw Error(ErrorKind::kDestination, std::format("{} holds {}, which is in no partition of {}; nothing was changed",
+                                                     commit_->directory, Excerpt(path), table_->display()))
         .WithHint("move it away, or add its partition to the table");
   }
 

@@ -209,7 +209,7 @@ class DirectoryCatalog final : public Catalog {
     }
     file->Append("]}\n");
     if (!file->Commit(rule)) throw Error(ErrorKind::kDestination, table.display() + " exists already");
-    }
+  }
 
   void Change(const CatalogTable& table, const std::function<void(Definition&)>& change) const {
     constexpr double kLongestWaitSeconds = 120;

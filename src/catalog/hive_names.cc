@@ -69,8 +69,9 @@ bool IsPlainHiveName(std::string_view name) { return !name.empty() && std::range
 
 void CheckHiveName(const std::string& name, std::string_view noun, std::string_view way) {
   if (IsPlainHiveName(name) && name.size() <= kLongestName) return;
-  throw Error(ErrorKind::kData, std::format("Hive takes up to 128 letters, digits and _ in the name of a {}, and not {}",
-                                            noun, Excerpt(name)))
+  throw Error(
+      ErrorKind::kData,
+      std::format("Hive takes up to 128 letters, digits and _ in the name of a {}, and not {}", noun, Excerpt(name)))
       .WithHint(std::format("{} {}", way, Mended(name)));
 }
 

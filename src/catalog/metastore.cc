@@ -67,7 +67,9 @@ class Metastore final : public Catalog {
   std::string LocationForDatabase(const std::string& name) override {
     // From Hive 3, a site may keep external tables under a root of their own.
     std::string root =
-        Ask("get_config_value", {Thrift::Text("hive.metastore.warehouse.external.dir"), Thrift::Text("")}).Result().text;
+        Ask("get_config_value", {Thrift::Text("hive.metastore.warehouse.external.dir"), Thrift::Text("")})
+            .Result()
+            .text;
     if (root.empty() || root.starts_with('/')) {
       const std::string usual = FindDatabase(kDefaultDatabase).value_or(CatalogDatabase()).location;
       if (usual.empty())
@@ -116,9 +118,7 @@ class Metastore final : public Catalog {
     Ask("create_table", {std::move(value)}).Result();
   }
 
-  void AlterTable(const CatalogTable& table) override {
-    Ask("alter_table", About(table, {table.ToThrift()})).Result();
-  }
+  void AlterTable(const CatalogTable& table) override { Ask("alter_table", About(table, {table.ToThrift()})).Result(); }
 
   std::vector<std::string> PartitionNames(const CatalogTable& table) override {
     return Ask("get_partition_names", About(table, {Thrift::Integer(ThriftType::kI16, -1)})).Result().ToTexts();

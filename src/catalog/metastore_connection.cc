@@ -96,8 +96,9 @@ void MetastoreConnection::Connect() {
   }
   // None of these is negotiated, so a server that differs just hangs up, keeps silent or answers nonsense.
   if (hint.empty()) {
-    hint = "check that this is the metastore's port, not HiveServer2's, and that the URL has ssl=true, "
-           "principal=hive/_HOST@REALM or framed=true just where the server has TLS, Kerberos or frames";
+    hint =
+        "check that this is the metastore's port, not HiveServer2's, and that the URL has ssl=true, "
+        "principal=hive/_HOST@REALM or framed=true just where the server has TLS, Kerberos or frames";
   }
   throw Error(ErrorKind::kConnection, "could not connect to the metastore at " + Join(reasons, "; or at "))
       .WithHint(hint);
@@ -123,7 +124,8 @@ void MetastoreConnection::ConnectTo(const std::string& server) {
 
 ThriftMessage MetastoreConnection::Exchange(const std::string& method, std::vector<ThriftValue> arguments) {
   Channel& channel = layer_ ? *layer_ : *socket_;
-  channel.Send(EncodeThrift({ThriftMessageKind::kCall, method, ++sequence_, ThriftValue::Struct(std::move(arguments))}));
+  channel.Send(
+      EncodeThrift({ThriftMessageKind::kCall, method, ++sequence_, ThriftValue::Struct(std::move(arguments))}));
   ThriftMessage reply = DecodeThrift([&](std::span<char> into) { channel.Fill(into); });
   const bool answers = reply.kind == ThriftMessageKind::kReply || reply.kind == ThriftMessageKind::kException;
   if (!answers || reply.sequence != sequence_) throw Error(ErrorKind::kConnection, "it answered some other call");

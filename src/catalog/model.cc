@@ -107,7 +107,8 @@ ThriftValue CatalogStorage::ToThrift() const {
   value.Set(StorageId::kBuckets, ThriftValue::Integer(ThriftType::kI32, buckets));
   // Hive fails where these are absent rather than empty.
   if (!value.Has(StorageId::kBucketColumns)) value.Set(StorageId::kBucketColumns, ThriftValue::Texts({}));
-  if (!value.Has(StorageId::kSortColumns)) value.Set(StorageId::kSortColumns, ThriftValue::List(ThriftType::kStruct, {}));
+  if (!value.Has(StorageId::kSortColumns))
+    value.Set(StorageId::kSortColumns, ThriftValue::List(ThriftType::kStruct, {}));
   return value;
 }
 

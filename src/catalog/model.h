@@ -6,8 +6,8 @@
 
 #include "catalog/thrift/value.h"
 
-// What a catalog records, in the Hive metastore's terms. In each, `rest` has the fields that are not named here, so that
-// nothing is lost when it is written back.
+// What a catalog records, in the Hive metastore's terms. In each, `rest` has the fields that are not named here, so
+// that nothing is lost when it is written back.
 namespace penstock {
 
 using Parameters = std::map<std::string, std::string>;

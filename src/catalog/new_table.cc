@@ -13,7 +13,8 @@ namespace {
 constexpr size_t kLongestColumnComment = 256;
 constexpr size_t kLongestTableComment = 4000;
 
-std::string Fitted(const std::string& comment, size_t most, const std::string& what, std::vector<std::string>& warnings) {
+std::string Fitted(const std::string& comment, size_t most, const std::string& what,
+                   std::vector<std::string>& warnings) {
   if (!IsUtf8(comment)) {
     warnings.push_back(std::format("the comment on {} was left out, since it is not UTF-8", what));
     return "";
@@ -42,7 +43,8 @@ void DefineTable(CatalogTable& table, const Schema& schema, const std::vector<st
   for (const Column& column : schema.columns) {
     if (!std::ranges::contains(partition_by, column.name)) table.storage.columns.push_back(define(column));
   }
-  for (const std::string& name : partition_by) table.partition_keys.push_back(define(schema.columns[schema.IndexOf(name)]));
+  for (const std::string& name : partition_by)
+    table.partition_keys.push_back(define(schema.columns[schema.IndexOf(name)]));
   // Without the parameter, in capitals, the table is managed, and dropping it deletes its files.
   table.kind = "EXTERNAL_TABLE";
   table.parameters = {{"EXTERNAL", "TRUE"}};

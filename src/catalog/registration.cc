@@ -97,7 +97,8 @@ CatalogPartition PartitionAt(const CatalogTable& table, const std::string& direc
     // Hive reads no timestamp that names its zone. Ours are in UTC.
     const size_t key = partition.values.size();
     const bool timed = key < table.partition_keys.size() && table.partition_keys[key].type == "timestamp";
-    if (const std::optional<DateTime> time = timed ? ParseDateTime(value) : std::nullopt; time && time->utc_offset_seconds == 0)
+    if (const std::optional<DateTime> time = timed ? ParseDateTime(value) : std::nullopt;
+        time && time->utc_offset_seconds == 0)
       value = FormatTimestampNanos(time->local_micros() * kNanosPerMicro + time->nanos_of_micro);
     partition.values.push_back(std::move(value));
   }

@@ -47,14 +47,15 @@ bool IsTrue(const Parameters& parameters, const std::string& key) {
 }
 
 [[noreturn]] void RefuseSetting(const Parameters& parameters, const std::string& key) {
-  throw Error(ErrorKind::kSource, std::format("it has {} = {}, which penstock does not follow", key,
-                                              Excerpt(ParameterOf(parameters, key))))
+  throw Error(ErrorKind::kSource,
+              std::format("it has {} = {}, which penstock does not follow", key, Excerpt(ParameterOf(parameters, key))))
       .WithHint(kThroughEngine);
 }
 
 // A small number is that byte. Of anything else only the first character counts.
 std::string ByteOf(const Parameters& parameters, std::initializer_list<std::string> keys, char usual) {
-  const auto* const key = std::ranges::find_if(keys, [&](const std::string& each) { return parameters.contains(each); });
+  const auto* const key =
+      std::ranges::find_if(keys, [&](const std::string& each) { return parameters.contains(each); });
   const std::string text = key == keys.end() ? "" : parameters.at(*key);
   int8_t number = 0;
   const char* const end = text.data() + text.size();
@@ -157,13 +158,16 @@ std::string KindOf(const CatalogTable& table, TableUse use) {
 class HiveFiles final : public Format {
  public:
   HiveFiles(std::shared_ptr<const Format> inner, std::vector<std::string> names, bool by_position)
-      : inner_(std::move(inner)), names_(std::move(names)), known_(std::from_range, names_), by_position_(by_position) {}
+      : inner_(std::move(inner)),
+        names_(std::move(names)),
+        known_(std::from_range, names_),
+        by_position_(by_position) {}
 
   std::string_view name() const override { return inner_->name(); }
   FormatSettings settings() const override { return inner_->settings(); }
   std::string extension() const override { return inner_->extension(); }
   bool IsDataName(std::string_view /*name*/) const override { return true; }
-  
+
   std::unique_ptr<Layout> MakeLayout(const Schema& schema) const override {
     const std::array unread = {TypeId::kBinary, TypeId::kTimestamp, TypeId::kTimestampTz, TypeId::kTimestampNanos};
     for (const Column& column : schema.columns) {

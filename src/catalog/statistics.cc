@@ -13,8 +13,14 @@ constexpr const char* kAccuracy = "COLUMN_STATS_ACCURATE";
 constexpr const char* kCounted = "penstock.counted";
 
 // How the names of all engines' statistics begin.
-constexpr std::array kPrefixes = {kAccuracy,     kCounted,    "numFiles",              "numRows",
-                                  "rawDataSize", "totalSize", "spark.sql.statistics.", "impala_intermediate_stats"};
+constexpr std::array kPrefixes = {kAccuracy,
+                                  kCounted,
+                                  "numFiles",
+                                  "numRows",
+                                  "rawDataSize",
+                                  "totalSize",
+                                  "spark.sql.statistics.",
+                                  "impala_intermediate_stats"};
 
 std::string Spell(const Statistics& known, int64_t rows) {
   return std::format("{} rows in {} files of {} bytes", rows, known.files, known.bytes);
@@ -47,7 +53,8 @@ bool SetStatistics(Parameters& parameters, const std::optional<Statistics>& know
   std::erase_if(parameters, [](const auto& entry) {
     return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return entry.first.starts_with(prefix); });
   });
-  if (known) parameters.insert({{"numFiles", std::to_string(known->files)}, {"totalSize", std::to_string(known->bytes)}});
+  if (known)
+    parameters.insert({{"numFiles", std::to_string(known->files)}, {"totalSize", std::to_string(known->bytes)}});
   if (known && known->rows)
     parameters.insert({{"numRows", std::to_string(*known->rows)}, {kCounted, Spell(*known, *known->rows)}});
   if (parameters == before) return false;

@@ -25,7 +25,10 @@ constexpr size_t kLocationsAtOnce = 16;
 class TableSearch {
  public:
   TableSearch(const CatalogOrigin& origin, const CatalogTable& table, const CancelToken& cancel)
-      : origin_(&origin), table_(&table), cancel_(&cancel), top_(OpenLocation(table.storage.location, *origin.stores)) {}
+      : origin_(&origin),
+        table_(&table),
+        cancel_(&cancel),
+        top_(OpenLocation(table.storage.location, *origin.stores)) {}
 
   // Nothing if a commit overtook it.
   std::optional<FoundFiles> Look(const std::string& where, const TimeZone& zone) {
@@ -41,7 +44,8 @@ class TableSearch {
     if (ReadState().transform(mark) != state.transform(mark)) return std::nullopt;
 
     const bool all_own = std::ranges::all_of(parts_ | std::views::values, [](const Part& part) {
-      return std::ranges::all_of(part.files, [](const DataFile& file) { return BaseName(file.path).contains(kOwnFileMark); });
+      return std::ranges::all_of(part.files,
+                                 [](const DataFile& file) { return BaseName(file.path).contains(kOwnFileMark); });
     });
     defined_ = ColumnsOf(*table_, state && all_own ? &state->schema : nullptr);
     FoundFiles found{.name = table_->name, .files = {}};
@@ -49,8 +53,8 @@ class TableSearch {
     if (!HasAvroSchema(*table_) || found.files.empty()) found.defined = defined_;
     if (found.files.empty()) RequireSharedDisk(table_->storage.location, 1, *origin_->stores);
     if (missing_ > 0) {
-      found.warnings.push_back(
-          std::format("the catalog names {} where there is nothing, which Hive takes for no rows", FormatCount(missing_, "location")));
+      found.warnings.push_back(std::format("the catalog names {} where there is nothing, which Hive takes for no rows",
+                                           FormatCount(missing_, "location")));
     }
     if (unparsed_ > 0) {
       found.warnings.push_back(std::format("{} did not fit the type of its key, and read as NULL, as in Hive",
@@ -127,7 +131,8 @@ class TableSearch {
       const Location location = OpenLocation(parts[i]->location, *origin_->stores);
       parts[i]->store = location.store;
       parts[i]->files = ListDataFiles(*location.store, location.path);
-      if (parts[i]->files.empty() && !location.store->capabilities().objects && !location.store->Stat(location.path)) ++missing_;
+      if (parts[i]->files.empty() && !location.store->capabilities().objects && !location.store->Stat(location.path))
+        ++missing_;
     });
     std::set<std::string> doomed;
     if (TopIsDirectory()) {
@@ -179,7 +184,8 @@ class TableSearch {
     const std::vector<std::string> names = schema.names();
     if (stored.format.delimited()) {
       // A partition's columns are the table's by position, however many it has.
-      for (size_t i = schema.columns.size(); i < stored.columns; ++i) schema.columns.push_back({std::format("field {}", i + 1), {}});
+      for (size_t i = schema.columns.size(); i < stored.columns; ++i)
+        schema.columns.push_back({std::format("field {}", i + 1), {}});
       if (stored.columns > 0) schema.columns.resize(stored.columns);
       options.settings["lenient"] = "true";
     }
@@ -204,7 +210,8 @@ FoundFiles FindTableFiles(const CatalogOrigin& origin, const CatalogTable& table
                           const TimeZone& zone, const CancelToken& cancel) {
   constexpr int kMaxLooks = 10;
   for (int look = 0; look < kMaxLooks; ++look) {
-    if (std::optional<FoundFiles> found = TableSearch(origin, table, cancel).Look(where, zone)) return std::move(*found);
+    if (std::optional<FoundFiles> found = TableSearch(origin, table, cancel).Look(where, zone))
+      return std::move(*found);
   }
   throw Error(ErrorKind::kBusy, "it changed each time that it was listed").WithHint("try again when its writers pause");
 }

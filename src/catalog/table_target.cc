@@ -13,7 +13,8 @@ namespace {
 
 std::shared_ptr<const Format> WritingFormat(const CatalogDestination& destination, const std::string& name,
                                             const FormatSettings& settings) {
-  return AsHiveReads(destination.make_format({name, FormatUse::kWriteTable, SettingsForHive(name, settings)}), {}, false);
+  return AsHiveReads(destination.make_format({name, FormatUse::kWriteTable, SettingsForHive(name, settings)}), {},
+                     false);
 }
 
 std::shared_ptr<const Format> OwnFormat(const CatalogDestination& destination, const CatalogTable& table) {
@@ -25,7 +26,8 @@ std::shared_ptr<const Format> OwnFormat(const CatalogDestination& destination, c
       throw Error(ErrorKind::kUsage, std::format("it is stored with --{} {}", option, value))
           .WithHint(std::format("leave --{} out: a table that exists keeps its own", option));
     };
-    if (!destination.format.empty() && !EqualsIgnoringCase(destination.format, stored.name)) refuse("format", stored.name);
+    if (!destination.format.empty() && !EqualsIgnoringCase(destination.format, stored.name))
+      refuse("format", stored.name);
     for (const auto& [key, value] : destination.settings) {
       if (key == "compression" || key == "compat") {
         stored.settings[key] = value;

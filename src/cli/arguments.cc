@@ -182,7 +182,8 @@ void AddCopyOptions(CLI::App& command, Arguments& arguments) {
           "create, append or replace; for files also replace-partitions, and for a database upsert or update");
   AddText(command, "--to-table", arguments.to_table, "[SCHEMA.]NAME",
           "The table of a database or catalog; by default the source's name");
-  AddText(command, "--location", arguments.location, "DIR", "Where a catalog's new table lies; by default in its database");
+  AddText(command, "--location", arguments.location, "DIR",
+          "Where a catalog's new table lies; by default in its database");
   AddList(command, "--key", arguments.key, "A,B", "The columns that identify a row; by default the primary key");
   AddList(command, "--partition-by", arguments.partition_by, "A,B",
           "Hive-style directories for these columns; NAME=SQL computes one");

@@ -32,7 +32,8 @@ CatalogPlace OpenMetastorePlace(const Url& url, const CancelToken& cancel) {
 void NameTable(const std::string& typed, CatalogPlace& place) {
   if (typed.empty()) return;
   if (!place.table.empty()) throw Error(ErrorKind::kUsage, "both the place and --to-table name a table");
-  const size_t dot = typed.starts_with('"') && typed.find('"', 1) == typed.size() - 1 ? std::string::npos : typed.find('.');
+  const size_t dot =
+      typed.starts_with('"') && typed.find('"', 1) == typed.size() - 1 ? std::string::npos : typed.find('.');
   place.table = Unquote(typed.substr(dot + 1), '"');
   if (dot != std::string::npos) place.database = HiveName(Unquote(typed.substr(0, dot), '"'));
 }
@@ -85,7 +86,7 @@ std::optional<CatalogPlace> FindCatalog(const Address& address, Stores& stores, 
 }
 
 SourceOpener CatalogSourceFor(const Arguments& arguments, const CatalogPlace& place, Stores& stores,
-                           const std::shared_ptr<ReadLog>& log, size_t memory_bytes) {
+                              const std::shared_ptr<ReadLog>& log, size_t memory_bytes) {
   if (!arguments.from_format.empty() || !arguments.from_settings.empty() || !arguments.from_schema.empty()) {
     throw Error(ErrorKind::kUsage, "--from-... is for files that do not say how to read them, and a catalog does")
         .WithHint("leave it out, or name the files themselves with a glob");
@@ -98,7 +99,7 @@ SourceOpener CatalogSourceFor(const Arguments& arguments, const CatalogPlace& pl
 }
 
 SinkOpener CatalogSinkFor(const Arguments& arguments, CatalogPlace place, const Job& job,
-                       const std::optional<CatalogPlace>& from, Stores& stores, const CancelToken& cancel) {
+                          const std::optional<CatalogPlace>& from, Stores& stores, const CancelToken& cancel) {
   NameTable(arguments.to_table, place);
   CommentFinder find = from ? std::bind_front(CommentsInCatalog, *from) : CommentsInSource(job.source, cancel);
   if (const std::optional<ScriptTable> script = OnlyTableOfScript(arguments.from_schema, arguments.from_dialect)) {

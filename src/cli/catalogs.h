@@ -17,10 +17,10 @@ namespace penstock {
 std::optional<CatalogPlace> FindCatalog(const Address& address, Stores& stores, const CancelToken& cancel);
 
 SourceOpener CatalogSourceFor(const Arguments& arguments, const CatalogPlace& place, Stores& stores,
-                           const std::shared_ptr<ReadLog>& log, size_t memory_bytes);
+                              const std::shared_ptr<ReadLog>& log, size_t memory_bytes);
 
 // The job must have its source; `from` is that, if it is a catalog too.
 SinkOpener CatalogSinkFor(const Arguments& arguments, CatalogPlace place, const Job& job,
-                       const std::optional<CatalogPlace>& from, Stores& stores, const CancelToken& cancel);
+                          const std::optional<CatalogPlace>& from, Stores& stores, const CancelToken& cancel);
 
 }  // namespace penstock

@@ -131,7 +131,8 @@ void List(const Arguments& arguments, const CancelToken& cancel) {
   const Address source = ResolveAddress(arguments.source, config);
   Stores stores(StoreOptionsFor(config, WriteOptions().memory_bytes, cancel));
   SourceOpener opener = FindDatabase(source);
-  if (const auto catalog = FindCatalog(source, stores, cancel)) opener = CatalogSourceFor(arguments, *catalog, stores, nullptr, 0);
+  if (const auto catalog = FindCatalog(source, stores, cancel))
+    opener = CatalogSourceFor(arguments, *catalog, stores, nullptr, 0);
   if (!opener) opener = FilesOpener(OpenFiles(arguments, source, stores, nullptr, cancel), 0);
   PrintListings(arguments, opener(cancel)->List());
 }

@@ -91,7 +91,9 @@ class Catalog:
 
     def add_partition(self, name, values, location, columns, parameters=(), **layout):
         location.mkdir(parents=True, exist_ok=True)
-        self._add(name, {1: values, 2: self.database, 3: name, 6: storage(columns, location, **layout), 7: Map(parameters)})
+        self._add(
+            name, {1: values, 2: self.database, 3: name, 6: storage(columns, location, **layout), 7: Map(parameters)}
+        )
         return location
 
     def table(self, name):

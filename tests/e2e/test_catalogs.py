@@ -150,13 +150,26 @@ def test_names_that_hive_rejects_come_with_their_cure(penstock, catalog, read, t
     assert not catalog.home.exists()
 
     penstock.ok("copy", "t.parquet", catalog.place, *shlex.split(error.split("hint: add ")[1]))
-    assert [field[1] for field in catalog.table("t").storage[1]] == ["id", "id_2", "a_b", "unit_price", "it_s_so", "ä", "c"]
+    assert [field[1] for field in catalog.table("t").storage[1]] == [
+        "id",
+        "id_2",
+        "a_b",
+        "unit_price",
+        "it_s_so",
+        "ä",
+        "c",
+    ]
     assert read("t") == [tuple(range(len(names)))]
 
 
 def test_comments_are_kept(penstock, pg, catalog):
     pg.query("CREATE TABLE t(id int, note text, p text); INSERT INTO t VALUES (1, 'x', 'a')")
-    for what, text in (("TABLE t", "all é"), ("COLUMN t.id", "the key"), ("COLUMN t.note", "é" * 300), ("COLUMN t.p", "by")):
+    for what, text in (
+        ("TABLE t", "all é"),
+        ("COLUMN t.id", "the key"),
+        ("COLUMN t.note", "é" * 300),
+        ("COLUMN t.p", "by"),
+    ):
         pg.query(f"COMMENT ON {what} IS '{text}'")
     report = penstock.json("copy", pg.url, catalog.place, "--table", "t", "--partition-by", "p", "--rename", "id=k")
     assert report["warnings"] == ["the comment on column note was cut to the 256 characters that Hive keeps"]
@@ -202,7 +215,9 @@ def test_each_partition_is_read_in_its_own_way(penstock, catalog, read, tmp_path
     (usual / "more.gz").write_bytes(gzip.compress(b"2,b,\\N\n"))
     (usual / "_hidden").write_text("0,no,\\N\n")
     (usual / "empty").touch()
-    older = catalog.add_partition("t", ["02"], tmp_path / "else%20where", "id int; was string", serde={"field.delim": "|"})
+    older = catalog.add_partition(
+        "t", ["02"], tmp_path / "else%20where", "id int; was string", serde={"field.delim": "|"}
+    )
     (older / "000000_0").write_text("3|c\n")
     catalog.add_partition("t", [NULL], older, "id int", serde={"field.delim": "|"})
     parquet = catalog.add_partition("t", ["4"], top / "p=4", "id int; name string", stored="parquet")
@@ -210,9 +225,17 @@ def test_each_partition_is_read_in_its_own_way(penstock, catalog, read, tmp_path
     catalog.add_partition("t", ["5"], top / "p=5", columns, stored="rcfile").rmdir()
     (top / "p=6").mkdir()
     (top / "p=6/000000_0").write_text("6,not registered,\\N\n")
-    rows = [(1, "a", date(2020, 1, 1), 1), (2, "b", None, 1), (3, "c", None, 2), (3, None, None, None), (4, "d", None, 4)]
+    rows = [
+        (1, "a", date(2020, 1, 1), 1),
+        (2, "b", None, 1),
+        (3, "c", None, 2),
+        (3, None, None, None),
+        (4, "d", None, 4),
+    ]
     assert_same_rows(read("t"), rows)
-    assert read.report["warnings"] == ["the catalog names 1 location where there is nothing, which Hive takes for no rows"]
+    long_row, missing = read.report["warnings"]
+    assert long_row.startswith("1 row had missing or extra fields")
+    assert "1 location where there is nothing" in missing
     assert_same_rows(read("t", "--columns", "p,id"), [(row[3], row[0]) for row in rows])
     assert len(read("t", "--limit", 4)) == 4
 
@@ -228,7 +251,12 @@ def test_text_reads_as_hive_reads_it(catalog, read):
     columns = "id int; tags array<varchar(5)>; counts map<string,int>; on boolean"
     directory = catalog.define("t", columns, serde=serde, parameters={"skip.header.line.count": "1"})
     (directory / "demo.dat").write_text("any header\n1,a;b,x=1,TRUE\n2\n3,,,false,extra\nabc,c,y=2,1\n")
-    rows = [(1, ["a", "b"], [("x", 1)], True), (2, None, None, None), (3, [], [], False), (None, ["c"], [("y", 2)], None)]
+    rows = [
+        (1, ["a", "b"], [("x", 1)], True),
+        (2, None, None, None),
+        (3, [], [], False),
+        (None, ["c"], [("y", 2)], None),
+    ]
     assert_same_rows(read("t"), rows)
     [warning] = read.report["warnings"]
     assert "3 rows" in warning

@@ -71,7 +71,7 @@ def test_hive_and_spark_get_the_values_of_the_source(penstock, pg, catalog, hive
     assert_same_rows(spark.query(f"SELECT * FROM {table}"), ROWS)
 
     penstock.ok("copy", f"{catalog.place}/t", pg.url, "--to-table", "back")
-    assert pg.query('SELECT * FROM back ORDER BY 1') == pg.query('SELECT * FROM t ORDER BY 1')
+    assert pg.query("SELECT * FROM back ORDER BY 1") == pg.query("SELECT * FROM t ORDER BY 1")
     hive.query(f"DROP TABLE {table}")
     assert len(list(catalog.home.rglob("part-*"))) == 2
 
@@ -82,7 +82,8 @@ def test_a_table_whose_partitions_hive_wrote_in_every_format(penstock, copy, cat
     hive.query(
         f"""CREATE TABLE {table}(id int, name varchar(5), `at` timestamp, price decimal(5,2),
             pair struct<a:int,b:array<string>>, counts map<string,int>) PARTITIONED BY (p string)
-            ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' COLLECTION ITEMS TERMINATED BY ';' MAP KEYS TERMINATED BY '='"""
+            ROW FORMAT DELIMITED FIELDS TERMINATED BY ','
+            COLLECTION ITEMS TERMINATED BY ';' MAP KEYS TERMINATED BY '='"""
     )
     values = "'é', timestamp '2020-01-02 03:04:05.678', 1.5, named_struct('a', 1, 'b', array('x', 'y')), map('k', 2)"
     for number, (name, stored) in enumerate(FORMATS.items()):

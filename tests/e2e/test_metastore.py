@@ -3,6 +3,7 @@
 import shutil
 import socket
 import struct
+from contextlib import suppress
 from itertools import count
 from queue import SimpleQueue
 
@@ -113,7 +114,8 @@ def test_partitions_go_in_batches_once_their_files_are_whole(copy, catalog):
 
 @pytest.mark.parametrize("after", [False, True], ids=["before the call", "after the call"])
 @pytest.mark.parametrize(
-    ("mode", "result"), [("create", NEW), ("append", OLD + NEW), ("replace", NEW), ("replace-partitions", OLD[:1] + NEW)]
+    ("mode", "result"),
+    [("create", NEW), ("append", OLD + NEW), ("replace", NEW), ("replace-partitions", OLD[:1] + NEW)],
 )
 def test_a_kill_at_any_call_is_mended_by_the_next_run(penstock, copy, catalog, mode, result, after, tmp_path):
     mock, mended = catalog.server, 0
@@ -130,7 +132,8 @@ def test_a_kill_at_any_call_is_mended_by_the_next_run(penstock, copy, catalog, m
             if next(calls) != doomed:
                 return make()
             if after:
-                make()
+                with suppress(ThrownError):
+                    make()
             started.get().kill()
             raise ConnectionError
 

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from xml.sax.saxutils import escape
 
-from tools.services.hdfs import site_xml
 from tools.services.kerberos import kerberos_realm
 from tools.services.maven import class_path, java_program
 from tools.services.process import (
@@ -61,6 +61,11 @@ class Metastore:
     warehouse: Path  # Where it keeps external tables.
     options: str = ""  # What a URL needs after its path.
     client_environment: Mapping[str, str] = field(default_factory=dict)
+
+
+def site_xml(settings: Mapping[str, str]) -> str:
+    entries = (f"<property><name>{name}</name><value>{escape(v)}</value></property>" for name, v in settings.items())
+    return f"<configuration>{''.join(entries)}</configuration>"
 
 
 def _spark_jars() -> str:

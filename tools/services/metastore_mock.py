@@ -119,7 +119,7 @@ class MockMetastore:
         self._calls = _Calls(warehouse)
 
     def serve(self, client: socket.socket) -> None:
-        with suppress(OSError, struct.error), client, client.makefile("rb") as stream:
+        with suppress(OSError, ValueError, struct.error), client, client.makefile("rb") as stream:
             while True:
                 read = stream.read
                 request = BytesIO(read(*struct.unpack("!i", read(4)))).read if self.framed else read

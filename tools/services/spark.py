@@ -68,7 +68,9 @@ class Spark:
 
 
 @contextmanager
-def local_spark(catalog: Literal["in-memory", "hive"] = "in-memory", metastore_port: int | None = None) -> Iterator[Spark]:
+def local_spark(
+    catalog: Literal["in-memory", "hive"] = "in-memory", metastore_port: int | None = None
+) -> Iterator[Spark]:
     """Unless a port is given, Hive's metastore is embedded, and listens nowhere."""
     python, environment = spark_python()
     metastore = f"thrift://{HOST}:{metastore_port}" if metastore_port else ""

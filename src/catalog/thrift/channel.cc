@@ -34,9 +34,10 @@ class CurlSocket final : public SocketChannel {
     Set(CURLOPT_ERRORBUFFER, reason_.data());
     Set(CURLOPT_NOPROGRESS, 0L);
     Set(CURLOPT_XFERINFODATA, cancel_);
-    Set(CURLOPT_XFERINFOFUNCTION, +[](void* token, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
-      return static_cast<const CancelToken*>(token)->cancelled() ? 1 : 0;
-    });
+    Set(
+        CURLOPT_XFERINFOFUNCTION, +[](void* token, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
+          return static_cast<const CancelToken*>(token)->cancelled() ? 1 : 0;
+        });
     SetTrust(tls);
     const CURLcode result = curl_easy_perform(curl_.get());
     if (result != CURLE_OK) cancel.ThrowIfCancelled();
@@ -107,7 +108,8 @@ class CurlSocket final : public SocketChannel {
     if (result == CURLE_OK) return;
     const char* hint = "";
     if (result == CURLE_PEER_FAILED_VERIFICATION) {
-      hint = "to trust its issuer, add &ssl-ca=CA.pem to the URL; &ssl-verify=false encrypts without checking who answers";
+      hint =
+          "to trust its issuer, add &ssl-ca=CA.pem to the URL; &ssl-verify=false encrypts without checking who answers";
     } else if (result == CURLE_SSL_CONNECT_ERROR) {
       hint = "if the server has no TLS, take ssl=true out of the URL";
     } else if (result == CURLE_SSL_CACERT_BADFILE) {
