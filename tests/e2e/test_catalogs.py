@@ -163,14 +163,14 @@ def test_names_that_hive_rejects_come_with_their_cure(penstock, catalog, read, t
 
 
 def test_comments_are_kept(penstock, pg, catalog):
-    pg.query("CREATE TABLE t(id int, note text, p text); INSERT INTO t VALUES (1, 'x', 'a')")
+    pg.execute("CREATE TABLE t(id int, note text, p text); INSERT INTO t VALUES (1, 'x', 'a')")
     for what, text in (
         ("TABLE t", "all é"),
         ("COLUMN t.id", "the key"),
         ("COLUMN t.note", "é" * 300),
         ("COLUMN t.p", "by"),
     ):
-        pg.query(f"COMMENT ON {what} IS '{text}'")
+        pg.execute(f"COMMENT ON {what} IS '{text}'")
     report = penstock.json("copy", pg.url, catalog.place, "--table", "t", "--partition-by", "p", "--rename", "id=k")
     assert report["warnings"] == ["the comment on column note was cut to the 256 characters that Hive keeps"]
     penstock.ok("copy", f"{catalog.place}/t", f"{catalog.place}/again", "--partition-by", "p")

@@ -62,7 +62,7 @@ def hive_rows(hive, statement):
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_hive_and_spark_get_the_values_of_the_source(penstock, pg, catalog, hive, spark, name):
-    pg.query(SOURCE)
+    pg.execute(SOURCE)
     table, select, renames = f"{catalog.database}.t", AS_TEXT, ()
     if name == "avro":
         select, renames = AS_TEXT.replace("größe", "size"), ("--rename", "Größe=size")
