@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 #include <map>
 
 #include "address/config.h"
 #include "address/jdbc.h"
 #include "address/jdbc_properties.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/properties.h"
 
@@ -24,8 +24,8 @@ std::optional<std::string> After(std::string_view prefix, const std::string& tex
   const std::string near = scheme.empty() ? ""
                                           : DidYouMean(scheme + "://", {"postgres://", "mysql://", "mariadb://",
                                                                         "sqlserver://", "sqlite://", "hive://"});
-  throw Error(ErrorKind::kUsage, std::format("penstock does not know places like {}",
-                                             Excerpt(scheme.empty() ? HidePasswords(place) : scheme + "://...")))
+  throw Error(ErrorKind::kUsage, Formatted("penstock does not know places like {}",
+                                           Excerpt(scheme.empty() ? HidePasswords(place) : scheme + "://...")))
       .WithHint(near.empty() ? "a place is postgres://..., mysql://..., sqlserver://..., sqlite:PATH, odbc:STRING, "
                                "jdbc:..., hive://..., @NAME or a path"
                              : near);
@@ -147,7 +147,7 @@ Address ResolveAddress(const std::string& place, Config& config) {
   try {
     return ResolveSaved(saved, After("/", place.substr(slash)), config);
   } catch (Error& error) {
-    error.AddContext(std::format("connection @{} ({})", saved.name, saved.origin));
+    error.AddContext(Formatted("connection @{} ({})", saved.name, saved.origin));
     throw;
   }
 }

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
-#include <format>
 #include <functional>
 #include <memory>
 #include <ranges>
 #include <set>
 #include <system_error>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "core/url.h"
 #include "db/login.h"
@@ -26,14 +26,14 @@ std::string ReadSmallFile(const std::string& path, std::string_view what) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
   if (file) text.resize(std::fread(text.data(), 1, text.size(), file.get()));
   if (!file || std::ferror(file.get()) != 0) {
-    throw Error(ErrorKind::kUsage, std::format("cannot read {}: {}", what, std::generic_category().message(errno)));
+    throw Error(ErrorKind::kUsage, Formatted("cannot read {}: {}", what, std::generic_category().message(errno)));
   }
-  if (text.size() > kMaxBytes) throw Error(ErrorKind::kUsage, std::format("{} is larger than 1 MiB", what));
+  if (text.size() > kMaxBytes) throw Error(ErrorKind::kUsage, Formatted("{} is larger than 1 MiB", what));
   return text;
 }
 
 std::string Origin(const std::string& path, const YAML::Mark& mark) {
-  return std::format("{}, line {}", path, mark.line + 1);
+  return Formatted("{}, line {}", path, mark.line + 1);
 }
 
 // Checks the shape of nodes, and blames their lines.
@@ -44,7 +44,7 @@ class NodeReader {
   explicit NodeReader(std::string path) : path_(std::move(path)) {}
 
   Error Fault(const YAML::Node& at, std::string_view what) const {
-    return {ErrorKind::kUsage, std::format("{}: {}", Origin(path_, at.Mark()), what)};
+    return {ErrorKind::kUsage, Formatted("{}: {}", Origin(path_, at.Mark()), what)};
   }
 
   // Any key is allowed if `known` is empty.
@@ -81,8 +81,8 @@ YAML::Node ParseYaml(const std::string& path) {
     return YAML::Load(text);
   } catch (const YAML::Exception& error) {
     // After a colon the library quotes the file.
-    throw Error(ErrorKind::kUsage, std::format("{}: this is not YAML: {}", Origin(path, error.mark),
-                                               error.msg.substr(0, error.msg.find(':'))))
+    throw Error(ErrorKind::kUsage, Formatted("{}: this is not YAML: {}", Origin(path, error.mark),
+                                             error.msg.substr(0, error.msg.find(':'))))
         .WithHint("indent with spaces, and put a value with special characters in single quotes");
   }
 }
@@ -196,8 +196,8 @@ const SavedConnection& Config::FindConnection(const std::string& name) {
   if (const std::optional<size_t> index = FindName('@' + name, names)) return connections_[*index];
   const std::string which = IsConnectionName(name) ? "connection @" + name : "such connection";
   const std::string near = DidYouMean('@' + name, names);
-  throw Error(ErrorKind::kUsage, loaded_ ? std::format("{} has no {}", path_, which)
-                                         : std::format("there is no {}, since {} does not exist", which, path_))
+  throw Error(ErrorKind::kUsage, loaded_ ? Formatted("{} has no {}", path_, which)
+                                         : Formatted("there is no {}, since {} does not exist", which, path_))
       .WithHint(near.empty() ? "add it under `connections:`, or name another file with --config; a path that starts "
                                "with @ is written ./@..."
                              : near);
@@ -208,10 +208,10 @@ std::string Config::FindOdbcDriver(const std::string& database) {
   if (const auto driver = odbc_drivers_.find(database); driver != odbc_drivers_.end()) {
     return driver->second.contains('/') ? Locate(driver->second) : driver->second;
   }
-  throw Error(ErrorKind::kUsage, std::format("jdbc:{}: goes through an ODBC driver, and none is configured", database))
-      .WithHint(std::format("install its maker's, and add `odbc_drivers: {{{}: NAME}}` to {}, where NAME is the "
-                            "driver's in odbcinst.ini or the path of its library",
-                            database, path_));
+  throw Error(ErrorKind::kUsage, Formatted("jdbc:{}: goes through an ODBC driver, and none is configured", database))
+      .WithHint(Formatted("install its maker's, and add `odbc_drivers: {{{}: NAME}}` to {}, where NAME is the "
+                          "driver's in odbcinst.ini or the path of its library",
+                          database, path_));
 }
 
 std::string Config::Locate(const std::string& path) const {

@@ -1,9 +1,8 @@
 #include "address/jdbc.h"
 
-#include <format>
-
 #include "address/config.h"
 #include "address/jdbc_properties.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -32,7 +31,7 @@ std::pair<std::string, std::string> CutAt(const std::string& text, char separato
 void ThrowMalformedJdbc(std::string_view form) {
   throw Error(ErrorKind::kUsage,
               "the JDBC URL is not of a form that penstock knows (it is not shown, as it may hold a password)")
-      .WithHint(std::format("write {}", form));
+      .WithHint(Formatted("write {}", form));
 }
 
 Url ParseJdbcServer(const std::string& scheme, const std::string& text, std::string_view form) {
@@ -55,8 +54,8 @@ Address TranslateJdbc(const std::string& url, Config& config) {
   const std::vector<std::string> known = SplitAt("postgresql mysql mariadb sqlserver jtds sqlite oracle db2", ' ');
   const std::string near = DidYouMean(driver, known);
   const bool word = driver.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string::npos;
-  throw Error(ErrorKind::kUsage, std::format("penstock does not know URLs like jdbc:{}...", word ? driver + ':' : ""))
-      .WithHint(near.empty() ? std::format("it knows {}; other databases go through odbc:STRING", Join(known, ", "))
+  throw Error(ErrorKind::kUsage, Formatted("penstock does not know URLs like jdbc:{}...", word ? driver + ':' : ""))
+      .WithHint(near.empty() ? Formatted("it knows {}; other databases go through odbc:STRING", Join(known, ", "))
                              : near);
 }
 

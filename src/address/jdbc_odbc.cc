@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <format>
 
 #include "address/jdbc.h"
 #include "address/jdbc_properties.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 // Oracle and Db2, as connection strings for their makers' ODBC drivers.
@@ -30,8 +30,8 @@ std::string OracleTarget(const std::string& target) {
   const std::vector<std::string> parts = SplitAt(target, ':');
   if (parts.size() != 3 || target.find_first_of("/()[") != std::string::npos) return target;
   if (!std::ranges::all_of(parts[1], IsDigit)) ThrowMalformedJdbc(kOracleForm);
-  return std::format("(DESCRIPTION=(ADDRESS=(PROTOCOL=TCP)(HOST={})(PORT={}))(CONNECT_DATA=(SID={})))", parts[0],
-                     parts[1], parts[2]);
+  return Formatted("(DESCRIPTION=(ADDRESS=(PROTOCOL=TCP)(HOST={})(PORT={}))(CONNECT_DATA=(SID={})))", parts[0],
+                   parts[1], parts[2]);
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include "address/jdbc_properties.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "core/url.h"
 
@@ -34,7 +34,7 @@ std::optional<std::string> JdbcProperties::TakeChoice(std::string_view names, st
   const std::optional<std::string> value = Take(names);
   if (!value || IsOneOf(*value, choices)) return value.transform(Lower);
   throw Error(ErrorKind::kUsage,
-              std::format("the JDBC property {} has a value that penstock does not know", SplitAt(names, ' ').front()))
+              Formatted("the JDBC property {} has a value that penstock does not know", SplitAt(names, ' ').front()))
       .WithHint("it is one of " + Join(SplitAt(choices, ' '), ", "));
 }
 
@@ -63,7 +63,7 @@ void JdbcProperties::Finish() const {
   for (size_t number = 1; const Entry& entry : entries_) {
     if (!entry.taken) {
       // What follows a password may be more of it.
-      const std::string which = after_secret ? std::format("number {}", number) : Excerpt(HidePasswords(entry.name));
+      const std::string which = after_secret ? Formatted("number {}", number) : Excerpt(HidePasswords(entry.name));
       const std::string near = DidYouMean(entry.name, known_);
       throw Error(ErrorKind::kUsage, "penstock does not know the JDBC URL's property " + which)
           .WithHint(near.empty() ? "take it out if it only tunes the Java driver" : near);
@@ -74,7 +74,7 @@ void JdbcProperties::Finish() const {
 }
 
 Error JdbcProperties::Refusal(std::string_view name, std::string hint) {
-  return Error(ErrorKind::kUsage, std::format("penstock cannot obey the JDBC property {}", name))
+  return Error(ErrorKind::kUsage, Formatted("penstock cannot obey the JDBC property {}", name))
       .WithHint(std::move(hint));
 }
 

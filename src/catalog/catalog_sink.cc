@@ -1,7 +1,6 @@
 #include "catalog/catalog_sink.h"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 #include "catalog/commit_plan.h"
@@ -10,6 +9,7 @@
 #include "catalog/new_table.h"
 #include "catalog/table_target.h"
 #include "core/column_choice.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/ddl/hive.h"
 #include "lake/destination_check.h"
@@ -85,7 +85,7 @@ class CatalogSink final : public Sink {
     try {
       Register(*registration_);
     } catch (Error& error) {
-      error.AddContext(std::format("the files were committed to {}, but not yet registered", target_.directory));
+      error.AddContext(Formatted("the files were committed to {}, but not yet registered", target_.directory));
       throw std::move(error).WithHint("mend that; the next copy into the table then registers them first");
     }
     return published;

@@ -1,12 +1,12 @@
 #include "catalog/catalog_source.h"
 
 #include <algorithm>
-#include <format>
 
 #include "catalog/hive_names.h"
 #include "catalog/location.h"
 #include "catalog/statistics.h"
 #include "catalog/table_search.h"
+#include "core/formatted.h"
 #include "core/table_choice.h"
 #include "core/text.h"
 
@@ -144,7 +144,7 @@ CatalogTable RequireTable(const CatalogPlace& place, const std::string& typed) {
   }
   name = ChooseTables(NameTables(inner), {.names = {name}}).front().name;
   if (std::optional<CatalogTable> table = place.catalog->FindTable(database, name)) return std::move(*table);
-  throw Error(ErrorKind::kSource, std::format("{}.{} has been dropped", database, name));
+  throw Error(ErrorKind::kSource, Formatted("{}.{} has been dropped", database, name));
 }
 
 }  // namespace penstock

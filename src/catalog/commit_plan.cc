@@ -1,13 +1,13 @@
 #include "catalog/commit_plan.h"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 #include <set>
 
 #include "catalog/location.h"
 #include "catalog/serde.h"
 #include "catalog/table_files.h"
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "lake/partition_name.h"
@@ -53,8 +53,8 @@ class CommitPlanner {
     for (const auto& [directory, part] : parts_) plan_.parts.push_back({directory, !appends_});
     ForEachInParallel(plan_.parts.size(), kListingsAtOnce, [&](size_t i, size_t) { Count(plan_.parts[i]); });
     if (left_behind_ > 0) {
-      warnings.push_back(std::format("{} lay elsewhere; those files were left there, but are no longer the table's",
-                                     FormatCount(left_behind_, "replaced partition")));
+      warnings.push_back(Formatted("{} lay elsewhere; those files were left there, but are no longer the table's",
+                                   FormatCount(left_behind_, "replaced partition")));
     }
     WithdrawClaims();
     return std::move(plan_);
@@ -106,16 +106,16 @@ class CommitPlanner {
     const std::string inner = InnerPath(location);
     owned_.insert(inner);
     if (appends_ && !(in_place && LaidOutAsTable(partition.storage, *table_))) {
-      throw Error(ErrorKind::kDestination,
-                  std::format("partition {} of {} {}, so no rows can be added to it; nothing was changed", name,
-                              table_->display(),
-                              in_place ? "has a format or columns of its own" : "lies apart, at " + location))
+      throw Error(
+          ErrorKind::kDestination,
+          Formatted("partition {} of {} {}, so no rows can be added to it; nothing was changed", name,
+                    table_->display(), in_place ? "has a format or columns of its own" : "lies apart, at " + location))
           .WithHint("write it anew with --mode replace-partitions");
     }
     if (!inner.empty()) return;
     ++left_behind_;
     if (commit_->mode != WriteMode::kCreate) return;
-    throw Error(ErrorKind::kDestination, std::format("{} already has a partition at {}", table_->display(), location))
+    throw Error(ErrorKind::kDestination, Formatted("{} already has a partition at {}", table_->display(), location))
         .WithHint("add to it with --mode append, or overwrite it with --mode replace or replace-partitions");
   }
 
@@ -139,8 +139,8 @@ class CommitPlanner {
   }
 
   [[noreturn]] void RefuseStray(const std::string& path) const {
-    throw Error(ErrorKind::kDestination, std::format("{} holds {}, which is in no partition of {}; nothing was changed",
-                                                     commit_->directory, Excerpt(path), table_->display()))
+    throw Error(ErrorKind::kDestination, Formatted("{} holds {}, which is in no partition of {}; nothing was changed",
+                                                   commit_->directory, Excerpt(path), table_->display()))
         .WithHint("move it away, or add its partition to the table");
   }
 

@@ -1,6 +1,5 @@
 #include "catalog/directory_catalog.h"
 
-#include <format>
 #include <nlohmann/json.hpp>
 #include <ranges>
 #include <thread>
@@ -8,6 +7,7 @@
 #include "catalog/hive_names.h"
 #include "catalog/location.h"
 #include "catalog/thrift/json.h"
+#include "core/formatted.h"
 #include "core/stopwatch.h"
 #include "core/text.h"
 #include "lake/table_family.h"
@@ -143,8 +143,8 @@ class DirectoryCatalog final : public Catalog {
       if (!listing.table || listing.name.ends_with(kDatabaseSuffix)) continue;
       const auto [twin, added] = entries.emplace(HiveName(listing.table->display()), listing.name);
       if (added) continue;
-      throw Error(ErrorKind::kSource, std::format("{} and {} in {} have one name as tables", Excerpt(twin->second),
-                                                  Excerpt(listing.name), directory))
+      throw Error(ErrorKind::kSource, Formatted("{} and {} in {} have one name as tables", Excerpt(twin->second),
+                                                Excerpt(listing.name), directory))
           .WithHint("rename one of them");
     }
     return entries;
@@ -192,7 +192,7 @@ class DirectoryCatalog final : public Catalog {
       }
       return definition;
     } catch (const std::exception& error) {
-      throw Error(ErrorKind::kSource, std::format("cannot read the definition {}: {}", path, error.what()))
+      throw Error(ErrorKind::kSource, Formatted("cannot read the definition {}: {}", path, error.what()))
           .WithHint("restore it, or remove it: the table's files stand alone");
     }
   }
@@ -201,8 +201,8 @@ class DirectoryCatalog final : public Catalog {
     CatalogTable& table = definition.table;
     table.storage = Stored(table.storage);
     const std::unique_ptr<PendingFile> file = store_->Begin(FileOf(table.database, table.name), {}, std::nullopt);
-    file->Append(std::format("{{\"format_version\":{},\n\"table\":{},\n\"partitions\":[", kCatalogVersion,
-                             ThriftToJson(table.ToThrift()).dump()));
+    file->Append(Formatted("{{\"format_version\":{},\n\"table\":{},\n\"partitions\":[", kCatalogVersion,
+                           ThriftToJson(table.ToThrift()).dump()));
     for (const char* separator = "\n"; CatalogPartition& partition : definition.partitions | std::views::values) {
       partition.storage = Stored(partition.storage);
       file->Append(std::exchange(separator, ",\n") + ThriftToJson(partition.ToThrift(table)).dump());
@@ -232,7 +232,7 @@ class DirectoryCatalog final : public Catalog {
         const std::string name = partition.NameIn(table);
         if (definition.partitions.insert_or_assign(name, partition).second != there) continue;
         throw Error(ErrorKind::kDestination,
-                    std::format("partition {} of {} {}", name, table.display(), there ? "has gone" : "exists already"));
+                    Formatted("partition {} of {} {}", name, table.display(), there ? "has gone" : "exists already"));
       }
     });
   }
@@ -254,7 +254,7 @@ bool Defines(const std::string& directory, const std::string& inner, Stores& sto
 bool IsDefinedTable(const std::string& location, Stores& stores) {
   const std::string name = BaseName(location);
   if (!IsPlainHiveName(name) || ParentPath(location) == "file:") return false;
-  return Defines(ParentPath(location), std::format("/{}{}", name, kTableSuffix), stores);
+  return Defines(ParentPath(location), Formatted("/{}{}", name, kTableSuffix), stores);
 }
 
 }  // namespace

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <clocale>
 #include <cwctype>
-#include <format>
 #include <map>
 #include <set>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -69,10 +69,9 @@ bool IsPlainHiveName(std::string_view name) { return !name.empty() && std::range
 
 void CheckHiveName(const std::string& name, std::string_view noun, std::string_view way) {
   if (IsPlainHiveName(name) && name.size() <= kLongestName) return;
-  throw Error(
-      ErrorKind::kData,
-      std::format("Hive takes up to 128 letters, digits and _ in the name of a {}, and not {}", noun, Excerpt(name)))
-      .WithHint(std::format("{} {}", way, Mended(name)));
+  throw Error(ErrorKind::kData, Formatted("Hive takes up to 128 letters, digits and _ in the name of a {}, and not {}",
+                                          noun, Excerpt(name)))
+      .WithHint(Formatted("{} {}", way, Mended(name)));
 }
 
 void CheckHiveTables(const std::vector<std::string>& names) {
@@ -83,7 +82,7 @@ void CheckHiveTables(const std::vector<std::string>& names) {
     if (!IsPlainHiveName(name) || name.size() > kLongestName) {
       faults.push_back(Excerpt(name) + " is not up to 128 letters, digits and _");
     } else if (!added) {
-      faults.push_back(std::format("{} is the same as {} in lower case", Excerpt(name), Excerpt(twin->second)));
+      faults.push_back(Formatted("{} is the same as {} in lower case", Excerpt(name), Excerpt(twin->second)));
     }
   }
   if (faults.empty()) return;
@@ -100,16 +99,16 @@ void CheckHiveColumns(const Schema& schema, std::string_view format) {
   bool fields = false;
   for (const Column& column : schema.columns) {
     if (!format.empty() && !HasSoundFields(column.type)) {
-      faults.push_back(std::format("the fields of {} are not all distinct words", Excerpt(column.name)));
+      faults.push_back(Formatted("the fields of {} are not all distinct words", Excerpt(column.name)));
       fields = true;
     }
     std::string fault(format.empty() ? "" : FaultOf(column.name, format));
     const auto [twin, added] = first.emplace(HiveName(column.name), column.name);
-    if (fault.empty() && !added) fault = std::format("is the same as {} in lower case", Excerpt(twin->second));
+    if (fault.empty() && !added) fault = Formatted("is the same as {} in lower case", Excerpt(twin->second));
     if (fault.empty()) continue;
     faults.push_back(Excerpt(column.name) + ' ' + fault);
     std::string name = Mended(column.name);
-    for (int number = 2; !taken.insert(name).second; ++number) name = std::format("{}_{}", Mended(column.name), number);
+    for (int number = 2; !taken.insert(name).second; ++number) name = Formatted("{}_{}", Mended(column.name), number);
     renames.push_back((IsPlainHiveName(column.name) ? column.name : Quote(column.name, '"')) + '=' + name);
   }
   if (faults.empty()) return;

@@ -1,9 +1,9 @@
 #include "catalog/length_check.h"
 
 #include <algorithm>
-#include <format>
 
 #include "catalog/hive_types.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -44,8 +44,8 @@ class CheckedLane final : public Lane {
       std::string_view text;
       const std::optional<size_t> row = FindTooLong(*batch.columns[column.index], lengths, text);
       if (!row) continue;
-      Error error(ErrorKind::kData, std::format("column {} holds {}, which is too long for {}", column.declared.name,
-                                                Excerpt(text), column.declared.type));
+      Error error(ErrorKind::kData, Formatted("column {} holds {}, which is too long for {}", column.declared.name,
+                                              Excerpt(text), column.declared.type));
       error.set_row({split, rows_ + static_cast<int64_t>(*row)});
       throw std::move(error).WithHint("Hive would cut it; make the table's column wider");
     }

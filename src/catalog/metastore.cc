@@ -1,10 +1,10 @@
 #include "catalog/metastore.h"
 
 #include <atomic>
-#include <format>
 
 #include "catalog/location.h"
 #include "catalog/metastore_connection.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "store/store.h"
 
@@ -41,7 +41,7 @@ class Answer {
     if (!failure_) return std::move(result_);
     // The rest is a stack trace. The server may quote the URL of its own database.
     const std::string reason = HidePasswords(failure_->substr(0, std::min<size_t>(failure_->find('\n'), 600)));
-    throw Error(ErrorKind::kDestination, std::format("the metastore refused {}: {}", method_, reason));
+    throw Error(ErrorKind::kDestination, Formatted("the metastore refused {}: {}", method_, reason));
   }
 
  private:

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <charconv>
-#include <format>
 
 #include "core/environment.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -19,7 +19,7 @@ int NumberUpTo(std::string_view text, int most, std::string_view what) {
   int number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   if (error == std::errc() && end == text.end() && number >= 1 && number <= most) return number;
-  throw Error(ErrorKind::kUsage, std::format("the URL's {} must be a number from 1 to {}", what, most));
+  throw Error(ErrorKind::kUsage, Formatted("the URL's {} must be a number from 1 to {}", what, most));
 }
 
 std::string WithPort(const std::string& server) {
@@ -27,8 +27,8 @@ std::string WithPort(const std::string& server) {
   const std::string host = server.substr(0, colon);
   if (host.empty() || Lower(host).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-_[:]") != std::string::npos)
     throw Error(ErrorKind::kUsage, "the URL names no metastore").WithHint("write hive://HOST:9083/DATABASE");
-  return std::format("{}:{}", host,
-                     colon == std::string::npos ? 9083 : NumberUpTo(server.substr(colon + 1), 65'535, "port"));
+  return Formatted("{}:{}", host,
+                   colon == std::string::npos ? 9083 : NumberUpTo(server.substr(colon + 1), 65'535, "port"));
 }
 
 std::string HostOf(const std::string& server) { return Lower(server.substr(0, server.rfind(':'))); }
@@ -76,7 +76,7 @@ ThriftMessage MetastoreConnection::Call(const std::string& method, std::vector<T
     return Exchange(method, std::move(arguments));
   } catch (Error& error) {
     Disconnect();
-    error.AddContext(std::format("calling {} on the metastore at {}", method, server_));
+    error.AddContext(Formatted("calling {} on the metastore at {}", method, server_));
     throw;
   }
 }
@@ -90,7 +90,7 @@ void MetastoreConnection::Connect() {
     } catch (const Error& error) {
       Disconnect();
       if (error.kind() != ErrorKind::kConnection) throw;
-      reasons.push_back(std::format("{}: {}", server, error.what()));
+      reasons.push_back(Formatted("{}: {}", server, error.what()));
       hint = error.hint();
     }
   }

@@ -1,9 +1,9 @@
 #include "catalog/model.h"
 
 #include <algorithm>
-#include <format>
 
 #include "core/error.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "lake/partition_name.h"
 
@@ -135,9 +135,9 @@ ThriftValue CatalogTable::ToThrift() const {
 
 std::string CatalogPartition::NameIn(const CatalogTable& table) const {
   if (values.size() != table.partition_keys.size()) {
-    throw Error(ErrorKind::kSource, std::format("a partition of {} has {} for {}", table.display(),
-                                                FormatCount(std::ssize(values), "value"),
-                                                FormatCount(std::ssize(table.partition_keys), "key")));
+    throw Error(ErrorKind::kSource,
+                Formatted("a partition of {} has {} for {}", table.display(), FormatCount(std::ssize(values), "value"),
+                          FormatCount(std::ssize(table.partition_keys), "key")));
   }
   std::vector<std::string> levels;
   levels.reserve(values.size());

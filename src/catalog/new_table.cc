@@ -1,8 +1,8 @@
 #include "catalog/new_table.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/ddl/hive.h"
 
@@ -16,14 +16,14 @@ constexpr size_t kLongestTableComment = 4000;
 std::string Fitted(const std::string& comment, size_t most, const std::string& what,
                    std::vector<std::string>& warnings) {
   if (!IsUtf8(comment)) {
-    warnings.push_back(std::format("the comment on {} was left out, since it is not UTF-8", what));
+    warnings.push_back(Formatted("the comment on {} was left out, since it is not UTF-8", what));
     return "";
   }
   for (size_t at = 0, units = 0; at < comment.size(); ++at) {
     const auto byte = static_cast<unsigned char>(comment[at]);
     if ((byte & 0xC0) != 0x80) units += byte >= 0xF0 ? 2 : 1;
     if (units <= most) continue;
-    warnings.push_back(std::format("the comment on {} was cut to the {} characters that Hive keeps", what, most));
+    warnings.push_back(Formatted("the comment on {} was cut to the {} characters that Hive keeps", what, most));
     return comment.substr(0, at);
   }
   return comment;

@@ -1,11 +1,11 @@
 #include "catalog/registration.h"
 
-#include <format>
 #include <nlohmann/json.hpp>
 #include <ranges>
 
 #include "catalog/location.h"
 #include "catalog/thrift/json.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "lake/partition_name.h"
 
@@ -51,7 +51,7 @@ std::optional<Registration> Registration::Find(const std::optional<TableState>& 
     for (const auto& [directory, replaced] : record.at("parts").items()) found.parts.push_back({directory, replaced});
     return found;
   } catch (const std::exception& error) {
-    throw Error(ErrorKind::kDestination, std::format("the {} of {} is damaged: {}", kStateFile, table, error.what()))
+    throw Error(ErrorKind::kDestination, Formatted("the {} of {} is damaged: {}", kStateFile, table, error.what()))
         .WithHint("take `unregistered` out of it, and register the table's partitions with MSCK REPAIR TABLE");
   }
 }
@@ -75,7 +75,7 @@ void Registration::Apply(Catalog& catalog, const std::string& location) const {
   if (!found) throw Error(ErrorKind::kDestination, table + " has been dropped");
   if (!SameLocation(PathOfLocation(found->storage.location), PathOfLocation(location))) {
     throw Error(ErrorKind::kDestination,
-                std::format("the catalog has {} at {}, not at {}", table, found->storage.location, location));
+                Formatted("the catalog has {} at {}, not at {}", table, found->storage.location, location));
   }
   const bool partitioned = !found->partition_keys.empty();
   if (partitioned) {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <format>
 #include <set>
 
 #include "catalog/hive_names.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -48,7 +48,7 @@ bool IsTrue(const Parameters& parameters, const std::string& key) {
 
 [[noreturn]] void RefuseSetting(const Parameters& parameters, const std::string& key) {
   throw Error(ErrorKind::kSource,
-              std::format("it has {} = {}, which penstock does not follow", key, Excerpt(ParameterOf(parameters, key))))
+              Formatted("it has {} = {}, which penstock does not follow", key, Excerpt(ParameterOf(parameters, key))))
       .WithHint(kThroughEngine);
 }
 
@@ -68,7 +68,7 @@ std::string ByteOf(const Parameters& parameters, std::initializer_list<std::stri
 // Hive would take a digit for the number of a byte.
 std::string SpellByte(const std::string& byte, const std::string& setting) {
   if (byte.size() == 1) return IsDigit(byte.front()) ? std::to_string(byte.front()) : byte;
-  throw Error(ErrorKind::kUsage, std::format("Hive's {} is one byte, not {}", setting, Excerpt(byte)));
+  throw Error(ErrorKind::kUsage, Formatted("Hive's {} is one byte, not {}", setting, Excerpt(byte)));
 }
 
 FormatSettings TextSettings(const Parameters& all) {
@@ -108,7 +108,7 @@ Parameters TextParameters(const FormatSettings& settings) {
   for (const auto& [key, needed] :
        {std::pair{"terminator", "\n"}, {"quote", "none"}, {"header", "false"}, {"encoding", "UTF-8"}}) {
     if (!settings.contains(key) || EqualsIgnoringCase(settings.at(key), needed)) continue;
-    throw Error(ErrorKind::kUsage, std::format("Hive and Spark would not both read a table with that --{}", key))
+    throw Error(ErrorKind::kUsage, Formatted("Hive and Spark would not both read a table with that --{}", key))
         .WithHint("leave it out");
   }
   Parameters parameters;
@@ -146,7 +146,7 @@ std::string KindOf(const CatalogTable& table, TableUse use) {
         kSerdes, [&](const Serde& each) { return each.format == provider && each.serde == table.storage.serde; });
     const bool listed =
         table.partition_keys.empty() || ParameterOf(parameters, "spark.sql.partitionProvider") == "catalog";
-    if (!known || !listed) return std::format("Spark's own {} table, whose true definition only Spark reads", provider);
+    if (!known || !listed) return Formatted("Spark's own {} table, whose true definition only Spark reads", provider);
   }
   if (use == TableUse::kRead) return "";
   if (table.storage.buckets > 0 || parameters.contains("spark.sql.sources.schema.numBuckets"))
@@ -172,9 +172,9 @@ class HiveFiles final : public Format {
     const std::array unread = {TypeId::kBinary, TypeId::kTimestamp, TypeId::kTimestampTz, TypeId::kTimestampNanos};
     for (const Column& column : schema.columns) {
       if (name() != "jsonl" || std::ranges::none_of(unread, [&](TypeId id) { return column.type.Holds(id); })) continue;
-      throw Error(ErrorKind::kData, std::format("column {} is {}, which Hive does not read from penstock's JSON",
-                                                column.name, column.type.ToString()))
-          .WithHint(std::format("use another format, or --cast {}=string", column.name));
+      throw Error(ErrorKind::kData, Formatted("column {} is {}, which Hive does not read from penstock's JSON",
+                                              column.name, column.type.ToString()))
+          .WithHint(Formatted("use another format, or --cast {}=string", column.name));
     }
     return inner_->MakeLayout(schema);
   }
@@ -196,7 +196,7 @@ class HiveFiles final : public Format {
       std::string name = by_position ? (i < names_.size() ? names_[i] : "") : HiveName(columns[i].name);
       if (!known_.contains(name)) name.clear();
       if (!name.empty() && !taken.insert(name).second)
-        throw Error(ErrorKind::kSource, std::format("it has two columns named {}, in some letter case", Excerpt(name)));
+        throw Error(ErrorKind::kSource, Formatted("it has two columns named {}, in some letter case", Excerpt(name)));
       if (std::ranges::contains(unreadable, columns[i].name)) summary.unreadable.push_back(name);
       columns[i].name = std::move(name);
     }
@@ -216,8 +216,8 @@ StoredFormat FormatOf(const CatalogStorage& storage, const CatalogTable& table) 
   const auto* const serde = std::ranges::find_if(
       kSerdes, [&](const Serde& each) { return each.serde == storage.serde && each.input == storage.input_format; });
   if (serde == kSerdes.end()) {
-    throw Error(ErrorKind::kSource, std::format("it is stored by {} with {}, which penstock has no format for",
-                                                storage.serde, storage.input_format))
+    throw Error(ErrorKind::kSource, Formatted("it is stored by {} with {}, which penstock has no format for",
+                                              storage.serde, storage.input_format))
         .WithHint(kThroughEngine);
   }
   Parameters all = table.parameters;
@@ -239,7 +239,7 @@ FormatSettings SettingsForHive(const std::string& format, FormatSettings typed) 
 CatalogStorage StorageFor(const Format& format) {
   const auto* const serde = std::ranges::find(kSerdes, format.name(), &Serde::format);
   if (serde == kSerdes.end()) {
-    throw Error(ErrorKind::kUsage, std::format("Hive has no serde that reads {} exactly", format.name()))
+    throw Error(ErrorKind::kUsage, Formatted("Hive has no serde that reads {} exactly", format.name()))
         .WithHint("use --format parquet, orc or avro, or for text --format hive, with --delimiter if you like");
   }
   CatalogStorage storage{.input_format = std::string(serde->input),

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <format>
+
+#include "core/formatted.h"
 
 namespace penstock {
 namespace {
@@ -23,7 +24,7 @@ constexpr std::array kPrefixes = {kAccuracy,
                                   "impala_intermediate_stats"};
 
 std::string Spell(const Statistics& known, int64_t rows) {
-  return std::format("{} rows in {} files of {} bytes", rows, known.files, known.bytes);
+  return Formatted("{} rows in {} files of {} bytes", rows, known.files, known.bytes);
 }
 
 }  // namespace

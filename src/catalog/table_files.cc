@@ -1,8 +1,8 @@
 #include "catalog/table_files.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "lake/table_listing.h"
 
@@ -24,8 +24,8 @@ std::vector<DataFile> ListDataFiles(Store& store, const std::string& directory) 
       files.append_range(ListDataFiles(store, path));
     } else if (!store.List(path).empty()) {
       RefuseManagedTable(store, directory);
-      throw Error(ErrorKind::kSource, std::format("{} holds the directory {}, which may or may not be the table's data",
-                                                  directory, Excerpt(entry.name)))
+      throw Error(ErrorKind::kSource, Formatted("{} holds the directory {}, which may or may not be the table's data",
+                                                directory, Excerpt(entry.name)))
           .WithHint("move its files up, or move it away");
     }
   }

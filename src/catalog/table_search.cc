@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <expected>
-#include <format>
 #include <ranges>
 #include <set>
 
@@ -11,6 +10,7 @@
 #include "catalog/location.h"
 #include "catalog/registration.h"
 #include "catalog/table_files.h"
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "lake/partition_pruning.h"
@@ -53,12 +53,12 @@ class TableSearch {
     if (!HasAvroSchema(*table_) || found.files.empty()) found.defined = defined_;
     if (found.files.empty()) RequireSharedDisk(table_->storage.location, 1, *origin_->stores);
     if (missing_ > 0) {
-      found.warnings.push_back(std::format("the catalog names {} where there is nothing, which Hive takes for no rows",
-                                           FormatCount(missing_, "location")));
+      found.warnings.push_back(Formatted("the catalog names {} where there is nothing, which Hive takes for no rows",
+                                         FormatCount(missing_, "location")));
     }
     if (unparsed_ > 0) {
-      found.warnings.push_back(std::format("{} did not fit the type of its key, and read as NULL, as in Hive",
-                                           FormatCount(unparsed_, "partition value")));
+      found.warnings.push_back(Formatted("{} did not fit the type of its key, and read as NULL, as in Hive",
+                                         FormatCount(unparsed_, "partition value")));
     }
     return found;
   }
@@ -185,7 +185,7 @@ class TableSearch {
     if (stored.format.delimited()) {
       // A partition's columns are the table's by position, however many it has.
       for (size_t i = schema.columns.size(); i < stored.columns; ++i)
-        schema.columns.push_back({std::format("field {}", i + 1), {}});
+        schema.columns.push_back({Formatted("field {}", i + 1), {}});
       if (stored.columns > 0) schema.columns.resize(stored.columns);
       options.settings["lenient"] = "true";
     }

@@ -1,11 +1,11 @@
 #include "catalog/table_target.h"
 
 #include <algorithm>
-#include <format>
 
 #include "catalog/hive_names.h"
 #include "catalog/hive_types.h"
 #include "catalog/location.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -23,8 +23,8 @@ std::shared_ptr<const Format> OwnFormat(const CatalogDestination& destination, c
     StoredFormat stored = FormatOf(table.storage, table);
     const FormatSettings own = WritingFormat(destination, stored.name, stored.settings)->settings();
     const auto refuse = [](const std::string& option, const std::string& value) {
-      throw Error(ErrorKind::kUsage, std::format("it is stored with --{} {}", option, value))
-          .WithHint(std::format("leave --{} out: a table that exists keeps its own", option));
+      throw Error(ErrorKind::kUsage, Formatted("it is stored with --{} {}", option, value))
+          .WithHint(Formatted("leave --{} out: a table that exists keeps its own", option));
     };
     if (!destination.format.empty() && !EqualsIgnoringCase(destination.format, stored.name))
       refuse("format", stored.name);
@@ -71,7 +71,7 @@ TableTarget TableTarget::Find(const CatalogDestination& destination, const std::
     RequireSharedDisk(table.storage.location, 1, *destination.stores);
   }
   if (!location.empty() && !SameLocation(PathOfLocation(location), PathOfLocation(table.storage.location))) {
-    throw Error(ErrorKind::kUsage, std::format("{} lies at {}", table.display(), table.storage.location))
+    throw Error(ErrorKind::kUsage, Formatted("{} lies at {}", table.display(), table.storage.location))
         .WithHint("leave --location out: a table that exists stays where it is");
   }
   const Location place = OpenLocation(table.storage.location, *destination.stores);
@@ -88,8 +88,8 @@ std::optional<ExistingTable> TableTarget::Definition(const std::optional<TableSt
   for (Column& column : existing.schema.columns) {
     column.typing = Typing::kFirm;
     if (!std::ranges::contains(columns.unreadable, column.name)) continue;
-    throw Error(ErrorKind::kDestination, std::format("column {} of {} is {}, a type that penstock does not write",
-                                                     column.name, table.display(), column.source_type));
+    throw Error(ErrorKind::kDestination, Formatted("column {} of {} is {}, a type that penstock does not write",
+                                                   column.name, table.display(), column.source_type));
   }
   for (const CatalogColumn& key : table.partition_keys) existing.partition_by.push_back(key.name);
   return existing;

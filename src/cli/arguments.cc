@@ -1,10 +1,10 @@
 #include "cli/arguments.h"
 
 #include <CLI/CLI.hpp>
-#include <format>
 #include <print>
 
 #include "core/error.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "core/url.h"
 
@@ -99,7 +99,7 @@ void AddDialectOptions(CLI::App& command, const std::string& prefix, std::map<st
   AddSetting(command, prefix, settings, "null", "TEXT", "Stands for NULL");
   AddSetting(command, prefix, settings, "encoding", "NAME", "A character set, or a code page's number");
   command.add_flag_function(
-      std::format("{0}header,!--no-{1}header", prefix, prefix.substr(2)),
+      Formatted("{0}header,!--no-{1}header", prefix, prefix.substr(2)),
       [&settings](int64_t count) { settings["header"] = count > 0 ? "true" : "false"; },
       "The first row names the columns");
 }
@@ -254,9 +254,9 @@ void RefuseStrayWords(const CLI::App& command) {
     }
     std::string hint = DidYouMean(name, known);
     const std::string path = command.get_parent() == nullptr ? "penstock" : "penstock " + command.get_name();
-    if (hint.empty()) hint = std::format("see `{} --help`", path);
+    if (hint.empty()) hint = Formatted("see `{} --help`", path);
     const char* noun = word.starts_with('-') ? "option" : (known.empty() ? "place for the argument" : "command");
-    throw Error(ErrorKind::kUsage, std::format("{} has no {} {}", path, noun, Excerpt(name))).WithHint(hint);
+    throw Error(ErrorKind::kUsage, Formatted("{} has no {} {}", path, noun, Excerpt(name))).WithHint(hint);
   }
 }
 
@@ -329,7 +329,7 @@ Arguments ParseArguments(const std::vector<std::string>& words) {
   } catch (const CLI::ParseError& error) {
     refuse_stray_words();
     const std::string command = app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
-    throw Error(ErrorKind::kUsage, error.what()).WithHint(std::format("see `penstock {}--help`", command));
+    throw Error(ErrorKind::kUsage, error.what()).WithHint(Formatted("see `penstock {}--help`", command));
   }
   refuse_stray_words();
   for (const CLI::Option* option : copy.parse_order()) {

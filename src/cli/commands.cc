@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <format>
 
 #include "address/config.h"
 #include "cli/arguments.h"

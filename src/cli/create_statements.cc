@@ -1,9 +1,9 @@
 #include "cli/create_statements.h"
 
 #include <algorithm>
-#include <format>
 #include <set>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/load/new_table.h"
 #include "format/ddl/hive.h"
@@ -18,20 +18,20 @@ class Names {
 
   void Check(const std::string& name) const {
     if (name.size() > dialect_->longest_name_bytes || CountCharacters(name) > dialect_->longest_name_characters)
-      Refuse(std::format("the name {} is too long for {}", Excerpt(name), dialect_->product));
+      Refuse(Formatted("the name {} is too long for {}", Excerpt(name), dialect_->product));
     // A client may cut a script at a line, quoted or not, and a terminal obeys such characters.
     if (!IsUtf8(name) || std::ranges::any_of(name, [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7f; }))
-      Refuse(std::format("the name {} has a character that is not safe in a script", Excerpt(name)));
+      Refuse(Formatted("the name {} has a character that is not safe in a script", Excerpt(name)));
   }
 
   void Claim(const std::string& quoted) {
     if (taken_.insert(dialect_->exact_names ? quoted : Lower(quoted)).second) return;
-    Refuse(std::format("the name {} would come twice in {}", quoted, dialect_->product));
+    Refuse(Formatted("the name {} would come twice in {}", quoted, dialect_->product));
   }
 
  private:
   void Refuse(const std::string& what) const {
-    throw Error(ErrorKind::kData, what).WithHint(std::format("give it another with {}", option_));
+    throw Error(ErrorKind::kData, what).WithHint(Formatted("give it another with {}", option_));
   }
 
   const Dialect* dialect_;
@@ -46,7 +46,7 @@ TableName ParseTableName(const std::string& typed) {
   return {Unquote(typed.substr(0, dot), '"'), Unquote(typed.substr(dot + 1), '"')};
 }
 
-std::string List(const std::vector<std::string>& items) { return std::format("(\n  {}\n)", Join(items, ",\n  ")); }
+std::string List(const std::vector<std::string>& items) { return Formatted("(\n  {}\n)", Join(items, ",\n  ")); }
 
 class Script {
  public:
@@ -80,8 +80,8 @@ class Script {
         DefineColumns(schema, schema.key, dialect_->types_for(schema), dialect_->quote_column);
     std::vector<std::string> key = schema.key;
     for (std::string& name : key) name = dialect_->quote_column(name);
-    if (!key.empty()) items.push_back(std::format("PRIMARY KEY ({})", Join(key, ", ")));
-    statements_.push_back(std::format("CREATE TABLE {} {}", table, List(items)));
+    if (!key.empty()) items.push_back(Formatted("PRIMARY KEY ({})", Join(key, ", ")));
+    statements_.push_back(Formatted("CREATE TABLE {} {}", table, List(items)));
   }
 
   void AddLakeTable(const TableReport& report, const std::string& table) {
@@ -97,9 +97,9 @@ class Script {
     partitions.reserve(report.partition_by.size());
     for (const std::string& name : report.partition_by) partitions.push_back(define(schema.IndexOf(name)));
     const bool external = !report.directory.empty();
-    statements_.push_back(std::format("CREATE {}TABLE {} {}{}\nSTORED AS PARQUET{}", external ? "EXTERNAL " : "", table,
-                                      List(columns), partitions.empty() ? "" : "\nPARTITIONED BY " + List(partitions),
-                                      external ? "\nLOCATION " + QuoteHiveText("file://" + report.directory) : ""));
+    statements_.push_back(Formatted("CREATE {}TABLE {} {}{}\nSTORED AS PARQUET{}", external ? "EXTERNAL " : "", table,
+                                    List(columns), partitions.empty() ? "" : "\nPARTITIONED BY " + List(partitions),
+                                    external ? "\nLOCATION " + QuoteHiveText("file://" + report.directory) : ""));
     // Until then the metastore knows none of the partitions, and the table looks empty.
     if (external && !partitions.empty()) statements_.push_back("MSCK REPAIR TABLE " + table);
   }

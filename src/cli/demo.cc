@@ -6,6 +6,7 @@
 #include <print>
 
 #include "cli/commands.h"
+#include "core/formatted.h"
 #include "core/stopwatch.h"
 #include "core/text.h"
 #include "db/sqlite/database.h"
@@ -54,7 +55,7 @@ void GenerateShop(Store& store, const CancelToken& cancel) {
   std::println("Generating shop.db, a SQLite database with a million orders...");
   std::fflush(stdout);
   SqliteDatabase(kDatabase, Access::kCreate, cancel)
-      .Execute(std::format("PRAGMA application_id = {};{}", kDemoApplicationId, kShop));
+      .Execute(Formatted("PRAGMA application_id = {};{}", kDemoApplicationId, kShop));
   std::println("Made {} in {:.1f} s.", FormatBytes(static_cast<double>(store.Open(kDatabase)->size())),
                generating.seconds());
 }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/mysql/declaration.h"
 #include "db/mysql/new_columns.h"
@@ -94,8 +94,8 @@ constexpr Dialect kSqlServer = {
     // CREATE SCHEMA must have a batch to itself, and not every client knows GO.
     .create_schema =
         [](const std::string& name) {
-          return std::format("IF SCHEMA_ID({}) IS NULL EXEC({})", QuoteTsqlText(name),
-                             QuoteTsqlText("CREATE SCHEMA " + QuoteTsqlName(name)));
+          return Formatted("IF SCHEMA_ID({}) IS NULL EXEC({})", QuoteTsqlText(name),
+                           QuoteTsqlText("CREATE SCHEMA " + QuoteTsqlName(name)));
         },
     .longest_name_characters = 128,
 };

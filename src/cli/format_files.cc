@@ -1,7 +1,6 @@
 #include "cli/format_files.h"
 
-#include <format>
-
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/bcp/bcp.h"
 #include "format/text/dialect.h"
@@ -14,7 +13,7 @@ std::optional<FormatFileStyle> FormatFileStyle::Named(const std::string& name) {
   std::vector<std::string> names;
   for (const std::string format : {"bcp", "bcp-wide", "bcp-native", "bcp-native-wide"}) {
     names.push_back(format);
-    names.push_back(std::format("{}{}", format, kXml));
+    names.push_back(Formatted("{}{}", format, kXml));
   }
   const size_t found = RequireName(name, names, "format file");
   return FormatFileStyle{names[found - found % 2], found % 2 == 0 ? FormatFileForm::kLines : FormatFileForm::kXml};

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <format>
 #include <nlohmann/json.hpp>
 
 #include "cli/schema_file.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/avro/avro.h"
 #include "format/bcp/bcp.h"
@@ -111,8 +111,8 @@ std::string GuessFormat(const FormatClues& clues, const FormatSettings& settings
   const bool binary = CompressionByMagic(clues.head) != Compression::kNone;
   const bool hive = !binary && clues.head.find('\1') < clues.head.find('\n');
   if ((plain || !settings.empty()) && !hive) return "csv";
-  throw Error(ErrorKind::kSource, std::format("neither its name nor its first bytes tell the format of {}", clues.path))
-      .WithHint(std::format("name it with --from-format, such as {}", hive ? "hive" : "csv, hive or bcp"));
+  throw Error(ErrorKind::kSource, Formatted("neither its name nor its first bytes tell the format of {}", clues.path))
+      .WithHint(Formatted("name it with --from-format, such as {}", hive ? "hive" : "csv, hive or bcp"));
 }
 
 // Of a script with several tables, the one that is named as the file or directory is.
@@ -132,7 +132,7 @@ std::shared_ptr<const Format> DescribedFormat(const BcpRecord& record, const Arg
   const bool native = std::ranges::any_of(record.fields, &BcpField::prefix_bytes) ||
                       std::ranges::contains(record.fields, FieldForm::kNative, &BcpField::form);
   if (!options.name.empty() && !FormatNamed(options.name).name.starts_with("bcp")) {
-    throw Error(ErrorKind::kUsage, std::format("{} describes bcp's files, not {}", arguments.from_schema, options.name))
+    throw Error(ErrorKind::kUsage, Formatted("{} describes bcp's files, not {}", arguments.from_schema, options.name))
         .WithHint("leave --from-format out");
   }
   options.name = native ? "bcp-native" : "bcp";
@@ -151,8 +151,8 @@ FormatSettings SettingsOfFiles(Store& store, const std::string& table, const std
         NamingFile(path, [&] { return SettingsToMatch(*store.Open(path), path, name, given); });
     if (!common) common = own;
     if (!own || own == common) continue;
-    throw Error(ErrorKind::kDestination, std::format("the files of {} differ in their {}", table,
-                                                     std::ranges::mismatch(*own, *common).in1->first))
+    throw Error(ErrorKind::kDestination,
+                Formatted("the files of {} differ in their {}", table, std::ranges::mismatch(*own, *common).in1->first))
         .WithHint("copy the directory into a new one, and add to that");
   }
   return common.value_or(FormatSettings());
@@ -199,7 +199,7 @@ FormatChooser SourceFormats(const Arguments& arguments, const std::shared_ptr<Re
     options.settings = Combine(arguments.from_settings, recorded);
     if (given) {
       if (format.has_schema) {
-        throw Error(ErrorKind::kUsage, std::format("{} files have their own schema", format.name))
+        throw Error(ErrorKind::kUsage, Formatted("{} files have their own schema", format.name))
             .WithHint("change a type with --cast");
       }
       options.schema = GivenSchema(*given, clues.path, options);
@@ -219,8 +219,7 @@ std::shared_ptr<const Format> DestinationFormat(const Arguments& arguments, Stor
   if (kind) {
     if (options.name.empty()) options.name = kind->format;
     if (options.name.empty()) {
-      throw Error(ErrorKind::kUsage, std::format("the name {} does not tell its format", path))
-          .WithHint("add --format");
+      throw Error(ErrorKind::kUsage, Formatted("the name {} does not tell its format", path)).WithHint("add --format");
     }
     const bool marked = MarksFiles(options.name);
     const auto typed = arguments.settings.find("compression");
@@ -228,7 +227,7 @@ std::shared_ptr<const Format> DestinationFormat(const Arguments& arguments, Stor
     if (((marked || MarksFiles(kind->format)) && !EqualsIgnoringCase(options.name, kind->format)) ||
         (marked && compressed) ||
         (!marked && typed != arguments.settings.end() && CompressionNamed(typed->second) != kind->compression)) {
-      throw Error(ErrorKind::kUsage, std::format("the name {} would mislead the file's readers", path))
+      throw Error(ErrorKind::kUsage, Formatted("the name {} would mislead the file's readers", path))
           .WithHint("end it as its --format and --compression are written, as in .parquet or .csv.gz");
     }
     if (compressed) recorded["compression"] = NameOf(kind->compression);

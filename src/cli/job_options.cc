@@ -1,8 +1,8 @@
 #include "cli/job_options.h"
 
 #include <cmath>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/number.h"
 #include "core/text.h"
 
@@ -15,7 +15,7 @@ constexpr int64_t kMinFileBytes = int64_t{64} << 10;
 std::vector<std::string> Items(const std::vector<std::string>& lists, std::string_view option) {
   std::vector<std::string> items;
   for (const std::string& list : lists) items.append_range(SplitList(list));
-  if (std::ranges::contains(items, "")) throw Error(ErrorKind::kUsage, std::format("{} has an empty item", option));
+  if (std::ranges::contains(items, "")) throw Error(ErrorKind::kUsage, Formatted("{} has an empty item", option));
   return items;
 }
 
@@ -47,7 +47,7 @@ Assignment ParseAssignment(const std::string& item) {
 std::pair<std::string, std::string> ParsePair(const std::string& item, std::string_view option, std::string_view form) {
   const Assignment assignment = ParseAssignment(item);
   if (assignment.name.empty() || assignment.value.value_or("").empty()) {
-    throw Error(ErrorKind::kUsage, std::format("{} takes {}, not {}", option, form, Excerpt(item)));
+    throw Error(ErrorKind::kUsage, Formatted("{} takes {}, not {}", option, form, Excerpt(item)));
   }
   return {assignment.name, assignment.value.value_or("")};
 }
@@ -59,7 +59,7 @@ void AddPartitioning(const Arguments& arguments, Job& job) {
       job.selection.expressions.push_back({name, ParsePair(item, "--partition-by", "COLUMN or NAME=SQL").second});
     } else if (name.contains('(') && !item.starts_with('"')) {
       throw Error(ErrorKind::kUsage, "an expression to partition by needs a name")
-          .WithHint(std::format("write --partition-by \"NAME={}\"", item));
+          .WithHint(Formatted("write --partition-by \"NAME={}\"", item));
     }
     // A renamed column answers to its old name too, unless another has taken that.
     const auto named = [&](std::string Rename::* side) {
@@ -85,7 +85,7 @@ void CheckTableChoice(const Arguments& arguments, const TableChoice& choice) {
       {"--split-by", arguments.split_by.empty()}, {"--to-table", arguments.to_table.empty()}};
   for (const auto& [option, absent] : options) {
     if (absent) continue;
-    throw Error(ErrorKind::kUsage, std::format("{} is for one table, and this run is for several", option))
+    throw Error(ErrorKind::kUsage, Formatted("{} is for one table, and this run is for several", option))
         .WithHint("copy that table in a run of its own");
   }
 }
@@ -103,13 +103,13 @@ int64_t ParseSize(std::string_view text, std::string_view option) {
     if (const double bytes = std::ldexp(*number, static_cast<int>(10 * power)); bytes < 1e18)
       return std::llround(bytes);
   }
-  throw Error(ErrorKind::kUsage, std::format("{} takes a size such as 512MiB or 2G, not {}", option, Excerpt(text)));
+  throw Error(ErrorKind::kUsage, Formatted("{} takes a size such as 512MiB or 2G, not {}", option, Excerpt(text)));
 }
 
 int64_t ParseSizeAtLeast(std::string_view text, std::string_view option, int64_t least) {
   const int64_t bytes = ParseSize(text, option);
   if (bytes >= least) return bytes;
-  throw Error(ErrorKind::kUsage, std::format("{} must be at least {}", option, FormatBytes(static_cast<double>(least))))
+  throw Error(ErrorKind::kUsage, Formatted("{} must be at least {}", option, FormatBytes(static_cast<double>(least))))
       .WithHint("a size takes a unit, as in 512MiB");
 }
 

@@ -1,11 +1,11 @@
 #include "cli/output.h"
 
 #include <algorithm>
-#include <format>
 #include <nlohmann/json.hpp>
 #include <print>
 #include <ranges>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "core/url.h"
 
@@ -82,21 +82,21 @@ TableReport Total(const Report& report) {
 }
 
 std::string DescribeReading(const Report& report, const TableReport& table) {
-  return std::format("{}{}on {}; {}", table.plan.method, table.plan.method.empty() ? "" : ", ",
-                     FormatCount(report.connections, "connection"), report.moment);
+  return Formatted("{}{}on {}; {}", table.plan.method, table.plan.method.empty() ? "" : ", ",
+                   FormatCount(report.connections, "connection"), report.moment);
 }
 
 std::string DescribeWriting(const TableReport& report) {
   const std::string bytes = FormatBytes(static_cast<double>(report.bytes));
   if (report.table.empty() || report.files > 0) {
-    return std::format("{} in {}{}{}", bytes, FormatCount(report.files, "file"),
-                       report.partitions > 0 ? ", " + FormatCount(report.partitions, "partition") : "",
-                       report.table.empty() ? "" : ", to " + Printable(report.table));
+    return Formatted("{} in {}{}{}", bytes, FormatCount(report.files, "file"),
+                     report.partitions > 0 ? ", " + FormatCount(report.partitions, "partition") : "",
+                     report.table.empty() ? "" : ", to " + Printable(report.table));
   }
-  const std::string table = std::format("{} to {}", bytes, Printable(report.table));
+  const std::string table = Formatted("{} to {}", bytes, Printable(report.table));
   if (!report.merged) return table;
-  return std::format("{}: {} inserted, {} updated", table, FormatCount(report.merged->inserted),
-                     FormatCount(report.merged->updated));
+  return Formatted("{}: {} inserted, {} updated", table, FormatCount(report.merged->inserted),
+                   FormatCount(report.merged->updated));
 }
 
 Json TableJson(const TableReport& report) {
@@ -135,7 +135,7 @@ void PrintPlan(const Arguments& arguments, const Report& report) {
                  Printable(HidePasswords(arguments.destination)), arguments.mode);
     std::println("It would be read {}.", DescribeReading(report, table));
     std::println("{}: {}\n",
-                 plan.splits.size() == 1 ? "Statement" : std::format("First of {} statements", plan.splits.size()),
+                 plan.splits.size() == 1 ? "Statement" : Formatted("First of {} statements", plan.splits.size()),
                  Printable(plan.splits.front().statement));
     PrintColumns(plan.schema, report.partition_by);
   }
@@ -147,7 +147,7 @@ void PrintSummary(const Arguments& arguments, const Report& report, const TableR
                Printable(total.plan.name), Printable(HidePasswords(arguments.destination)), seconds);
   for (const TableReport& table : report.tables) {
     const std::string which =
-        report.several ? std::format("{} of {}: ", FormatCount(table.rows, "row"), Printable(table.plan.name)) : "";
+        report.several ? Formatted("{} of {}: ", FormatCount(table.rows, "row"), Printable(table.plan.name)) : "";
     if (table.skipped) {
       std::println(stderr, "  skipped {}, which has this run already", Printable(table.plan.name));
     } else {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <format>
 #include <set>
 
 #include "catalog/catalog.h"
@@ -13,6 +12,7 @@
 #include "cli/job_options.h"
 #include "cli/output.h"
 #include "cli/schema_file.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "engine/engine.h"
 #include "lake/file_search.h"
@@ -76,8 +76,8 @@ void WarnOfGuesses(const Arguments& arguments, std::string_view why, TableReport
         dialect != nullptr && column.type.leaf().id == TypeId::kDecimal &&
         dialect->types_for({{column}, {}, schema.dialect}).front() == column.source_type)
       continue;
-    table.warnings.push_back(std::format("column {0} is taken for {1}, since {2}; --cast {0}=TYPE settles it",
-                                         column.name, column.type.ToString(), why));
+    table.warnings.push_back(Formatted("column {0} is taken for {1}, since {2}; --cast {0}=TYPE settles it",
+                                       column.name, column.type.ToString(), why));
   }
 }
 
@@ -160,7 +160,8 @@ void ShowCatalogSchema(const Arguments& arguments, Job job, Catalog& catalog, co
   Show(arguments, report);
 }
 
-void ShowFilesSchema(const Arguments& arguments, Job job, const FileOrigin& origin, const ReadLog& log, const CancelToken& cancel) {
+void ShowFilesSchema(const Arguments& arguments, Job job, const FileOrigin& origin, const ReadLog& log,
+                     const CancelToken& cancel) {
   Store& store = *origin.store;
   job.source = FilesOpener(origin, job.write.memory_bytes);
   Report report = Preview(arguments, job, cancel);

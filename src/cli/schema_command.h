@@ -19,6 +19,7 @@ void ShowScriptSchema(const Arguments& arguments, const std::string& path, const
 void ShowDatabaseSchema(const Arguments& arguments, Job job, const CancelToken& cancel);
 void ShowCatalogSchema(const Arguments& arguments, Job job, Catalog& catalog, const CancelToken& cancel);
 // `log` is that of the origin's formats.
-void ShowFilesSchema(const Arguments& arguments, Job job, const FileOrigin& origin, const ReadLog& log, const CancelToken& cancel);
+void ShowFilesSchema(const Arguments& arguments, Job job, const FileOrigin& origin, const ReadLog& log,
+                     const CancelToken& cancel);
 
 }  // namespace penstock

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <format>
 
 #include "cli/dialects.h"
 #include "core/column_choice.h"

@@ -1,7 +1,6 @@
 #include "cli/sync_command.h"
 
 #include <array>
-#include <format>
 #include <nlohmann/json.hpp>
 #include <print>
 
@@ -10,6 +9,7 @@
 #include "cli/output.h"
 #include "cli/places.h"
 #include "cli/terminal.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "sync/sync.h"
 
@@ -59,13 +59,13 @@ Location OpenSyncPlace(const std::string& place, Config& config, Stores& stores)
 std::string DescribeSyncProgress(const CopyProgress& progress, double seconds) {
   const auto expected = static_cast<double>(progress.expected_bytes);
   const double done = std::min(static_cast<double>(progress.bytes), expected);
-  return std::format("{} of {}  {}/s", FormatBytes(done), FormatBytes(expected), FormatBytes(done / seconds));
+  return Formatted("{} of {}  {}/s", FormatBytes(done), FormatBytes(expected), FormatBytes(done / seconds));
 }
 
 void PrintSyncSummary(const Arguments& arguments, const SyncReport& report, const std::string& route, double seconds) {
   std::println(stderr, "{} {} ({}) {}{}.", arguments.dry_run ? "Would copy" : "Copied",
                FormatCount(report.copied, "file"), FormatBytes(static_cast<double>(report.bytes)), Printable(route),
-               arguments.dry_run ? "" : std::format(" in {:.2f} s", seconds));
+               arguments.dry_run ? "" : Formatted(" in {:.2f} s", seconds));
   const auto line = [](std::string_view what, int64_t count, std::string_view noun) {
     if (count > 0) std::println(stderr, "  {:10} {}", what, FormatCount(count, noun));
   };
@@ -116,7 +116,7 @@ void RunSyncCommand(const Arguments& arguments, const CancelToken& cancel) {
     std::println("{}", json.dump(-1, ' ', false, Json::error_handler_t::replace));
   }
   if (!arguments.quiet)
-    PrintSyncSummary(arguments, report, std::format("from {} to {}", from.path, to.path), running.seconds());
+    PrintSyncSummary(arguments, report, Formatted("from {} to {}", from.path, to.path), running.seconds());
 }
 
 }  // namespace penstock

@@ -6,17 +6,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <format>
 #include <print>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
 namespace {
 
 std::string FormatRate(double per_second) {
-  if (per_second >= 1e6) return std::format("{:.1f}M", per_second / 1e6);
-  return per_second >= 1e3 ? std::format("{:.0f}k", per_second / 1e3) : std::format("{:.0f}", per_second);
+  if (per_second >= 1e6) return Formatted("{:.1f}M", per_second / 1e6);
+  return per_second >= 1e3 ? Formatted("{:.0f}k", per_second / 1e3) : Formatted("{:.0f}", per_second);
 }
 
 size_t TerminalWidth() {
@@ -44,14 +44,14 @@ std::optional<std::string> AskPassword(const std::string& question) {
 
 std::string FormatProgress(int64_t rows, int64_t expected_rows, double seconds, size_t width) {
   const double rate = static_cast<double>(rows) / seconds;
-  std::string line = std::format("{}  {} rows/s", FormatCount(rows, "row"), FormatRate(rate));
+  std::string line = Formatted("{}  {} rows/s", FormatCount(rows, "row"), FormatRate(rate));
   if (rows > 0 && expected_rows >= rows) {
     const double done = static_cast<double>(rows) / static_cast<double>(expected_rows);
     const auto left = std::llround(std::ceil(static_cast<double>(expected_rows - rows) / rate));
-    line = std::format("{:3.0f}%  {}  {}:{:02} left", std::floor(done * 100), line, left / 60, left % 60);
+    line = Formatted("{:3.0f}%  {}  {}:{:02} left", std::floor(done * 100), line, left / 60, left % 60);
     constexpr size_t kBar = 24;
     const auto filled = static_cast<size_t>(done * kBar);
-    if (line.size() + kBar + 3 <= width) line = std::format("[{:{}}] {}", std::string(filled, '#'), kBar, line);
+    if (line.size() + kBar + 3 <= width) line = Formatted("[{:{}}] {}", std::string(filled, '#'), kBar, line);
   }
   return line.substr(0, width);
 }
@@ -85,7 +85,7 @@ void ProgressDisplay::Draw(const std::stop_token& stop) {
         describe_             ? describe_(started_.seconds()).substr(0, TerminalWidth() - 1)
         : progress_.finishing ? FormatCount(rows, "row") + " read; finishing the files"
                               : FormatProgress(rows, progress_.expected_rows, started_.seconds(), TerminalWidth() - 1);
-    std::fputs(std::format("\r{}\x1b[K", line).c_str(), stderr);
+    std::fputs(Formatted("\r{}\x1b[K", line).c_str(), stderr);
     drawn_ = true;
   }
 }

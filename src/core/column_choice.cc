@@ -1,10 +1,10 @@
 #include "core/column_choice.h"
 
 #include <algorithm>
-#include <format>
 #include <numeric>
 #include <set>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -17,7 +17,7 @@ std::vector<size_t> ChooseColumns(const std::vector<std::string>& names, const s
   std::set<std::string_view> seen;
   for (const size_t position : positions) {
     if (seen.insert(names[position]).second) continue;
-    throw Error(ErrorKind::kUsage, std::format("two columns are named {}", Excerpt(names[position])))
+    throw Error(ErrorKind::kUsage, Formatted("two columns are named {}", Excerpt(names[position])))
         .WithHint(chosen.empty() ? "give one of them another name in the query, with AS" : "name it once in --columns");
   }
   return positions;
@@ -34,8 +34,8 @@ Schema NamedAfter(Schema source, const std::vector<std::string>& names) {
   if (!source.by_position) return source;
   if (source.columns.size() != names.size()) {
     throw Error(ErrorKind::kDestination,
-                std::format("the source has no header, so its columns go by position, but it has {} and the table {}",
-                            source.columns.size(), names.size()))
+                Formatted("the source has no header, so its columns go by position, but it has {} and the table {}",
+                          source.columns.size(), names.size()))
         .WithHint("name them with --rename column1=NAME,... or --from-schema; or add --from-header if it has one");
   }
   for (size_t i = 0; i < names.size(); ++i) source.columns[i].name = names[i];

@@ -1,8 +1,8 @@
 #include "core/declaration.h"
 
 #include <charconv>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -13,7 +13,7 @@ int Declaration::Figure(size_t position, int usual, int least, int most) const {
   const char* const end = digits.data() + digits.size();
   int figure = 0;
   const bool whole = std::from_chars(digits.data(), end, figure) == std::from_chars_result{end, std::errc()};
-  if (!whole || figure < least || figure > most) throw Expected(std::format("a number from {} to {}", least, most));
+  if (!whole || figure < least || figure > most) throw Expected(Formatted("a number from {} to {}", least, most));
   return figure;
 }
 
@@ -23,7 +23,7 @@ void Declaration::AllowArguments(size_t most) const {
 }
 
 Error Declaration::Expected(std::string_view what) const {
-  return {ErrorKind::kSource, std::format("expected {} in the type {}", what, Excerpt(text))};
+  return {ErrorKind::kSource, Formatted("expected {} in the type {}", what, Excerpt(text))};
 }
 
 }  // namespace penstock

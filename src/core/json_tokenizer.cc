@@ -1,8 +1,7 @@
 #include <simdjson.h>
 #include <simdutf.h>
 
-#include <format>
-
+#include "core/formatted.h"
 #include "core/json_text.h"
 #include "core/text.h"
 
@@ -82,10 +81,10 @@ class JsonTokenizer::Parser {
     if (error_ == simdjson::INCOMPLETE_ARRAY_OR_OBJECT) why = "does not end as it begins";
     if (error_ == simdjson::STRING_ERROR) why = "has an escape that is no character";
     if (error_ == simdjson::TRAILING_CONTENT) why = "goes on after its end";
-    if (error_ == simdjson::DEPTH_ERROR) return {ErrorKind::kData, std::format("nests over {} deep", kMaxJsonDepth)};
+    if (error_ == simdjson::DEPTH_ERROR) return {ErrorKind::kData, Formatted("nests over {} deep", kMaxJsonDepth)};
     size_t from = at - std::min(at, kShownBefore);
     while (from > 0 && (text_[from] & 0xC0) == 0x80) --from;
-    Error error(ErrorKind::kData, std::format("{}, near {}", why, Excerpt(text_.substr(from))));
+    Error error(ErrorKind::kData, Formatted("{}, near {}", why, Excerpt(text_.substr(from))));
     if (error_ != simdjson::UTF8_ERROR) return error;
     return std::move(error).WithHint("name the file's encoding with --from-encoding, such as windows-1252");
   }

@@ -1,7 +1,6 @@
 #include "core/row_key.h"
 
-#include <format>
-
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -12,7 +11,7 @@ std::string DescribeKey(const Schema& schema, const Batch& batch, size_t row) {
     const Vector& key = *batch.columns[schema.IndexOf(name)];
     if (key.valid()[row] == 0) return "";
     const std::string value = key.Format(row);
-    parts.push_back(std::format("{} = {}", name, key.type().is_integer() ? value : Excerpt(value)));
+    parts.push_back(Formatted("{} = {}", name, key.type().is_integer() ? value : Excerpt(value)));
   }
   return Join(parts, " and ");
 }

@@ -1,9 +1,9 @@
 #include "core/schema.h"
 
-#include <format>
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -40,7 +40,7 @@ Schema Schema::FromJson(std::string_view json) {
     }
     return schema;
   } catch (const std::exception& error) {
-    throw Error(ErrorKind::kIo, std::format("the stored schema is damaged: {}", error.what()));
+    throw Error(ErrorKind::kIo, Formatted("the stored schema is damaged: {}", error.what()));
   }
 }
 

@@ -3,8 +3,8 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -73,7 +73,7 @@ Error NoMatch(std::string_view option, const std::string& typed, const std::vect
   const auto elsewhere = std::ranges::find(candidates, typed, [](const Candidate& c) { return c.name.name; });
   const std::string near =
       elsewhere == candidates.end() ? DidYouMean(typed, names) : "did you mean " + elsewhere->name.display() + '?';
-  return Error(ErrorKind::kSource, std::format("{} {} matches no table", option, Excerpt(typed)))
+  return Error(ErrorKind::kSource, Formatted("{} {} matches no table", option, Excerpt(typed)))
       .WithHint(near.empty() ? "`penstock ls` lists the tables" : near);
 }
 
@@ -95,7 +95,7 @@ void Include(const std::string& typed, std::vector<Candidate>& candidates) {
   if (found.empty()) throw NoMatch("--table", typed, candidates);
   if (found.size() > 1 && !pattern.wild()) {
     throw Error(ErrorKind::kSource,
-                std::format("{} could be {} or {}", Excerpt(typed), found[0]->name.quoted(), found[1]->name.quoted()))
+                Formatted("{} could be {} or {}", Excerpt(typed), found[0]->name.quoted(), found[1]->name.quoted()))
         .WithHint("give the name in its exact letter case");
   }
   for (Candidate* candidate : found) candidate->chosen = true;

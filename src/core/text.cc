@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 #include <numeric>
 #include <random>
 #include <ranges>
+
+#include "core/formatted.h"
 
 namespace penstock {
 namespace {
@@ -170,7 +171,7 @@ std::optional<size_t> FindNearest(std::string_view typed, const std::vector<std:
 
 std::string DidYouMean(std::string_view typed, const std::vector<std::string>& known) {
   const std::optional<size_t> nearest = FindNearest(typed, known);
-  return nearest ? std::format("did you mean {}?", known[*nearest]) : "";
+  return nearest ? Formatted("did you mean {}?", known[*nearest]) : "";
 }
 
 std::optional<size_t> FindName(std::string_view name, const std::vector<std::string>& known) {
@@ -187,9 +188,9 @@ size_t RequireName(std::string_view name, const std::vector<std::string>& known,
   if (hint.empty() && !known.empty()) {
     constexpr size_t kMaxListed = 20;
     const auto listed = known | std::views::take(kMaxListed) | std::ranges::to<std::vector>();
-    hint = std::format("choose from {}{}", Join(listed, ", "), known.size() > kMaxListed ? ", ..." : "");
+    hint = Formatted("choose from {}{}", Join(listed, ", "), known.size() > kMaxListed ? ", ..." : "");
   }
-  throw Error(kind, std::format("there is no {} named {}", noun, Excerpt(name))).WithHint(hint);
+  throw Error(kind, Formatted("there is no {} named {}", noun, Excerpt(name))).WithHint(hint);
 }
 
 std::string FormatCount(int64_t count) {
@@ -199,20 +200,20 @@ std::string FormatCount(int64_t count) {
 }
 
 std::string FormatCount(int64_t count, std::string_view singular) {
-  return std::format("{} {}{}", FormatCount(count), singular, count == 1 ? "" : "s");
+  return Formatted("{} {}{}", FormatCount(count), singular, count == 1 ? "" : "s");
 }
 
 std::string FormatBytes(double bytes) {
   constexpr std::array kUnits = {"B", "KiB", "MiB", "GiB", "TiB"};
   size_t unit = 0;
   for (; bytes >= 1024 && unit + 1 < kUnits.size(); ++unit) bytes /= 1024;
-  return std::format("{:.{}f} {}", bytes, unit == 0 ? 0 : 1, kUnits[unit]);
+  return Formatted("{:.{}f} {}", bytes, unit == 0 ? 0 : 1, kUnits[unit]);
 }
 
 std::string RandomHex(size_t digits) {
   std::random_device random;
   std::string hex;
-  while (hex.size() < digits) hex += std::format("{:08x}", random());
+  while (hex.size() < digits) hex += Formatted("{:08x}", random());
   return hex.substr(0, digits);
 }
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <format>
 #include <utility>
 
 #include "core/error.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -115,7 +115,7 @@ Type ParseStructType(std::string_view fields, int depth) {
     std::string_view rest = Trim(field.substr(end));
     if (rest.starts_with(':')) rest.remove_prefix(1);
     if (end == 0 || rest.empty() || std::ranges::contains(type.names, name)) {
-      throw Error(ErrorKind::kUsage, std::format("the field {} lacks a type, or a name of its own", Excerpt(field)))
+      throw Error(ErrorKind::kUsage, Formatted("the field {} lacks a type, or a name of its own", Excerpt(field)))
           .WithHint("write it as struct<id:int,`full name`:string>");
     }
     type.names.push_back(std::move(name));
@@ -125,7 +125,7 @@ Type ParseStructType(std::string_view fields, int depth) {
 }
 
 Type ParseNestedType(std::string_view typed, int depth) {
-  if (depth > kMaxNesting) throw Error(ErrorKind::kUsage, std::format("types nest at most {} deep", kMaxNesting));
+  if (depth > kMaxNesting) throw Error(ErrorKind::kUsage, Formatted("types nest at most {} deep", kMaxNesting));
   typed = Trim(typed);
   if (typed.ends_with("[]")) return Type::List(ParseNestedType(typed.substr(0, typed.size() - 2), depth + 1));
   if (const size_t open = typed.find('<'); open != std::string_view::npos && typed.ends_with('>')) {
@@ -181,17 +181,17 @@ int Type::nesting() const {
 }
 
 std::string Type::ToString() const {
-  if (id == TypeId::kDecimal) return std::format("decimal({},{})", precision, scale);
-  if (id == TypeId::kList) return std::format("array<{}>", element().ToString());
-  if (id == TypeId::kMap) return std::format("map<{},{}>", key().ToString(), value().ToString());
+  if (id == TypeId::kDecimal) return Formatted("decimal({},{})", precision, scale);
+  if (id == TypeId::kList) return Formatted("array<{}>", element().ToString());
+  if (id == TypeId::kMap) return Formatted("map<{},{}>", key().ToString(), value().ToString());
   if (id == TypeId::kStruct) {
     std::vector<std::string> fields;
     for (size_t i = 0; i < names.size(); ++i) {
       const auto plain = [](char c) { return c == '_' || IsDigit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); };
       const bool bare = !names[i].empty() && std::ranges::all_of(names[i], plain);
-      fields.push_back(std::format("{}:{}", bare ? names[i] : Quote(names[i], '`'), children[i].ToString()));
+      fields.push_back(Formatted("{}:{}", bare ? names[i] : Quote(names[i], '`'), children[i].ToString()));
     }
-    return std::format("struct<{}>", Join(fields, ","));
+    return Formatted("struct<{}>", Join(fields, ","));
   }
   return std::string(std::ranges::find(kTypeNames, id, &TypeName::id)->name);
 }

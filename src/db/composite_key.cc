@@ -1,7 +1,6 @@
 #include "db/composite_key.h"
 
-#include <format>
-
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -12,13 +11,13 @@ std::string Between(std::span<const std::string> key, std::span<const std::strin
                     std::span<const std::string> to) {
   std::vector<std::string> conditions;
   while (key.size() > 1 && !from.empty() && !to.empty() && from.front() == to.front()) {
-    conditions.push_back(std::format("{} = {}", key.front(), from.front()));
+    conditions.push_back(Formatted("{} = {}", key.front(), from.front()));
     key = key.subspan(1);
     from = from.subspan(1);
     to = to.subspan(1);
   }
-  if (from.size() > 1) conditions.push_back(std::format("{} >= {}", key.front(), from.front()));
-  if (to.size() > 1) conditions.push_back(std::format("{} <= {}", key.front(), to.front()));
+  if (from.size() > 1) conditions.push_back(Formatted("{} >= {}", key.front(), from.front()));
+  if (to.size() > 1) conditions.push_back(Formatted("{} <= {}", key.front(), to.front()));
   if (!from.empty()) conditions.push_back(CompareKey(key, ">=", from));
   if (!to.empty()) conditions.push_back(CompareKey(key, "<", to));
   return Join(conditions, " AND ");
@@ -28,9 +27,9 @@ std::string Between(std::span<const std::string> key, std::span<const std::strin
 
 std::string CompareKey(std::span<const std::string> key, std::string_view comparison,
                        std::span<const std::string> bound) {
-  if (key.size() == 1) return std::format("{} {} {}", key.front(), comparison, bound.front());
-  return std::format("({0} {1} {2} OR {0} = {2} AND {3})", key.front(), comparison.front(), bound.front(),
-                     CompareKey(key.subspan(1), comparison, bound.subspan(1)));
+  if (key.size() == 1) return Formatted("{} {} {}", key.front(), comparison, bound.front());
+  return Formatted("({0} {1} {2} OR {0} = {2} AND {3})", key.front(), comparison.front(), bound.front(),
+                   CompareKey(key.subspan(1), comparison, bound.subspan(1)));
 }
 
 std::vector<KeyRange> CompositeKeyRanges(std::span<const std::string> key, const std::vector<KeyBound>& bounds) {

@@ -1,9 +1,9 @@
 #include "db/sql.h"
 
 #include <algorithm>
-#include <format>
 #include <set>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -16,7 +16,7 @@ std::set<std::string> WordsOf(std::string_view sql) {
   return words;
 }
 
-std::string Parenthesize(std::string_view sql) { return std::format("({}{})", sql, sql.contains("--") ? "\n" : ""); }
+std::string Parenthesize(std::string_view sql) { return Formatted("({}{})", sql, sql.contains("--") ? "\n" : ""); }
 
 std::string_view StripTerminator(std::string_view query) {
   size_t end = 0;
@@ -95,8 +95,8 @@ std::vector<KeyRange> KeyRanges(const std::string& key, const std::vector<std::s
   std::vector<KeyRange> ranges;
   for (size_t i = 0; i <= bounds.size(); ++i) {
     std::vector<std::string> conditions;
-    if (i > 0) conditions.push_back(std::format("{} >= {}", key, bounds[i - 1]));
-    if (i < bounds.size()) conditions.push_back(std::format("{} < {}", key, bounds[i]));
+    if (i > 0) conditions.push_back(Formatted("{} >= {}", key, bounds[i - 1]));
+    if (i < bounds.size()) conditions.push_back(Formatted("{} < {}", key, bounds[i]));
     const std::string condition = Join(conditions, " AND ");
     ranges.push_back({condition, "those with " + condition});
   }

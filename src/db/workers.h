@@ -1,11 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <format>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/source.h"
 
@@ -29,7 +29,7 @@ void ConnectWorkers(std::vector<std::unique_ptr<Connection>>& connections, Sourc
   plan.workers = static_cast<int>(connections.size());
   if (connections.size() == wanted) return;
   plan.warnings.push_back(
-      std::format("only {} of {} connections could be used: {}", plan.workers, wanted, std::ranges::max(failures)));
+      Formatted("only {} of {} connections could be used: {}", plan.workers, wanted, std::ranges::max(failures)));
 }
 
 }  // namespace penstock

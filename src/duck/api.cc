@@ -2,9 +2,8 @@
 
 #include <dlfcn.h>
 
-#include <format>
-
 #include "core/error.h"
+#include "core/formatted.h"
 
 namespace penstock {
 
@@ -12,7 +11,7 @@ const DuckApi& Duck() {
   static const DuckApi kApi = [] {
     const auto loaded = [](void* found) {
       if (found != nullptr) return found;
-      throw Error(ErrorKind::kIo, std::format("DuckDB, which evaluates SQL on files, cannot be loaded: {}", dlerror()));
+      throw Error(ErrorKind::kIo, Formatted("DuckDB, which evaluates SQL on files, cannot be loaded: {}", dlerror()));
     };
     void* const library = loaded(dlopen("libduckdb.so", RTLD_LAZY));
 #define PENSTOCK_DUCK_LOAD(Result, name, ...) \

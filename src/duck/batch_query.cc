@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 #include <numeric>
 
 #include "core/error.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "duck/sql_text.h"
 #include "duck/vectors.h"
@@ -104,12 +104,12 @@ void BatchQuery::Fill(DuckHandle chunk) {
 }
 
 void BatchQuery::Prepare(const std::string& where, const std::vector<std::string>& expressions) {
-  const auto select = [](const std::string& list) { return std::format("SELECT {} FROM penstock_batch() AS t", list); };
+  const auto select = [](const std::string& list) { return Formatted("SELECT {} FROM penstock_batch() AS t", list); };
   std::vector<std::string> list = {kRowColumn};
   results_.clear();
   for (const std::string& expression : expressions) {
     // A WHERE takes no window function, which would see only one batch.
-    Statement(std::format("{} WHERE {} IS NULL", select("1"), Enclosed(expression)));
+    Statement(Formatted("{} WHERE {} IS NULL", select("1"), Enclosed(expression)));
     const DuckObject type(
         Duck().prepared_statement_column_logical_type(Statement(select(Enclosed(expression))).get(), 0),
         {Duck().destroy_logical_type});

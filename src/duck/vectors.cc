@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 
 #include "core/error.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -46,9 +46,8 @@ std::string_view DuckString(const char* slots, size_t row) {
 void RequireDuckNanos(const Vector& values, size_t first, size_t rows) {
   for (size_t row = first; row < first + rows; ++row) {
     if (const Int128 nanos = values.values<Int128>()[row]; nanos > -INT64_MAX && nanos < INT64_MAX) continue;
-    throw Error(
-        ErrorKind::kData,
-        std::format("SQL on files takes times with nanoseconds only from 1677 to 2262, not {}", values.Format(row)));
+    throw Error(ErrorKind::kData, Formatted("SQL on files takes times with nanoseconds only from 1677 to 2262, not {}",
+                                            values.Format(row)));
   }
 }
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 #include <map>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -84,10 +84,10 @@ void CastChoice::CheckAllUsed(std::vector<std::string>& warnings) const {
     if (used_[number]) continue;
     if (!cast.by_type) {
       const std::string near = DidYouMean(cast.subject, names_);
-      throw Error(ErrorKind::kSource, std::format("there is no column named {} for --cast", Excerpt(cast.subject)))
+      throw Error(ErrorKind::kSource, Formatted("there is no column named {} for --cast", Excerpt(cast.subject)))
           .WithHint(near.empty() ? "`penstock schema` lists the columns" : near);
     }
-    warnings.push_back(std::format("--cast type:{} matches no column", cast.subject));
+    warnings.push_back(Formatted("--cast type:{} matches no column", cast.subject));
   }
 }
 

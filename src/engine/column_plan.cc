@@ -1,8 +1,8 @@
 #include "engine/column_plan.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "core/type_shape.h"
 
@@ -16,7 +16,7 @@ Schema Renamed(const Schema& original, const std::vector<Rename>& renames) {
   for (std::string& name : schema.key) name = schema.columns[original.IndexOf(name)].name;
   for (const Column& column : schema.columns) {
     if (!column.name.empty() && IsUtf8(column.name)) continue;
-    throw Error(ErrorKind::kSource, std::format("the column name {} is empty or not UTF-8", Excerpt(column.name)))
+    throw Error(ErrorKind::kSource, Formatted("the column name {} is empty or not UTF-8", Excerpt(column.name)))
         .WithHint("give it another with --rename, or with AS in a query");
   }
   return schema;
@@ -41,7 +41,7 @@ ColumnPlan::ColumnPlan(const Job& job, const ReadPlan& plan, CastChoice& choice,
   for (const Expression& expression : job.selection.expressions) {
     const auto same = [&](const Column& column) { return EqualsIgnoringCase(column.name, expression.name); };
     if (std::ranges::none_of(std::span(source_.columns).first(own_columns), same)) continue;
-    throw Error(ErrorKind::kUsage, std::format("the partition expression {} has the name of a column", expression.name))
+    throw Error(ErrorKind::kUsage, Formatted("the partition expression {} has the name of a column", expression.name))
         .WithHint("give the expression a new name, or leave that column out with --columns");
   }
   for (size_t i = 0; i < casts.size(); ++i) source_.columns[i].cast = casts[i].has_value();
@@ -61,10 +61,10 @@ ColumnPlan::ColumnPlan(const Job& job, const ReadPlan& plan, CastChoice& choice,
         known_[i].emplace(existing.value_or(offered.columns[i].type), cast ? Fit::kCast : Fit::kExact);
     if (cast && *cast != target.type) {
       problems.push_back(
-          std::format("{} is cast to {}, but the table has {}", column.name, cast->ToString(), target.type.ToString()));
+          Formatted("{} is cast to {}, but the table has {}", column.name, cast->ToString(), target.type.ToString()));
     } else if (column.typing == Typing::kFirm && !CanConvert(column.type, target.type, target.fit)) {
       problems.push_back(
-          std::format("{} is {}, which cannot become {}", column.name, column.type.ToString(), target.type.ToString()));
+          Formatted("{} is {}, which cannot become {}", column.name, column.type.ToString(), target.type.ToString()));
     }
   }
   if (problems.empty()) return;
@@ -104,11 +104,11 @@ std::vector<std::string> ColumnPlan::Widenings(const Schema& typed, const std::v
     const bool as_text = to.leaf().storage() == Storage::kBytes;
     if (from.source_type.empty() && from.typing == Typing::kHinted) continue;  // It was only a guess.
     if ((from.typing == Typing::kHinted && !as_declared) || (from.type.leaf().id == TypeId::kDecimal && as_text)) {
-      warnings.push_back(std::format("column {} is declared {}, but is written as {} to keep every value", from.name,
-                                     from.source_type, to.ToString()));
+      warnings.push_back(Formatted("column {} is declared {}, but is written as {} to keep every value", from.name,
+                                   from.source_type, to.ToString()));
     } else if (as_text && evidence[i].saw_numbers()) {
-      warnings.push_back(std::format("column {} is written as {} to keep every value, so its numbers are spelled out",
-                                     from.name, to.ToString()));
+      warnings.push_back(Formatted("column {} is written as {} to keep every value, so its numbers are spelled out",
+                                   from.name, to.ToString()));
     }
   }
   return warnings;

@@ -1,8 +1,8 @@
 #include "engine/crew.h"
 
-#include <format>
 #include <thread>
 
+#include "core/formatted.h"
 #include "engine/refusal.h"
 
 namespace penstock {
@@ -27,8 +27,7 @@ void Crew::ReadAll(Source& source, int workers, Report& report) {
   cancel_->ThrowIfCancelled();
   report.connections = took_part_;
   if (why_fewer_.empty()) return;
-  report.warnings.push_back(
-      std::format("only {} of {} connections could be used: {}", took_part_, workers, why_fewer_));
+  report.warnings.push_back(Formatted("only {} of {} connections could be used: {}", took_part_, workers, why_fewer_));
 }
 
 void Crew::Work(Source& source, int number) {

@@ -1,9 +1,9 @@
 #include "engine/engine.h"
 
-#include <format>
 #include <numeric>
 #include <set>
 
+#include "core/formatted.h"
 #include "core/guess_failed.h"
 #include "core/parallel.h"
 #include "core/stopwatch.h"
@@ -99,7 +99,7 @@ class Run {
     report_.warnings = plan_.warnings;
     if (options.workers > options.max_workers && plan_.workers == options.max_workers) {
       report_.warnings.push_back(
-          std::format("--memory has room for {} of the {} workers", plan_.workers, options.workers));
+          Formatted("--memory has room for {} of the {} workers", plan_.workers, options.workers));
     }
   }
 
@@ -175,7 +175,7 @@ class Run {
     } catch (Error& error) {
       if (sinks_.commit || committed == 0) throw;
       throw std::move(error).WithContext(
-          std::format("after publishing {} of {} tables", committed.load(), tables.size()));
+          Formatted("after publishing {} of {} tables", committed.load(), tables.size()));
     }
     if (sinks_.commit) sinks_.commit();
     report_.waits.destination_seconds += committing.seconds();
@@ -232,7 +232,7 @@ Report RunJob(const Job& job, Progress& progress, const CancelToken& cancel) {
     return Run(job, job.write, cancel).Copy(progress);
   } catch (const GuessFailed& failure) {
     // The columns themselves may change, so the sinks are given up too, as they are after any failure.
-    progress.notify(std::format("starting again, because {}", failure.what()));
+    progress.notify(Formatted("starting again, because {}", failure.what()));
   }
   return Run(job, job.write, cancel).Copy(progress);
 }

@@ -1,8 +1,8 @@
 #include "engine/pass.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/stopwatch.h"
 #include "core/text.h"
 #include "engine/refusal.h"
@@ -15,7 +15,7 @@ std::string DescribeWidening(const Schema& before, const Schema& after) {
   for (size_t i = 0; i < before.columns.size(); ++i) {
     const Column& column = after.columns[i];
     if (before.columns[i].type == column.type) continue;
-    changes.push_back(std::format("{} needs {}", column.name, column.type.ToString()));
+    changes.push_back(Formatted("{} needs {}", column.name, column.type.ToString()));
   }
   return changes.empty() ? "a column's first values came late" : "column " + Join(changes, ", ");
 }
@@ -136,8 +136,8 @@ void Pass::Withdraw() {
   const ColumnPlan& columns = route_->columns;
   const std::vector<std::optional<Target>> wider = columns.Decide(route_->lessons->evidence);
   if (wider == targets_) throw Error(ErrorKind::kData, "no type holds all of a column's values");
-  progress_->notify(std::format("starting {}again, because {}", route_->alone ? "" : route_->plan->name + ' ',
-                                DescribeWidening(columns.Typed(targets_), columns.Typed(wider))));
+  progress_->notify(Formatted("starting {}again, because {}", route_->alone ? "" : route_->plan->name + ' ',
+                              DescribeWidening(columns.Typed(targets_), columns.Typed(wider))));
   writer_->Withdraw();
   writer_.reset();
   progress_->rows -= rows_;
@@ -159,8 +159,8 @@ Receipt Pass::Finish(TableReport& report, Waits& waits) {
     const auto note = [&](int64_t Changes::* count, std::string_view what) {
       if (changes_[i].*count == 0) return;
       report.changes.*count += changes_[i].*count;
-      report.warnings.push_back(std::format("column {}: {} {}", columns.source().columns[i].name,
-                                            FormatCount(changes_[i].*count, "value"), what));
+      report.warnings.push_back(Formatted("column {}: {} {}", columns.source().columns[i].name,
+                                          FormatCount(changes_[i].*count, "value"), what));
     };
     note(&Changes::rounded, "lost digits to --cast");
     note(&Changes::nulled, "did not fit and became NULL");

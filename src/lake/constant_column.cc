@@ -1,7 +1,6 @@
 #include "lake/constant_column.h"
 
-#include <format>
-
+#include "core/formatted.h"
 #include "core/text.h"
 #include "lake/partition_name.h"
 
@@ -17,8 +16,8 @@ ConstantColumn::ConstantColumn(const std::optional<std::string>& value, ColumnBu
   }
   parsed_ = ParsePartitionValue(*value, column.type, out.rules().zone);
   if (!parsed_) {
-    throw Error(ErrorKind::kData, std::format("its directory gives column {} the value {}, which does not fit {}",
-                                              column.name, Excerpt(*value), column.type.ToString()))
+    throw Error(ErrorKind::kData, Formatted("its directory gives column {} the value {}, which does not fit {}",
+                                            column.name, Excerpt(*value), column.type.ToString()))
         .WithHint("rename the directory, or leave the column out with --columns");
   }
   text_ = parsed_->Format(0);

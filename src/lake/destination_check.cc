@@ -1,8 +1,8 @@
 #include "lake/destination_check.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "lake/partition_name.h"
 
@@ -11,7 +11,7 @@ namespace {
 
 [[noreturn]] void RefuseStranger(const std::string& table, const std::string& path, std::string_view why) {
   throw Error(ErrorKind::kDestination,
-              std::format("{} holds {}, which {}; nothing was changed", table, Excerpt(path), why))
+              Formatted("{} holds {}, which {}; nothing was changed", table, Excerpt(path), why))
       .WithHint("give the table a directory of its own, or move that away");
 }
 
@@ -23,17 +23,17 @@ std::optional<ExistingTable> FromState(Store& store, const std::string& table, c
                                        const Format& format) {
   if (const FormatSettings settings = format.settings(); state.format != format.name() || state.settings != settings) {
     const auto options = [&](std::string_view name, const FormatSettings& own, const FormatSettings& other) {
-      std::string text = std::format("--format {}", name);
+      std::string text = Formatted("--format {}", name);
       for (const auto& [key, value] : own) {
         const bool differs = !other.contains(key) || other.at(key) != value;
         if (differs && state.format == format.name())
-          text += std::format(" --{} {}", key, key == "compat" ? value : Excerpt(value));
+          text += Formatted(" --{} {}", key, key == "compat" ? value : Excerpt(value));
       }
       return text;
     };
-    throw Error(ErrorKind::kDestination, std::format("{} was written with {}, and this copy has {}", table,
-                                                     options(state.format, state.settings, settings),
-                                                     options(format.name(), settings, state.settings)))
+    throw Error(ErrorKind::kDestination, Formatted("{} was written with {}, and this copy has {}", table,
+                                                   options(state.format, state.settings, settings),
+                                                   options(format.name(), settings, state.settings)))
         .WithHint("use the table's options, or write it anew with --mode replace");
   }
   RefuseManagedTable(store, table);
@@ -90,13 +90,13 @@ std::optional<ExistingTable> CheckDestination(Store& store, const std::string& t
   ExistingTable existing = InferTable(store, table, listing, format);
   if (existing.unwritable.empty()) return existing;
   const Column& column = existing.schema.columns[existing.schema.IndexOf(existing.unwritable.front())];
-  throw Error(ErrorKind::kDestination, std::format("column {} of {} is {}, a type that penstock does not write",
-                                                   column.name, table, column.source_type))
+  throw Error(ErrorKind::kDestination, Formatted("column {} of {} is {}, a type that penstock does not write",
+                                                 column.name, table, column.source_type))
       .WithHint("write the table anew with --mode replace, or use another directory");
 }
 
 bool IsFileOfCommit(const std::string& name, int64_t sequence) {
-  return name.starts_with(std::format("part-{:06}-", sequence)) && name.contains(kOwnFileMark);
+  return name.starts_with(Formatted("part-{:06}-", sequence)) && name.contains(kOwnFileMark);
 }
 
 void CheckNotInsideTable(Store& store, const std::string& path) {
@@ -105,7 +105,7 @@ void CheckNotInsideTable(Store& store, const std::string& path) {
   while (PartitionName::Parse(BaseName(parent)) && !is_table(parent)) parent = ParentPath(parent);
   if (parent == path || !is_table(parent)) return;
   throw Error(ErrorKind::kDestination,
-              std::format("{} lies inside the table {}, whose readers would take it in", path, parent))
+              Formatted("{} lies inside the table {}, whose readers would take it in", path, parent))
       .WithHint("name the table itself, with --mode append or replace-partitions, or a path outside it");
 }
 
@@ -121,7 +121,7 @@ void CheckOwnData(Store& store, const std::string& table, const std::string& fil
   try {
     summary = InspectFile(store, JoinPath(table, file), format);
   } catch (const Error& error) {
-    RefuseStranger(table, file, std::format("is not this table's data ({})", error.what()));
+    RefuseStranger(table, file, Formatted("is not this table's data ({})", error.what()));
   }
   const std::vector<std::string> found = summary.schema.names();
   std::vector<std::string> wanted = schema.names();
@@ -143,7 +143,7 @@ void CheckOwnData(Store& store, const std::string& table, const std::string& fil
 }
 
 std::string DataFileName(int64_t sequence, size_t number, const std::string& random, const Format& format) {
-  return std::format("part-{:06}-{:05}{}{}{}", sequence, number, kOwnFileMark, random, format.extension());
+  return Formatted("part-{:06}-{:05}{}{}{}", sequence, number, kOwnFileMark, random, format.extension());
 }
 
 }  // namespace penstock

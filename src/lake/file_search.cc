@@ -1,10 +1,10 @@
 #include "lake/file_search.h"
 
 #include <algorithm>
-#include <format>
 #include <map>
 #include <set>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "lake/glob.h"
 #include "lake/journal.h"
@@ -94,11 +94,10 @@ class Search {
   }
 
   [[noreturn]] void RefuseStranger(const std::string& directory, const std::string& stranger) const {
-    throw Error(ErrorKind::kSource,
-                std::format("{} holds {}, which may be data but is neither a {} file nor a partition", directory,
-                            Excerpt(stranger), format_->extension()))
-        .WithHint(std::format("move it away, or name the files with a glob such as '{}'",
-                              JoinPath(directory, "**/*" + format_->extension())));
+    throw Error(ErrorKind::kSource, Formatted("{} holds {}, which may be data but is neither a {} file nor a partition",
+                                              directory, Excerpt(stranger), format_->extension()))
+        .WithHint(Formatted("move it away, or name the files with a glob such as '{}'",
+                            JoinPath(directory, "**/*" + format_->extension())));
   }
 
   // Finds the file's table and partition, and keeps it unless that table has given it up.

@@ -1,5 +1,5 @@
-#include <format>
 
+#include "core/formatted.h"
 #include "lake/destination_check.h"
 #include "lake/one_file_sink.h"
 #include "lake/publish.h"
@@ -19,7 +19,7 @@ class FileSink final : public OneFileSink {
     const bool whole = options().mode == WriteMode::kCreate || options().mode == WriteMode::kReplace;
     if (!whole || !options().partition_by.empty() || !options().run_id.empty()) {
       throw Error(ErrorKind::kUsage, "one file can only be created or replaced, with no partitions and no run ID")
-          .WithHint(std::format("for a table directory, leave {} off the name", destination.format->extension()));
+          .WithHint(Formatted("for a table directory, leave {} off the name", destination.format->extension()));
     }
     StoreView view(*store_);
     view.LookAgain({path_, JoinPath(ParentPath(path_), kStateFile)}, {});
@@ -45,7 +45,7 @@ class FileSink final : public OneFileSink {
     const bool replaces = options().mode == WriteMode::kReplace && store_->Stat(path_);
     std::vector<std::string> warnings;
     if (replaces && !store_->CopyAccess(path_, staged)) {
-      warnings.push_back(std::format("{} has not kept the owner of the file that it replaces", path_));
+      warnings.push_back(Formatted("{} has not kept the owner of the file that it replaces", path_));
     }
     workspace_->Check();
     workspace_->area().Place(staged, path_, replaces ? MoveRule::kOverwrite : MoveRule::kKeepExisting);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <format>
 #include <map>
 
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/table_choice.h"
 #include "core/text.h"
@@ -168,10 +168,10 @@ class FileSource final : public Source {
         };
       }
     }
-    plan.method = std::format(
-        "from {}{}{}{}, in {}", files < std::ssize(found.files) ? FormatCount(files) + " of " : "",
-        FormatCount(std::ssize(found.files), "file"), scan.set.descriptions.empty() ? "" : " ",
-        Join({std::from_range, scan.set.descriptions}, " or "), FormatCount(std::ssize(plan.splits), "piece"));
+    plan.method = Formatted("from {}{}{}{}, in {}", files < std::ssize(found.files) ? FormatCount(files) + " of " : "",
+                            FormatCount(std::ssize(found.files), "file"), scan.set.descriptions.empty() ? "" : " ",
+                            Join({std::from_range, scan.set.descriptions}, " or "),
+                            FormatCount(std::ssize(plan.splits), "piece"));
     if (!selection.split_by.empty())
       plan.warnings.emplace_back("--split-by was not used, because files split by themselves");
     return plan;
@@ -215,10 +215,10 @@ class FileSource final : public Source {
         const auto locate = [store = file.store, format = file.format, path = file.path, notes = file.notes,
                              block](int64_t row) {
           const std::string place = format->MakeDecoder(store->Open(path), notes)->Locate(block, row);
-          return place.empty() ? path : std::format("{} of {}", place, path);
+          return place.empty() ? path : Formatted("{} of {}", place, path);
         };
         Add(scan, {number, block, 0, INT64_MAX},
-            {std::format("read piece {} of {}", block + 1, file.path), file.path,
+            {Formatted("read piece {} of {}", block + 1, file.path), file.path,
              static_cast<double>(file.blocks[block].bytes + 1), locate},
             plan);
         plan.estimated_rows = plan.estimated_rows.value_or(0) + file.blocks[block].rows;
@@ -232,16 +232,16 @@ class FileSource final : public Source {
   void AddSplit(FileScan& scan, const FileScan::Part& part, int64_t rows_before, ReadPlan& plan) {
     const std::string& path = scan.set.files[part.file].path;
     const std::string label =
-        rows_before == 0 ? path : std::format("{} after its row {}", path, FormatCount(rows_before));
+        rows_before == 0 ? path : Formatted("{} after its row {}", path, FormatCount(rows_before));
     Add(scan, part,
-        {std::format("read {} of {}", FormatCount(part.rows, "row"), label), label,
+        {Formatted("read {} of {}", FormatCount(part.rows, "row"), label), label,
          static_cast<double>(std::max<int64_t>(part.rows, 1))},
         plan);
   }
 
   // Readers know a split by its statement, and a catalog may give one file to several tables or partitions.
   void Add(FileScan& scan, const FileScan::Part& part, Split split, ReadPlan& plan) {
-    if (const int times = ++statements_[split.statement]; times > 1) split.statement += std::format(" ({})", times);
+    if (const int times = ++statements_[split.statement]; times > 1) split.statement += Formatted(" ({})", times);
     scan.parts.emplace(split.statement, part);
     plan.splits.push_back(std::move(split));
   }
@@ -250,7 +250,8 @@ class FileSource final : public Source {
   int WorkersToHideWaits() const {
     constexpr int kFilesPerWorker = 4;
     const auto small = [](const FileSet::File& file) {
-      return file.store->capabilities().remote() && file.blocks.size() == 1 && file.blocks.front().bytes < kSplitBytes / 8;
+      return file.store->capabilities().remote() && file.blocks.size() == 1 &&
+             file.blocks.front().bytes < kSplitBytes / 8;
     };
     int64_t files = 0;
     for (const FileScan& scan : scans_) files += std::ranges::count_if(scan.set.files, small);

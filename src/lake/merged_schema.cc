@@ -1,11 +1,11 @@
 #include "lake/merged_schema.h"
 
 #include <algorithm>
-#include <format>
 #include <map>
 #include <set>
 
 #include "core/column_choice.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "core/type_shape.h"
 #include "lake/common_type.h"
@@ -22,7 +22,7 @@ Places MatchNames(const FileSet::Shape& shape, std::vector<std::string>& names) 
   std::set<std::string_view> seen;
   for (size_t i = 0; i < own.size(); ++i) {
     if (!seen.insert(own[i]).second) {
-      throw Error(ErrorKind::kSource, std::format("{} has two columns named {}", shape.path, Excerpt(own[i])));
+      throw Error(ErrorKind::kSource, Formatted("{} has two columns named {}", shape.path, Excerpt(own[i])));
     }
     // Case is ignored only where each is the other's one match.
     const std::optional<size_t> known = FindName(own[i], names);
@@ -63,8 +63,8 @@ bool Yields(const Column& column, bool zoneless, const Type& other) {
 }
 
 [[noreturn]] void RefuseUnreadable(const Column& column, const std::string& place) {
-  throw Error(ErrorKind::kSource, std::format("column {} of {} holds a {}, which penstock cannot read", column.name,
-                                              place, column.source_type))
+  throw Error(ErrorKind::kSource, Formatted("column {} of {} holds a {}, which penstock cannot read", column.name,
+                                            place, column.source_type))
       .WithHint("leave it out by naming the others with --columns");
 }
 
@@ -99,9 +99,8 @@ struct Merger {
     std::optional<Type> type = CommonType(so_far.type, next.type);
     if (!type && guessed) type = Type();
     if (!type) {
-      throw Error(ErrorKind::kData,
-                  std::format("column {} is {} in {} but {} in {}, and no type holds both exactly", next.name,
-                              so_far.type.ToString(), path, next.type.ToString(), next_path))
+      throw Error(ErrorKind::kData, Formatted("column {} is {} in {} but {} in {}, and no type holds both exactly",
+                                              next.name, so_far.type.ToString(), path, next.type.ToString(), next_path))
           .WithHint("copy those files apart, with a glob and --cast, or leave the column out with --columns");
     }
     // A column that may widen keeps the name of the type that makes it so, for the warning.
@@ -153,7 +152,7 @@ class SchemaMerger {
   void AddPartitionKeys(const FileSet::File& file) {
     for (const PartitionName& partition : file.partition) {
       if (file.FindPartition(partition.key) != &partition) {
-        throw Error(ErrorKind::kSource, std::format("{} lies in two partitions by {}", file.path, partition.key));
+        throw Error(ErrorKind::kSource, Formatted("{} lies in two partitions by {}", file.path, partition.key));
       }
       const size_t position = FindName(partition.key, names_).value_or(names_.size());
       if (position == names_.size()) names_.push_back(partition.key);
@@ -165,7 +164,7 @@ class SchemaMerger {
     for (const FileSet::File& file : set_->files) {
       if (places_[file.shape][position] || file.FindPartition(names_[position]) != nullptr) continue;
       throw Error(ErrorKind::kSource,
-                  std::format("{} lies in a partition by {}, but {} does not", example, names_[position], file.path))
+                  Formatted("{} lies in a partition by {}, but {} does not", example, names_[position], file.path))
           .WithHint("move it away, or name the files with a glob");
     }
   }

@@ -1,9 +1,9 @@
 #include "lake/partition_name.h"
 
-#include <format>
 #include <vector>
 
 #include "core/column_builder.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -22,7 +22,7 @@ std::string EscapePathName(std::string_view text) {
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);
     if (byte < 0x20 || kSpecial.contains(c)) {
-      escaped += std::format("%{:02X}", byte);
+      escaped += Formatted("%{:02X}", byte);
     } else {
       escaped += c;
     }
@@ -34,7 +34,7 @@ std::string PartitionName::ToString() const {
   std::string name = EscapePathName(key) + '=';
   if (!value) return name.append(kNullPartition);
   // DuckDB takes the bare word for NULL. With its first letter escaped, every reader decodes it to the text.
-  if (EqualsIgnoringCase(*value, "null")) return name + std::format("%{:02X}", value->front()) + value->substr(1);
+  if (EqualsIgnoringCase(*value, "null")) return name + Formatted("%{:02X}", value->front()) + value->substr(1);
   return name + EscapePathName(*value);
 }
 

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <deque>
-#include <format>
 #include <mutex>
 #include <optional>
 #include <unordered_map>
 #include <utility>
 
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "lake/packed_rows.h"
@@ -150,7 +150,7 @@ class PartitionedWriter final : public Writer {
     if (added) partitions_.emplace_back(path);
     if (partitions_.size() > kMaxPartitions) {
       throw Error(ErrorKind::kData,
-                  std::format("the rows fall into more than {} partitions", FormatCount(kMaxPartitions)))
+                  Formatted("the rows fall into more than {} partitions", FormatCount(kMaxPartitions)))
           .WithHint("partition by something coarser, such as the month of a timestamp");
     }
     return entry->second;

@@ -1,12 +1,13 @@
 #include "lake/partitioner.h"
 
+#include "core/formatted.h"
+
 #define XXH_INLINE_ALL
 #ifdef __SANITIZE_ADDRESS__
 #define XXH_NO_INLINE_HINTS 1  // The fuzzer is built with -Og, which cannot honour them.
 #endif
 #include <xxhash.h>
 
-#include <format>
 #include <utility>
 
 #include "core/error.h"
@@ -62,8 +63,8 @@ Partitioner::Route Partitioner::FindRoute(const Batch& batch, size_t row) const 
     if (column.valid()[row] != 0) name.value = column.Format(row);
     if (const std::string_view why = WhyUnfit(name); !why.empty()) {
       if (unfit_ != UnfitRule::kNull) {
-        throw Error(ErrorKind::kData, std::format("column {} holds {}, which cannot name a partition: {}", name.key,
-                                                  Excerpt(name.value.value_or("")), why))
+        throw Error(ErrorKind::kData, Formatted("column {} holds {}, which cannot name a partition: {}", name.key,
+                                                Excerpt(name.value.value_or("")), why))
             .WithHint(
                 "--unfit null puts such rows with the NULLs; or partition by an expression, as in --partition-by "
                 "\"NAME=SQL\", which leaves the column itself in the files");

@@ -1,6 +1,6 @@
 #include "lake/publish.h"
 
-#include <format>
+#include "core/formatted.h"
 
 namespace penstock {
 namespace {
@@ -44,7 +44,7 @@ bool TookEffect(Store& store, const std::string& table, Workspace& workspace, co
     workspace.Check();  // Or else that commit may be another's.
     return true;
   } catch (const Error&) {
-    throw Error(ErrorKind::kIo, std::format("it is not known whether the rows were committed: {}", failure.what()))
+    throw Error(ErrorKind::kIo, Formatted("it is not known whether the rows were committed: {}", failure.what()))
         .WithHint("running this again is safe, except for an append with no --run-id; look at the table before that");
   }
 }
@@ -65,9 +65,9 @@ std::vector<std::string> PublishInPlace(Store& store, const std::string& table, 
     FinishCommit(store, table, *intent);
     return {};
   } catch (const Error& error) {
-    if (!scope.replaces_rows) return {std::format("the rows were committed, but tidying up failed: {}", error.what())};
+    if (!scope.replaces_rows) return {Formatted("the rows were committed, but tidying up failed: {}", error.what())};
     throw Error(ErrorKind::kIo,
-                std::format("the new rows were committed, but the old ones are still there: {}", error.what()))
+                Formatted("the new rows were committed, but the old ones are still there: {}", error.what()))
         .WithHint("mend that and run this again; the next write to the table removes them");
   }
 }
@@ -79,7 +79,7 @@ std::vector<std::string> SyncPublished(Workspace& workspace) {
     workspace.SyncParents();
     return {};
   } catch (const Error& error) {
-    return {std::format("the rows were published, but may not survive a power cut: {}", error.what())};
+    return {Formatted("the rows were published, but may not survive a power cut: {}", error.what())};
   }
 }
 
@@ -99,7 +99,7 @@ std::vector<std::string> Publish(Store& store, const std::string& table, Workspa
   PlaceFiles(store, beside->root(), workspace, change);
   ReplaceState(store, beside->root(), change.state);
   if (!store.Exchange(beside->root(), table)) {
-    throw Error(ErrorKind::kIo, std::format("cannot put the new table in the place of {}", table));
+    throw Error(ErrorKind::kIo, Formatted("cannot put the new table in the place of {}", table));
   }
   workspace.SwappedWith(*beside);
   std::vector<std::string> warnings = SyncPublished(workspace);

@@ -1,7 +1,6 @@
 #include "lake/row_filter.h"
 
 #include <algorithm>
-#include <format>
 
 #include "core/column_choice.h"
 #include "core/parallel.h"

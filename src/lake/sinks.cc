@@ -3,8 +3,8 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "format/common/file_names.h"
 #include "lake/table_family.h"
 
@@ -17,7 +17,7 @@ void RequireOpenFiles(size_t tables) {
   rlimit limit{};
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || needed <= limit.rlim_cur) return;
   throw Error(ErrorKind::kIo,
-              std::format("{} tables need up to {} open files, and the limit is {}", tables, needed, limit.rlim_cur))
+              Formatted("{} tables need up to {} open files, and the limit is {}", tables, needed, limit.rlim_cur))
       .WithHint("have the hard limit raised (ulimit -Hn), or copy fewer tables in one run");
 }
 

@@ -1,9 +1,9 @@
 #include "lake/staging.h"
 
 #include <algorithm>
-#include <format>
 
 #include "core/column_choice.h"
+#include "core/formatted.h"
 #include "core/stopwatch.h"
 #include "core/text.h"
 
@@ -64,7 +64,7 @@ Receipt Staging::FinishEmpty() {
 }
 
 void Staging::OpenFile(FileSeries& series) {
-  series.file_ = {.staged = std::format("{}-{:09}.staged", prefix_, files_opened_++), .partition = series.partition_};
+  series.file_ = {.staged = Formatted("{}-{:09}.staged", prefix_, files_opened_++), .partition = series.partition_};
   series.encoder_ = layout_->MakeFileEncoder(
       area_->Create(JoinPath(area_->directory(), series.file_.staged), namer_(series.partition_, series.files_++)));
 }

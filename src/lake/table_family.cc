@@ -1,7 +1,6 @@
 #include "lake/table_family.h"
 
-#include <format>
-
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/common/file_names.h"
 #include "lake/partition_name.h"
@@ -16,7 +15,7 @@ std::string Escape(std::string_view name) {
   for (const char c : name) {
     const auto byte = static_cast<unsigned char>(c);
     const bool plain = byte >= 0x20 && byte != 0x7f && !std::string_view("%./\\:=*?[{").contains(c);
-    escaped += plain ? std::string(1, c) : std::format("%{:02X}", byte);
+    escaped += plain ? std::string(1, c) : Formatted("%{:02X}", byte);
   }
   return escaped;
 }
@@ -42,7 +41,7 @@ std::vector<Listing> ListTablesIn(Store& store, const std::string& parent) {
   };
   constexpr const char* kOneTable = "the path alone names it; leave out --table and --all-tables";
   if (RequireEntry(store, root).kind != EntryKind::kDirectory)
-    refuse(std::format("{}, or for a SQLite file write sqlite:{}", kOneTable, parent));
+    refuse(Formatted("{}, or for a SQLite file write sqlite:{}", kOneTable, parent));
   if (is_table(root)) refuse(kOneTable);
   std::vector<Listing> listings;
   for (const Entry& listed : store.List(root)) {

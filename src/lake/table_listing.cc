@@ -1,10 +1,10 @@
 #include "lake/table_listing.h"
 
 #include <algorithm>
-#include <format>
 #include <map>
 
 #include "core/error.h"
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "format/common/file_names.h"
@@ -40,7 +40,7 @@ void RefuseIfManaged(Store& store, const std::string& directory, const Entry& en
   }
   if (kind.empty()) return;
   throw Error(ErrorKind::kDestination,
-              std::format("{} is {}: only its own log says which of its files count", directory, kind))
+              Formatted("{} is {}: only its own log says which of its files count", directory, kind))
       .WithHint("use a plain directory, and move the rows between the two with an engine that knows that format");
 }
 

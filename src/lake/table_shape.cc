@@ -1,11 +1,11 @@
 #include "lake/table_shape.h"
 
 #include <algorithm>
-#include <format>
 #include <map>
 #include <numeric>
 
 #include "core/error.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -16,8 +16,8 @@ void RefuseTwinNames(const Schema& source) {
   for (const Column& column : source.columns) {
     const auto [twin, added] = seen.emplace(Lower(column.name), column.name);
     if (added) continue;
-    throw Error(ErrorKind::kUsage, std::format("columns {} and {} have one name to Spark, Hive and DuckDB",
-                                               Excerpt(twin->second), Excerpt(column.name)))
+    throw Error(ErrorKind::kUsage, Formatted("columns {} and {} have one name to Spark, Hive and DuckDB",
+                                             Excerpt(twin->second), Excerpt(column.name)))
         .WithHint("give one of them another name, with --rename OLD=NEW or with AS in the query");
   }
 }
@@ -35,8 +35,8 @@ void NumberColumns(std::vector<std::string>& names, const ExistingTable& existin
   const size_t wanted = existing.schema.columns.size() - existing.partition_by.size();
   if (in_files.size() != wanted) {
     throw Error(ErrorKind::kDestination,
-                std::format("the table has no header, so columns go by position, but it has {} and the source {}",
-                            wanted, in_files.size()))
+                Formatted("the table has no header, so columns go by position, but it has {} and the source {}", wanted,
+                          in_files.size()))
         .WithHint("choose them with --columns, or give the table's --delimiter");
   }
   for (size_t i = 0; i < wanted; ++i) *in_files[i] = existing.schema.columns[i].name;
@@ -52,8 +52,8 @@ TableShape::TableShape(const Schema& source, const std::vector<std::string>& par
   if (existing && !partition_by.empty() &&
       !std::ranges::equal(partition_by, existing->partition_by, EqualsIgnoringCase)) {
     throw Error(ErrorKind::kDestination,
-                std::format("the table is {}, but this copy is {}", DescribePartitioning(existing->partition_by),
-                            DescribePartitioning(partition_by)))
+                Formatted("the table is {}, but this copy is {}", DescribePartitioning(existing->partition_by),
+                          DescribePartitioning(partition_by)))
         .WithHint("keep the table's partitioning, or write it anew with --mode replace");
   }
   if (existing) Match(source, *existing);
@@ -64,7 +64,7 @@ TableShape::TableShape(const Schema& source, const std::vector<std::string>& par
     if (std::erase(file_columns_, index) == 0)
       throw Error(ErrorKind::kUsage, "--partition-by names " + name + " twice");
     if (names_[index].empty() || names_[index].starts_with('_') || names_[index].starts_with('.')) {
-      throw Error(ErrorKind::kUsage, std::format("readers skip directories that start as {}= does", names_[index]))
+      throw Error(ErrorKind::kUsage, Formatted("readers skip directories that start as {}= does", names_[index]))
           .WithHint("give the partition column another name with --rename");
     }
     partition_columns_.push_back({index, names_[index]});
@@ -107,7 +107,7 @@ Schema TableShape::Adopt(Schema typed) const {
     const Type& type = typed.columns[column.index].type;
     if (!type.is_nested() && type.id != TypeId::kBinary) continue;
     throw Error(ErrorKind::kUsage,
-                std::format("column {} is {}, which cannot name a partition", column.name, type.ToString()))
+                Formatted("column {} is {}, which cannot name a partition", column.name, type.ToString()))
         .WithHint("partition by an expression that gives text or a number: --partition-by \"NAME=SQL\"");
   }
   return typed;

@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <format>
 #include <map>
 #include <numeric>
 #include <set>
 
 #include "core/column_choice.h"
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "format/common/declared_layout.h"
@@ -128,8 +128,8 @@ class TableSink final : public Sink {
     const std::optional<Entry> entry = view_.Stat(table_);
     if (entry && entry->kind != EntryKind::kDirectory) {
       throw Error(ErrorKind::kDestination, table_ + " is not a directory")
-          .WithHint(std::format("name a directory for a table, or a path that ends in {} for one file",
-                                format_->extension()));
+          .WithHint(
+              Formatted("name a directory for a table, or a path that ends in {} for one file", format_->extension()));
     }
     return entry.has_value();
   }

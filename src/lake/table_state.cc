@@ -1,10 +1,10 @@
 #include "lake/table_state.h"
 
 #include <algorithm>
-#include <format>
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -23,8 +23,8 @@ auto ReadRecord(Store& store, const std::string& path, Decode decode) {
     }
     return decode(record);
   } catch (const Json::exception& error) {
-    throw Error(ErrorKind::kDestination, std::format("{} is damaged: {}", path, error.what()))
-        .WithHint(std::format("restore it, or remove the {} directory: the data files stand alone", kMetaDirectory));
+    throw Error(ErrorKind::kDestination, Formatted("{} is damaged: {}", path, error.what()))
+        .WithHint(Formatted("restore it, or remove the {} directory: the data files stand alone", kMetaDirectory));
   }
 }
 
@@ -75,7 +75,7 @@ std::string TableState::ToJson() const {
 }
 
 std::string Intent::Path(const std::string& table) const {
-  return JoinPath(table, std::format("{}/intent-{:06}.json", kMetaDirectory, sequence));
+  return JoinPath(table, Formatted("{}/intent-{:06}.json", kMetaDirectory, sequence));
 }
 
 std::vector<Intent> Intent::ReadAll(Store& store, const std::string& table) {

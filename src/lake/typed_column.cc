@@ -1,19 +1,17 @@
 #include "lake/typed_column.h"
 
-#include <format>
-
 #include "core/error.h"
+#include "core/formatted.h"
 
 namespace penstock {
 
 void RequireAllTaken(ColumnBuilder& column) {
   column.Seal();
   const std::string& name = column.source().name;
-  if (column.outgrown())
-    throw Error(ErrorKind::kSource, std::format("column {} has changed since the copy began", name));
+  if (column.outgrown()) throw Error(ErrorKind::kSource, Formatted("column {} has changed since the copy began", name));
   if (const std::optional<Refusal>& refusal = column.refusal()) {
-    throw Error(ErrorKind::kData, std::format("column {} holds {}, which does not fit {}", name, refusal->value,
-                                              column.vector().type().ToString()))
+    throw Error(ErrorKind::kData, Formatted("column {} holds {}, which does not fit {}", name, refusal->value,
+                                            column.vector().type().ToString()))
         .WithHint("mend the value or the files' schema; in text, --max-rejects sets such rows aside");
   }
 }

@@ -4,14 +4,15 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <format>
 #include <system_error>
+
+#include "core/formatted.h"
 
 namespace penstock {
 
 Error SystemError(std::string_view verb, std::string_view path) {
   const int code = errno;
-  Error error(ErrorKind::kIo, std::format("cannot {} {}: {}", verb, path, std::generic_category().message(code)));
+  Error error(ErrorKind::kIo, Formatted("cannot {} {}: {}", verb, path, std::generic_category().message(code)));
   switch (code) {
     case ENOSPC:
     case EDQUOT:
@@ -45,7 +46,7 @@ void Descriptor::ReadAt(int64_t offset, std::span<char> into) const {
     const ssize_t count = ::pread(fd_, into.data(), into.size(), offset);
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) throw SystemError("read", path_);
-    if (count == 0) throw Error(ErrorKind::kIo, std::format("{} ends early, at byte {}", path_, offset));
+    if (count == 0) throw Error(ErrorKind::kIo, Formatted("{} ends early, at byte {}", path_, offset));
     into = into.subspan(count);
     offset += count;
   }

@@ -8,8 +8,8 @@
 #include <array>
 #include <charconv>
 #include <chrono>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "store/descriptor.h"
 
@@ -34,7 +34,7 @@ id_t AccountId(const std::string& name, int (*find)(const char*, Record*, char*,
   if (name.empty()) return number;
   if (const std::optional<id_t> known = LookUpAccount<id_t>(find, name.c_str(), id)) return *known;
   if (std::from_chars(name.data(), name.data() + name.size(), number).ptr == name.data() + name.size()) return number;
-  throw Error(ErrorKind::kDestination, std::format("this machine has no user or group {}", Excerpt(name)))
+  throw Error(ErrorKind::kDestination, Formatted("this machine has no user or group {}", Excerpt(name)))
       .WithHint("add it, or do not preserve owners and groups");
 }
 

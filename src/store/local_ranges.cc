@@ -3,8 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <format>
-
+#include "core/formatted.h"
 #include "store/descriptor.h"
 #include "store/digest.h"
 
@@ -26,7 +25,7 @@ class LocalRange final : public OutputStream, private InputFile {
     // Sets the disk going now, so that the final fsync has little left to wait for.
     ::sync_file_range(file_->fd(), start_, end_ - start_, SYNC_FILE_RANGE_WRITE);
     if (DigestRange(*this, start_, end_ - start_, kReadBytes) != digest_.Finish())
-      throw Error(ErrorKind::kIo, std::format("{} does not hold what was written to it", file_->path()));
+      throw Error(ErrorKind::kIo, Formatted("{} does not hold what was written to it", file_->path()));
   }
 
  private:

@@ -10,8 +10,8 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "store/descriptor.h"
 #include "store/local_details.h"
@@ -98,8 +98,8 @@ class LocalStore final : public Store {
     return Entry{.name = BaseName(path),
                  .kind = S_ISREG(status.st_mode) ? EntryKind::kFile : other,
                  .bytes = status.st_size,
-                 .version = std::format("{:x}.{:x}.{:x}.{:x}", status.st_dev, status.st_ino, status.st_ctim.tv_sec,
-                                        status.st_ctim.tv_nsec),
+                 .version = Formatted("{:x}.{:x}.{:x}.{:x}", status.st_dev, status.st_ino, status.st_ctim.tv_sec,
+                                      status.st_ctim.tv_nsec),
                  .details = details_.From(status)};
   }
 

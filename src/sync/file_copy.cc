@@ -1,9 +1,9 @@
 #include "sync/file_copy.h"
 
 #include <algorithm>
-#include <format>
 #include <numeric>
 
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "store/pending_name.h"
 #include "store/remote/retry.h"
@@ -155,7 +155,7 @@ class Copier {
     }
     const std::optional<Entry> now = from_.Stat(file.from);
     if (!now || now->bytes != file.source.bytes || now->version != file.source.version) {
-      throw Error(ErrorKind::kSource, std::format("{} changed while it was being copied", file.from))
+      throw Error(ErrorKind::kSource, Formatted("{} changed while it was being copied", file.from))
           .WithHint("run this again when its writer has finished");
     }
     if (sums.expected.empty()) return;

@@ -1,9 +1,9 @@
 #include "sync/guards.h"
 
 #include <algorithm>
-#include <format>
 
 #include "core/environment.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "core/url.h"
 
@@ -16,7 +16,7 @@ std::string PlainAddress(const std::string& path) {
   if (scheme.starts_with("s3")) return "s3" + path.substr(scheme.size());
   if (!scheme.starts_with("abfs") && !scheme.starts_with("wasb")) return path;
   const std::string_view root = RootOf(path);
-  return std::format("azure{}{}", root.substr(scheme.size(), root.find('.') - scheme.size()), path.substr(root.size()));
+  return Formatted("azure{}{}", root.substr(scheme.size(), root.find('.') - scheme.size()), path.substr(root.size()));
 }
 
 bool Holds(const SyncPlace& outer, const SyncPlace& inner) {
@@ -42,7 +42,7 @@ bool IsAtOrBelow(const std::string& path, const std::string& directory) {
 
 void RefuseOverlap(const SyncPlace& from, const SyncPlace& to) {
   if (!Holds(from, to) && !Holds(to, from)) return;
-  throw Error(ErrorKind::kUsage, std::format("{} and {} overlap", from.path, to.path))
+  throw Error(ErrorKind::kUsage, Formatted("{} and {} overlap", from.path, to.path))
       .WithHint("choose a destination that neither holds the source nor lies in it");
 }
 
@@ -51,19 +51,19 @@ void RefuseDeletingIn(const SyncPlace& to) {
   const std::optional<std::string> home = kind.remote() ? std::nullopt : Environment("HOME");
   const bool top = !kind.objects && to.path == ParentPath(to.path);
   if (!top && !(home && IsAtOrBelow(to.store->Resolve(*home), to.path))) return;
-  throw Error(ErrorKind::kUsage, std::format("--delete is not for {}, which {}", to.path,
-                                             top ? "is a whole file system" : "holds your home"))
+  throw Error(ErrorKind::kUsage, Formatted("--delete is not for {}, which {}", to.path,
+                                           top ? "is a whole file system" : "holds your home"))
       .WithHint("name a directory below it");
 }
 
 void CheckDeletions(int64_t deletions, int64_t source_files, const SyncPlace& to, const SyncOptions& options) {
   constexpr int64_t kFewFiles = 10;
   if (deletions <= options.max_deletes.value_or(source_files == 0 ? 0 : std::max(source_files, kFewFiles))) return;
-  const std::string why = options.max_deletes ? std::format("--max-delete is {}", *options.max_deletes)
+  const std::string why = options.max_deletes ? Formatted("--max-delete is {}", *options.max_deletes)
                                               : "the source has only " + FormatCount(source_files, "file");
   throw Error(ErrorKind::kDestination,
-              std::format("--delete would remove {} from {}, and {}", FormatCount(deletions, "file"), to.path, why))
-      .WithHint(std::format("if that is right, give --max-delete {}; with --dry-run too, it lists them", deletions));
+              Formatted("--delete would remove {} from {}, and {}", FormatCount(deletions, "file"), to.path, why))
+      .WithHint(Formatted("if that is right, give --max-delete {}; with --dry-run too, it lists them", deletions));
 }
 
 }  // namespace penstock

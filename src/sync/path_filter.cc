@@ -3,8 +3,8 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -13,7 +13,7 @@ PathFilter::Pattern::Pattern(const std::string& text)
     : parts(SplitAt(text, '/')), directories_only(text.ends_with('/')) {
   std::erase_if(parts, [](const std::string& part) { return part.empty() || part == "."; });
   if (parts.empty() || std::ranges::contains(parts, "..")) {
-    throw Error(ErrorKind::kUsage, std::format("the pattern {} can match nothing", Excerpt(text)))
+    throw Error(ErrorKind::kUsage, Formatted("the pattern {} can match nothing", Excerpt(text)))
         .WithHint("write it as '*.tmp' or 'logs/**/2024-*'");
   }
   if (text.find('/') >= text.size() - 1) parts.insert(parts.begin(), "**");

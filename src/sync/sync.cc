@@ -1,10 +1,10 @@
 #include "sync/sync.h"
 
 #include <algorithm>
-#include <format>
 #include <map>
 #include <ranges>
 
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "sync/guards.h"
 #include "sync/tree_walk.h"
@@ -61,7 +61,7 @@ class SyncRun {
     RefuseOverlap(from_, to_);
     const std::optional<Entry> existing = target_.Stat(to_.path);
     if (existing && existing->kind != EntryKind::kDirectory)
-      throw Error(ErrorKind::kDestination, std::format("{} is a directory, and {} is not", from_.path, to_.path));
+      throw Error(ErrorKind::kDestination, Formatted("{} is a directory, and {} is not", from_.path, to_.path));
     TreeWalk walk(from_, to_, std::make_shared<DirectoryPair>(nullptr, "", from_.path, source, existing), options_);
     Findings& found = walk.findings();
     while (!walk.done()) {

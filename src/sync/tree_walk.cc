@@ -1,8 +1,8 @@
 #include "sync/tree_walk.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "sync/guards.h"
@@ -13,7 +13,7 @@ namespace {
 // An object may be named anything, and ".." would lead out of the destination.
 void CheckEntryName(const std::string& directory, const std::string& name) {
   if (!name.empty() && name != "." && name != ".." && !name.contains('/') && !name.contains('\0')) return;
-  throw Error(ErrorKind::kSource, std::format("{} holds {}, which is no name for a file", directory, Excerpt(name)))
+  throw Error(ErrorKind::kSource, Formatted("{} holds {}, which is no name for a file", directory, Excerpt(name)))
       .WithHint("rename it, or leave it out with --exclude");
 }
 
@@ -22,8 +22,8 @@ std::optional<Entry> Counterpart(const Entry& source, const std::vector<Entry>& 
   const auto named = std::ranges::equal_range(existing, source.name, {}, &Entry::name);
   if (named.empty()) return std::nullopt;
   if (const auto same = std::ranges::find(named, source.kind, &Entry::kind); same != named.end()) return *same;
-  throw Error(ErrorKind::kDestination, std::format("{} is not a {}, as it is in the source", path,
-                                                   source.kind == EntryKind::kFile ? "plain file" : "directory"))
+  throw Error(ErrorKind::kDestination, Formatted("{} is not a {}, as it is in the source", path,
+                                                 source.kind == EntryKind::kFile ? "plain file" : "directory"))
       .WithHint("remove it, or leave it out with --exclude");
 }
 
@@ -87,7 +87,7 @@ bool TreeWalk::FollowLink(const DirectoryPair& pair, std::string& path, Entry& e
     return false;
   }
   const auto refuse = [&](const char* what, const char* options) {
-    throw Error(ErrorKind::kSource, std::format("{} {}", path, what)).WithHint(std::format("give {}", options));
+    throw Error(ErrorKind::kSource, Formatted("{} {}", path, what)).WithHint(Formatted("give {}", options));
   };
   if (options_.links == LinkRule::kRefuse)
     refuse("is a link, or is otherwise no plain file", "--links follow, --links skip, or an --exclude for it");

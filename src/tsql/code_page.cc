@@ -6,9 +6,9 @@
 #include <array>
 #include <bit>
 #include <charconv>
-#include <format>
 #include <memory>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -29,7 +29,7 @@ char16_t CharacterOf(iconv_t converter, unsigned code) {
 
 }  // namespace
 
-CodePage::CodePage(int number) : CodePage(number == kUtf8 ? "UTF-8" : std::format("CP{}", number)) {}
+CodePage::CodePage(int number) : CodePage(number == kUtf8 ? "UTF-8" : Formatted("CP{}", number)) {}
 
 CodePage::CodePage(const std::string& name) : utf8_(name == "UTF-8"), codes_(1 << 16), characters_(1 << 16) {
   iconv_t opened = iconv_open("UTF-16LE", name.c_str());

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -96,7 +96,7 @@ std::optional<std::string> Restore(const Column& column, TsqlColumnUse use) {
   if (type->name == "rowversion") return "binary(8)";  // A new one would take no values.
   const bool large = type->wire >= TdsType::kText && type->length == TsqlType::kMax && type->name != "hierarchyid";
   if (use == TsqlColumnUse::kKey && large) return std::nullopt;
-  return type->ToString() + (collation.empty() ? "" : std::format("{}{}", kCollate, collation));
+  return type->ToString() + (collation.empty() ? "" : Formatted("{}{}", kCollate, collation));
 }
 
 }  // namespace
@@ -133,11 +133,11 @@ std::string TsqlType::ToString() const {
     case Figures::kNone:
       return name;
     case Figures::kPrecisionAndScale:
-      return std::format("{}({},{})", name, precision, scale);
+      return Formatted("{}({},{})", name, precision, scale);
     case Figures::kScale:
-      return std::format("{}({})", name, scale);
+      return Formatted("{}({})", name, scale);
     default:
-      return std::format("{}({})", name, length == kMax ? "max" : std::to_string(length));
+      return Formatted("{}({})", name, length == kMax ? "max" : std::to_string(length));
   }
 }
 
@@ -164,7 +164,7 @@ Column MapSqlServerColumn(const SqlServerColumn& column, std::string_view databa
   const bool unusual = !EqualsIgnoringCase(column.collation, database_collation) ||
                        !Lower(column.collation).ends_with("_ci_as") ||
                        (column.type.has_code_page() && column.code_page != kWesternCodePage);
-  if (!column.collation.empty() && unusual) mapped.source_type += std::format("{}{}", kCollate, column.collation);
+  if (!column.collation.empty() && unusual) mapped.source_type += Formatted("{}{}", kCollate, column.collation);
   return mapped;
 }
 
@@ -187,7 +187,7 @@ std::string TsqlTypeFor(const Column& column, const std::string& dialect, TsqlCo
     case TypeId::kDouble:
       return "float";
     case TypeId::kDecimal:
-      return std::format("decimal({},{})", column.type.precision, column.type.scale);
+      return Formatted("decimal({},{})", column.type.precision, column.type.scale);
     case TypeId::kString:
     case TypeId::kList:
     case TypeId::kMap:

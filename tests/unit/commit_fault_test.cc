@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include <format>
 #include <map>
 
+#include "core/formatted.h"
 #include "format/parquet/parquet.h"
 #include "lake/sinks.h"
 #include "lake/table_listing.h"
@@ -124,7 +124,7 @@ class CommitFaults : public testing::TestWithParam<Scenario> {
 
   static void Sweep(FaultMode mode, std::optional<Survival> power_cut) {
     for (int call = 1; !HasFailure(); ++call) {
-      SCOPED_TRACE(std::format("fault at call {}", call));
+      SCOPED_TRACE(Formatted("fault at call {}", call));
       const std::unique_ptr<FaultyStore> made = MakeStore();
       FaultyStore& store = *made;
       Prepare(store);
@@ -144,7 +144,7 @@ TEST_P(CommitFaults, ProcessDies) { Sweep(FaultMode::kForGood, std::nullopt); }
 TEST_P(CommitFaults, PowerFails) {
   if (GetParam().kind == Kind::kObjects) return;  // Nothing there waits for a sync.
   for (const Survival survival : {Survival::kNone, Survival::kAll, Survival::kEveryOther, Survival::kTheOthers}) {
-    SCOPED_TRACE(std::format("survival {}", static_cast<int>(survival)));
+    SCOPED_TRACE(Formatted("survival {}", static_cast<int>(survival)));
     Sweep(FaultMode::kForGood, survival);
   }
 }
@@ -152,7 +152,7 @@ TEST_P(CommitFaults, PowerFails) {
 TEST_P(CommitFaults, ProcessDiesAgainWhileRecovering) {
   for (int first = 1; !HasFailure(); ++first) {
     for (int second = 1 + first % 3; second < 50; second += 3) {
-      SCOPED_TRACE(std::format("faults at calls {} and {}", first, second));
+      SCOPED_TRACE(Formatted("faults at calls {} and {}", first, second));
       const std::unique_ptr<FaultyStore> made = MakeStore();
       FaultyStore& store = *made;
       Prepare(store);

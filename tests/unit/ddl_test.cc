@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <format>
 #include <random>
 
 #include "cli/create_statements.h"
 #include "cli/schema_file.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -133,7 +133,7 @@ TEST(Ddl, MutatedScriptsAreReadSoundlyOrRefused) {
     std::mt19937 random(seed);
     const Sample& sample = kSamples[seed % kSamples.size()];
     const std::string script = Mutate(sample.script, random);
-    SCOPED_TRACE(std::format("seed {}:\n{}", seed, script));
+    SCOPED_TRACE(Formatted("seed {}:\n{}", seed, script));
     std::vector<ScriptTable> tables;
     try {
       tables = Read(script, random() % 2 == 0 ? sample.dialect : "");

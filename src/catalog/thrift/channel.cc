@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 
 #include "core/bytes.h"
 #include "core/environment.h"
+#include "core/formatted.h"
 #include "core/stopwatch.h"
 
 namespace penstock {
@@ -97,7 +97,7 @@ class CurlSocket final : public SocketChannel {
     while ((result = attempt()) == CURLE_AGAIN) {
       if (waiting.seconds() > kSecondsAfterCancel) cancel_->ThrowIfCancelled();
       if (waiting.seconds() > static_cast<double>(patience_.count()))
-        throw Error(ErrorKind::kConnection, std::format("it did not answer in {} s", patience_.count()));
+        throw Error(ErrorKind::kConnection, Formatted("it did not answer in {} s", patience_.count()));
       pollfd wanted{socket_, events, 0};
       poll(&wanted, 1, CancelToken::kCheckInterval.count());
     }

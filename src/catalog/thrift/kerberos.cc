@@ -2,7 +2,6 @@
 #include <gssapi/gssapi_krb5.h>
 
 #include <bit>
-#include <format>
 
 #include "catalog/thrift/channel.h"
 #include "core/text.h"

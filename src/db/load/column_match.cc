@@ -1,8 +1,8 @@
 #include "db/load/column_match.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -49,7 +49,7 @@ ColumnMatch::ColumnMatch(const Schema& source, const TargetTable& table, WriteMo
     const std::optional<size_t> index = FindName(column.name, names);
     if (!index) {
       const std::string guess = DidYouMean(column.name, names);
-      problems.push_back(std::format("the table lacks {}{}", column.name, guess.empty() ? "" : " (" + guess + ")"));
+      problems.push_back(Formatted("the table lacks {}{}", column.name, guess.empty() ? "" : " (" + guess + ")"));
     } else if (matched[*index]) {
       problems.push_back("two columns would go into " + names[*index]);
     } else if (matched[*index] = true; !table.columns[*index].generated) {
@@ -62,8 +62,8 @@ ColumnMatch::ColumnMatch(const Schema& source, const TargetTable& table, WriteMo
       const bool parsed = ParsesElements(column, targets.back());
       if ((parsed || targets.back().reads_loosely) && column.source_type != target.source_type && !column.cast) {
         problems.push_back(
-            std::format("{0} is {1}, which may drop parts of another type's values (allow it with --cast '{0}={2}')",
-                        column.name, target.source_type, (parsed ? column : target).type.ToString()));
+            Formatted("{0} is {1}, which may drop parts of another type's values (allow it with --cast '{0}={2}')",
+                      column.name, target.source_type, (parsed ? column : target).type.ToString()));
       }
     }
   }
@@ -72,7 +72,7 @@ ColumnMatch::ColumnMatch(const Schema& source, const TargetTable& table, WriteMo
   for (size_t index = 0; inserts_all && index < names.size(); ++index) {
     const TargetColumn& target = table.columns[index];
     if (matched[index] || !target.column.not_null || target.has_default || target.generated) continue;
-    problems.push_back(std::format("the source lacks {}, which has no default and may not be NULL", names[index]));
+    problems.push_back(Formatted("the source lacks {}, which has no default and may not be NULL", names[index]));
   }
   if (problems.empty() && positions.empty()) problems.emplace_back("every column is generated");
   if (problems.empty()) return;

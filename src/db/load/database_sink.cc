@@ -1,10 +1,10 @@
 #include "db/load/database_sink.h"
 
 #include <algorithm>
-#include <format>
 #include <set>
 
 #include "core/column_choice.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/load/column_match.h"
 #include "db/load/load_transaction.h"
@@ -21,7 +21,7 @@ std::vector<std::string> NoteTimesAsText(const Schema& schema, const ColumnMatch
   for (size_t i = 0; i < match.targets.size(); ++i) {
     const Column& column = schema.columns[match.positions[i]];
     if (column.type.id != TypeId::kTimestampNanos || match.targets[i].column.type.id != TypeId::kString) continue;
-    notes.push_back(std::format(
+    notes.push_back(Formatted(
         "column {0} is made as text, since this database's timestamps lack its digits; --cast {0}=timestamp cuts them",
         column.name));
   }
@@ -97,7 +97,7 @@ class DatabaseSink final : public Sink {
     if (!existing) notes_ = NoteTimesAsText(schema, match);
     if (existing && merges()) {
       if (scratch_.empty()) {
-        scratch_ = connection_->CreateScratch(held(), std::format("_penstock_rows_{}", number_),
+        scratch_ = connection_->CreateScratch(held(), Formatted("_penstock_rows_{}", number_),
                                               NameList(*connection_, LoadedNames()));
       }
       table = scratch_;
@@ -147,7 +147,7 @@ class DatabaseSink final : public Sink {
       stager_ = transaction_->TryStage(held(), Definition(schema) + (ddl_commits ? KeyClause() : ""));
     const std::string& table = stager_ != nullptr ? held().staging_table : held().table;
     if (stager_ == nullptr)
-      connection_->Execute(std::format("CREATE TABLE {} ({}{})", table, Definition(schema), KeyClause()));
+      connection_->Execute(Formatted("CREATE TABLE {} ({}{})", table, Definition(schema), KeyClause()));
     undo_ = "DROP TABLE " + table;
     return table;
   }
@@ -159,7 +159,7 @@ class DatabaseSink final : public Sink {
   }
 
   std::string KeyClause() const {
-    return key_.empty() ? "" : std::format(", PRIMARY KEY ({})", NameList(*connection_, key_));
+    return key_.empty() ? "" : Formatted(", PRIMARY KEY ({})", NameList(*connection_, key_));
   }
 
   std::string Definition(const Schema& schema) const {

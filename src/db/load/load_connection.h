@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <format>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "core/cancel.h"
+#include "core/formatted.h"
 #include "core/table_name.h"
 #include "core/text.h"
 #include "db/load/target.h"
@@ -109,11 +109,11 @@ class LoadConnection {
   virtual std::string IsNull(const std::string& column) const { return column + " IS NULL"; }
   // The condition that two columns of one type differ, of which either may be NULL.
   virtual std::string Differ(const std::string& a, const std::string& b) const {
-    return std::format("CAST({} AS text) IS DISTINCT FROM CAST({} AS text)", a, b);
+    return Formatted("CAST({} AS text) IS DISTINCT FROM CAST({} AS text)", a, b);
   }
   // Another run may be making the same table of run IDs.
   virtual void CreateIfMissing(const std::string& table, const std::string& definition) {
-    Execute(std::format("CREATE TABLE IF NOT EXISTS {} ({})", table, definition));
+    Execute(Formatted("CREATE TABLE IF NOT EXISTS {} ({})", table, definition));
   }
 
   // `table` is the held one's own, or its staging table.
@@ -155,7 +155,7 @@ class LoadConnection {
   virtual int64_t UpdateFrom(const std::string& table, const std::string& scratch,
                              const std::vector<std::string>& assignments, const std::string& match) {
     return Execute(
-        std::format("UPDATE {} AS t SET {} FROM {} AS s WHERE {}", table, Join(assignments, ", "), scratch, match));
+        Formatted("UPDATE {} AS t SET {} FROM {} AS s WHERE {}", table, Join(assignments, ", "), scratch, match));
   }
   // Inserts the query's rows into those columns of the held table, whatever counters they have.
   virtual int64_t InsertFrom(const HeldTable& held, const std::string& columns_sql, const std::string& query) = 0;

@@ -1,11 +1,11 @@
 #include "db/load/load_transaction.h"
 
 #include <algorithm>
-#include <format>
 #include <map>
 #include <ranges>
 #include <set>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -38,8 +38,8 @@ LoadTransaction::Table& LoadTransaction::Add(HeldTable held) {
         .WithHint("leave one out with --exclude, and copy it by itself with --to-table");
   }
   const bool done = !options_.run_id.empty() && held.has_runs_table && held.existing &&
-                    HasRows(std::format("{} WHERE table_name = {} AND run_id = {}", held.runs_table,
-                                        connection_->QuoteText(held.display), connection_->QuoteText(options_.run_id)));
+                    HasRows(Formatted("{} WHERE table_name = {} AND run_id = {}", held.runs_table,
+                                      connection_->QuoteText(held.display), connection_->QuoteText(options_.run_id)));
   return tables_.emplace_back(std::move(held), done);
 }
 
@@ -74,8 +74,8 @@ void LoadTransaction::RefuseCascades(const Table& table) {
     const auto replaced = [&](const Table& held) { return held.held.table == other.table && !held.already_done; };
     if (!other.cascades || std::ranges::any_of(tables_, replaced) || !HasRows(other.table)) continue;
     throw Error(ErrorKind::kDestination,
-                std::format("replacing the rows of {} would delete or change rows of {}, through a foreign key",
-                            table.held.display, other.table))
+                Formatted("replacing the rows of {} would delete or change rows of {}, through a foreign key",
+                          table.held.display, other.table))
         .WithHint("use --mode upsert, or replace both tables in one run");
   }
 }
@@ -85,10 +85,10 @@ void LoadTransaction::RequireRows(const HeldTable& held, int64_t rows) {
   if (tables_.size() == 1 || !from_empty || !held.existing) return;
   const int64_t found = std::stoll(connection_->QueryRow("SELECT count(*) FROM " + connection_->OwnRows(held)).at(0));
   if (found == rows) return;
-  throw Error(ErrorKind::kDestination,
-              std::format("{} has {} after {} loaded into it, so a trigger or another session writes to it",
-                          held.display, FormatCount(found, "row"),
-                          rows == 0 ? "none was" : FormatCount(rows) + (rows == 1 ? " was" : " were")))
+  throw Error(
+      ErrorKind::kDestination,
+      Formatted("{} has {} after {} loaded into it, so a trigger or another session writes to it", held.display,
+                FormatCount(found, "row"), rows == 0 ? "none was" : FormatCount(rows) + (rows == 1 ? " was" : " were")))
       .WithHint("if another table's trigger fills it, leave it out with --exclude");
 }
 
@@ -107,7 +107,7 @@ void LoadTransaction::Begin() {
     if (!held->has_schema) connection_->Execute("CREATE SCHEMA " + connection_->QuoteName(held->name.schema));
     if (options_.run_id.empty() || held->has_runs_table) continue;
     connection_->CreateIfMissing(
-        held->runs_table, std::format("table_name {0} NOT NULL, run_id {0} NOT NULL", connection_->traits().text_type));
+        held->runs_table, Formatted("table_name {0} NOT NULL, run_id {0} NOT NULL", connection_->traits().text_type));
   }
   if (options_.mode == WriteMode::kReplace) Empty(pending);
 }
@@ -140,7 +140,7 @@ LoadConnection* LoadTransaction::TryStage(const HeldTable& held, const std::stri
   try {
     if (!stager_) stager_ = destination_.connect(*cancel_);
     staged_.push_back(held.name);
-    stager_->Execute(std::format("CREATE TABLE {} ({})", held.staging_table, definition));
+    stager_->Execute(Formatted("CREATE TABLE {} ({})", held.staging_table, definition));
   } catch (Error& error) {
     if (error.kind() == ErrorKind::kSource) {
       error.AddContext("making " + held.display);
@@ -157,9 +157,9 @@ void LoadTransaction::RecordRun(const HeldTable& held) {
   if (options_.run_id.empty()) return;
   const std::string name = connection_->QuoteText(held.display);
   // What is recorded under the name of a table that was dropped says nothing of the new one.
-  if (!held.existing) connection_->Execute(std::format("DELETE FROM {} WHERE table_name = {}", held.runs_table, name));
-  connection_->Execute(std::format("INSERT INTO {} (table_name, run_id) VALUES ({}, {})", held.runs_table, name,
-                                   connection_->QuoteText(options_.run_id)));
+  if (!held.existing) connection_->Execute(Formatted("DELETE FROM {} WHERE table_name = {}", held.runs_table, name));
+  connection_->Execute(Formatted("INSERT INTO {} (table_name, run_id) VALUES ({}, {})", held.runs_table, name,
+                                 connection_->QuoteText(options_.run_id)));
 }
 
 void LoadTransaction::Commit() {

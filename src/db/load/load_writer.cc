@@ -1,9 +1,9 @@
 #include "db/load/load_writer.h"
 
 #include <algorithm>
-#include <format>
 #include <mutex>
 
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/row_key.h"
 #include "core/stopwatch.h"
@@ -171,8 +171,8 @@ class LoadWriter final : public Writer {
     [[noreturn]] void Refuse(const Batch& batch, size_t column, const Violation& violation) const {
       const LoadPlan& plan = writer_->plan_;
       const std::string key = DescribeKey(plan.schema, batch, violation.row);
-      Error error(ErrorKind::kData, std::format("column {} {}{}", plan.match.targets[column].column.name,
-                                                violation.what, key.empty() ? "" : ", in the row with " + key));
+      Error error(ErrorKind::kData, Formatted("column {} {}{}", plan.match.targets[column].column.name, violation.what,
+                                              key.empty() ? "" : ", in the row with " + key));
       error.set_row({next_.split, next_.row + static_cast<int64_t>(violation.row)});
       throw std::move(error).WithHint(plan.new_table ? kNewTableHint
                                                      : "mend the value or widen the column, and run this again");

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/infinity.h"
 #include "core/number.h"
 #include "core/text.h"
@@ -107,7 +107,7 @@ std::optional<Violation> CheckLimits(const Vector& values, const TargetColumn& t
         text ? WhyNotText(values.StringAt(row), values.type().id, limits) : WhyNotNumber(values, row, limits);
     if (why.empty()) continue;
     return Violation{row,
-                     std::format("holds {}, which {} {}", Excerpt(values.Format(row)), why, target.column.source_type)};
+                     Formatted("holds {}, which {} {}", Excerpt(values.Format(row)), why, target.column.source_type)};
   }
   return std::nullopt;
 }
@@ -127,8 +127,8 @@ std::optional<Violation> CheckNumerals(const Vector& values, const TargetColumn&
   for (size_t row = 0; row < values.size(); ++row) {
     if (values.valid()[row] == 0 || (values.type().id == TypeId::kString && IsPlainNumber(values.StringAt(row))))
       continue;
-    return Violation{row, std::format("holds {}, which is not a plain number, as is needed for {}",
-                                      Excerpt(values.Format(row)), target.column.source_type)};
+    return Violation{row, Formatted("holds {}, which is not a plain number, as is needed for {}",
+                                    Excerpt(values.Format(row)), target.column.source_type)};
   }
   return std::nullopt;
 }
@@ -152,7 +152,7 @@ Error RowsLeftOut(int64_t rows) {
 
 Error BrokenForeignKey(const std::string& table, const std::string& row, const std::string& parent) {
   return Error(ErrorKind::kData,
-               std::format("a foreign key of {} would be broken: {} refers to no row of {}", table, row, parent))
+               Formatted("a foreign key of {} would be broken: {} refers to no row of {}", table, row, parent))
       .WithHint("mend that row, or copy both tables in one run");
 }
 

@@ -1,7 +1,6 @@
 #include "db/mysql/catalog.h"
 
-#include <format>
-
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -33,7 +32,7 @@ std::string RequireTable(MysqlConnection& connection, const MysqlTable& table) {
   if (const std::optional<size_t> found = FindName(table.name, names)) return names[*found];
   const std::string near = DidYouMean(table.name, names);
   throw Error(ErrorKind::kSource,
-              std::format("there is no table or view named {} in database {}", Excerpt(table.name), table.database))
+              Formatted("there is no table or view named {} in database {}", Excerpt(table.name), table.database))
       .WithHint(near.empty() ? "`penstock ls` lists the tables" : near);
 }
 
@@ -63,9 +62,9 @@ MysqlTable FindMysqlTable(MysqlConnection& connection, const std::string& databa
   // The catalog may compare names without regard to case, where the server tells the tables apart.
   const auto ask = [&](std::string_view columns, std::string_view view, std::string_view rest) {
     return connection
-        .Query(std::format("SELECT {0} FROM information_schema.{1} WHERE TABLE_SCHEMA = {2} AND TABLE_NAME = {3} AND "
-                           "CAST(TABLE_NAME AS BINARY) = CAST({3} AS BINARY) {4}",
-                           columns, view, QuoteMysqlLiteral(table.database), QuoteMysqlLiteral(table.name), rest))
+        .Query(Formatted("SELECT {0} FROM information_schema.{1} WHERE TABLE_SCHEMA = {2} AND TABLE_NAME = {3} AND "
+                         "CAST(TABLE_NAME AS BINARY) = CAST({3} AS BINARY) {4}",
+                         columns, view, QuoteMysqlLiteral(table.database), QuoteMysqlLiteral(table.name), rest))
         .rows;
   };
   for (const auto& row : ask("ENGINE, DATA_LENGTH, TABLE_COMMENT", "TABLES", "")) {
@@ -89,9 +88,9 @@ MysqlTable FindMysqlTable(MysqlConnection& connection, const std::string& databa
 
 std::vector<Listing> ListMysqlTables(MysqlConnection& connection, const std::string& database) {
   const MysqlResult tables = connection.Query(
-      std::format("SELECT TABLE_NAME, TABLE_TYPE, TABLE_ROWS, DATA_LENGTH FROM information_schema.TABLES WHERE "
-                  "TABLE_SCHEMA = {} ORDER BY 1",
-                  QuoteMysqlLiteral(database)));
+      Formatted("SELECT TABLE_NAME, TABLE_TYPE, TABLE_ROWS, DATA_LENGTH FROM information_schema.TABLES WHERE "
+                "TABLE_SCHEMA = {} ORDER BY 1",
+                QuoteMysqlLiteral(database)));
   std::vector<Listing> listings;
   for (const auto& row : tables.rows) {
     Listing& listing = listings.emplace_back(

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <format>
 #include <set>
 
 #include "core/bytes.h"
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/stopwatch.h"
 #include "core/text.h"
@@ -51,14 +51,14 @@ std::string ReadingMode(std::string_view server_mode) {
 }
 
 Error ServerError(unsigned code, std::string_view text) {
-  const std::string message = std::format("MySQL says: {}", text);
+  const std::string message = Formatted("MySQL says: {}", text);
   switch (code) {
     case CR_SERVER_LOST:
     case CR_SERVER_GONE_ERROR:
     case CR_SSL_CONNECTION_ERROR:
     case ER_SERVER_SHUTDOWN:
     case ER_CONNECTION_KILLED:
-      return Error(ErrorKind::kConnection, std::format("the connection to MySQL was lost: {}", text))
+      return Error(ErrorKind::kConnection, Formatted("the connection to MySQL was lost: {}", text))
           .WithHint("check the server and the network, then run it again");
     case ER_LOCK_WAIT_TIMEOUT:
     case ER_LOCK_DEADLOCK:
@@ -66,8 +66,7 @@ Error ServerError(unsigned code, std::string_view text) {
     case kMysqlTimeLimit:
     case kMariadbTimeLimit:
       return Error(ErrorKind::kSource, message)
-          .WithHint(
-              std::format("have {} raised", code == kMysqlTimeLimit ? "max_execution_time" : "max_statement_time"));
+          .WithHint(Formatted("have {} raised", code == kMysqlTimeLimit ? "max_execution_time" : "max_statement_time"));
     case ER_TABLEACCESS_DENIED_ERROR:
     case ER_COLUMNACCESS_DENIED_ERROR:
       return Error(ErrorKind::kSource, message)
@@ -118,10 +117,10 @@ void MysqlConnection::ServeFilesFromMemory() {
 }
 
 void MysqlConnection::SetUpSession() {
-  const std::vector<std::string> facts = Query(std::format("SELECT @@sql_mode, {} LIMIT 1", kWhichServer)).rows.at(0);
+  const std::vector<std::string> facts = Query(Formatted("SELECT @@sql_mode, {} LIMIT 1", kWhichServer)).rows.at(0);
   server_ = facts.at(1);
   // A server's own sql_select_limit would cut results short without a word. The time-outs allow for a slow destination.
-  Query(std::format(
+  Query(Formatted(
       "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = {}, sql_select_limit = 18446744073709551615, "
       "sql_big_selects = 1, sql_auto_is_null = 0, autocommit = 1, net_write_timeout = 86400, wait_timeout = 86400",
       Quote(settings_.loads ? kLoadingMode : ReadingMode(facts[0]), '\'')));
@@ -139,7 +138,7 @@ void MysqlConnection::SetUpSession() {
   const std::vector<std::string> log =
       Query("SHOW VARIABLES WHERE Variable_name IN ('log_bin', 'binlog_format')").Column(1);
   const bool logs_statements = std::ranges::contains(log, "ON") && std::ranges::contains(log, "STATEMENT");
-  Query(std::format("SET SESSION TRANSACTION ISOLATION LEVEL {}", logs_statements ? "SERIALIZABLE" : "READ COMMITTED"));
+  Query(Formatted("SET SESSION TRANSACTION ISOLATION LEVEL {}", logs_statements ? "SERIALIZABLE" : "READ COMMITTED"));
 }
 
 MysqlConnection::~MysqlConnection() {
@@ -155,9 +154,9 @@ void MysqlConnection::KillOnServer() const {
     MysqlSettings settings = settings_;
     auto kill = [killer = LogInToMysql(settings, nullptr, give_up), server = server_, id = id_] {
       // On another server behind the same address, the number would be a stranger's.
-      if (mysql_query(killer.get(), std::format("SELECT {} LIMIT 1", kWhichServer).c_str()) != 0) return;
+      if (mysql_query(killer.get(), Formatted("SELECT {} LIMIT 1", kWhichServer).c_str()) != 0) return;
       if (TakeResult(killer.get()).Column(0) != std::vector{server}) return;
-      mysql_query(killer.get(), std::format("KILL {}", id).c_str());
+      mysql_query(killer.get(), Formatted("KILL {}", id).c_str());
     };
     RunAbandonably(std::move(kill), give_up);
   } catch (const Error&) {  // Closing the socket is all that is left.
@@ -281,6 +280,6 @@ void MysqlConnection::EndRows(std::string_view packet) {
 
 std::string QuoteMysqlName(std::string_view name) { return Quote(name, '`'); }
 
-std::string QuoteMysqlLiteral(std::string_view text) { return std::format("_utf8mb4 X'{}'", ToHex(text)); }
+std::string QuoteMysqlLiteral(std::string_view text) { return Formatted("_utf8mb4 X'{}'", ToHex(text)); }
 
 }  // namespace penstock

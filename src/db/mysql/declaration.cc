@@ -1,7 +1,6 @@
 #include "db/mysql/declaration.h"
 
 #include <algorithm>
-#include <format>
 #include <map>
 
 #include "core/text.h"

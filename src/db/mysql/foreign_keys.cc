@@ -1,9 +1,9 @@
 #include "db/mysql/foreign_keys.h"
 
 #include <algorithm>
-#include <format>
 #include <utility>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -14,7 +14,7 @@ std::string SqlOf(const TableName& table) { return QuoteMysqlName(table.schema) 
 }  // namespace
 
 std::vector<MysqlForeignKeys::Key> MysqlForeignKeys::Find(const std::string& condition) {
-  const MysqlResult parts = connection_->Query(std::format(
+  const MysqlResult parts = connection_->Query(Formatted(
       "SELECT CONSTRAINT_NAME, TABLE_SCHEMA, TABLE_NAME, REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME, COLUMN_NAME, "
       "REFERENCED_COLUMN_NAME FROM information_schema.KEY_COLUMN_USAGE WHERE REFERENCED_TABLE_NAME IS NOT NULL AND {} "
       "ORDER BY ORDINAL_POSITION",
@@ -58,8 +58,8 @@ std::vector<Referrer> MysqlForeignKeys::Referrers(const HeldTable& held) {
 }
 
 void MysqlForeignKeys::Consider(const HeldTable& held, const LoadIntent& intent) {
-  std::vector<Key> keys = Find(std::format("TABLE_SCHEMA = {} AND TABLE_NAME = {}", QuoteMysqlLiteral(held.name.schema),
-                                           QuoteMysqlLiteral(held.name.name)));
+  std::vector<Key> keys = Find(Formatted("TABLE_SCHEMA = {} AND TABLE_NAME = {}", QuoteMysqlLiteral(held.name.schema),
+                                         QuoteMysqlLiteral(held.name.name)));
   std::erase_if(keys, [&](const Key& key) { return key.child != held.name; });  // The catalog may ignore case.
   if (!intent.in_cycle && !std::ranges::contains(keys, held.name, &Key::parent)) return;
   unchecked_tables_.insert(held.table);
@@ -73,7 +73,7 @@ void MysqlForeignKeys::Consider(const HeldTable& held, const LoadIntent& intent)
 void MysqlForeignKeys::BeforeChanging(const std::string& table) {
   const bool checking = !unchecked_tables_.contains(table);
   if (std::exchange(checking_, checking) != checking)
-    connection_->Query(std::format("SET foreign_key_checks = {:d}", checking));
+    connection_->Query(Formatted("SET foreign_key_checks = {:d}", checking));
 }
 
 void MysqlForeignKeys::Verify() {
@@ -85,17 +85,17 @@ void MysqlForeignKeys::Verify(const Key& key) {
   std::vector<std::string> matches;
   for (size_t i = 0; i < key.columns.size(); ++i) {
     own.push_back("c." + QuoteMysqlName(key.columns[i]));
-    matches.push_back(std::format("p.{} = {}", QuoteMysqlName(key.parent_columns[i]), own.back()));
+    matches.push_back(Formatted("p.{} = {}", QuoteMysqlName(key.parent_columns[i]), own.back()));
   }
   // A locking read waits for what other sessions have not committed. From then on, their own checks meet our rows.
-  const MysqlResult orphans = connection_->Query(std::format(
+  const MysqlResult orphans = connection_->Query(Formatted(
       "SELECT {} FROM {} c LEFT JOIN {} p ON {} WHERE {} IS NOT NULL AND p.{} <=> NULL LIMIT 1 LOCK IN SHARE MODE",
       Join(own, ", "), SqlOf(key.child), SqlOf(key.parent), Join(matches, " AND "), Join(own, " IS NOT NULL AND "),
       QuoteMysqlName(key.parent_columns.front())));
   if (orphans.rows.empty()) return;
   std::vector<std::string> values;
   for (size_t i = 0; i < key.columns.size(); ++i)
-    values.push_back(std::format("{} = {}", key.columns[i], Excerpt(orphans.rows[0][i])));
+    values.push_back(Formatted("{} = {}", key.columns[i], Excerpt(orphans.rows[0][i])));
   throw BrokenForeignKey(key.child.name, "the row with " + Join(values, " and "), key.parent.name);
 }
 

@@ -7,10 +7,10 @@
 #include <sys/socket.h>
 
 #include <cstdio>
-#include <format>
 #include <mutex>
 
 #include "core/error.h"
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "db/socket.h"
 
@@ -39,7 +39,7 @@ int CheckCertificate(LibraryTls* tls, unsigned /*flags*/) {
   const auto result = certificate != nullptr ? SSL_get_verify_result(ssl) : X509_V_ERR_UNSPECIFIED;
   std::string problem;
   if (kMode >= MysqlTls::kVerifyCa && result != X509_V_OK) {
-    problem = std::format("{}: {}", kUntrusted, X509_verify_cert_error_string(result));
+    problem = Formatted("{}: {}", kUntrusted, X509_verify_cert_error_string(result));
   } else if (kMode == MysqlTls::kVerifyIdentity && X509_check_ip_asc(certificate, mysql->host, 0) != 1 &&
              X509_check_host(certificate, mysql->host, 0, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS, nullptr) != 1) {
     problem = kWrongName;
@@ -147,14 +147,14 @@ MysqlHandle LogInToMysql(MysqlSettings& settings, const PasswordPrompt& prompt, 
   while (Failed(handle)) {
     const unsigned code = mysql_errno(handle.get());
     const bool may_ask = code == ER_ACCESS_DENIED_ERROR && !settings.password && prompt;
-    if (may_ask) settings.password = prompt(std::format("Password for {}: ", settings.user));
+    if (may_ask) settings.password = prompt(Formatted("Password for {}: ", settings.user));
     if (code == kSecureTransportRequired && settings.tls == MysqlTls::kOnDemand) {
       settings.tls = MysqlTls::kRequired;
     } else if (!may_ask || !settings.password) {
       const std::string message = mysql_error(handle.get());
       const std::string address =
-          settings.socket.empty() ? std::format("{}:{}", settings.host, settings.port) : settings.socket;
-      throw Error(ErrorKind::kConnection, std::format("could not connect to MySQL at {}: {}", address, message))
+          settings.socket.empty() ? Formatted("{}:{}", settings.host, settings.port) : settings.socket;
+      throw Error(ErrorKind::kConnection, Formatted("could not connect to MySQL at {}: {}", address, message))
           .WithHint(Hint(code, message, settings));
     }
     handle = Attempt(settings, give_up);

@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <format>
 #include <map>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/mysql/foreign_keys.h"
 #include "db/mysql/loader.h"
@@ -47,7 +47,7 @@ class MysqlLoadConnection final : public LoadConnection {
         if (error.kind() != ErrorKind::kSource) throw;
       }
       // The server counts how often a session took a lock, so this run keeps its own.
-      connection_.Query(std::format("DO RELEASE_LOCK({})", QuoteMysqlLiteral(name)));
+      connection_.Query(Formatted("DO RELEASE_LOCK({})", QuoteMysqlLiteral(name)));
     }
   }
 
@@ -63,8 +63,8 @@ class MysqlLoadConnection final : public LoadConnection {
     if (cleaner.server() != connection_.server()) return false;
     for (const auto& [table, lock] : staging_locks_) {
       // This session keeps its locks until the server has rolled it back, which may take long.
-      const std::string ours = std::format("SELECT IS_USED_LOCK({0}) <=> {1} OR GET_LOCK({0}, 0)",
-                                           QuoteMysqlLiteral(lock), connection_.id());
+      const std::string ours =
+          Formatted("SELECT IS_USED_LOCK({0}) <=> {1} OR GET_LOCK({0}, 0)", QuoteMysqlLiteral(lock), connection_.id());
       if (cleaner.Query(ours).rows.at(0).at(0) == "1") cleaner.Query("DROP TABLE IF EXISTS " + table);
     }
     return true;
@@ -86,10 +86,10 @@ class MysqlLoadConnection final : public LoadConnection {
   // IS NULL would take a zero date too.
   std::string IsNull(const std::string& column) const override { return column + " <=> NULL"; }
   std::string Differ(const std::string& a, const std::string& b) const override {
-    return std::format("NOT (CAST({} AS BINARY) <=> CAST({} AS BINARY))", a, b);
+    return Formatted("NOT (CAST({} AS BINARY) <=> CAST({} AS BINARY))", a, b);
   }
   void CreateIfMissing(const std::string& table, const std::string& definition) override {
-    LoadConnection::CreateIfMissing(table, std::format("{}, {}", definition, kRowNumber));
+    LoadConnection::CreateIfMissing(table, Formatted("{}, {}", definition, kRowNumber));
   }
 
   TargetTable Describe(const HeldTable& /*held*/, const std::string& table) override {
@@ -98,12 +98,12 @@ class MysqlLoadConnection final : public LoadConnection {
     if (select.table->is_view())
       throw Error(ErrorKind::kDestination, name + " is a view").WithHint("name a table with --to-table");
     const std::string transactional =
-        std::format("SELECT 1 FROM information_schema.ENGINES WHERE ENGINE = {} AND TRANSACTIONS = 'YES'",
-                    QuoteMysqlLiteral(select.table->engine));
+        Formatted("SELECT 1 FROM information_schema.ENGINES WHERE ENGINE = {} AND TRANSACTIONS = 'YES'",
+                  QuoteMysqlLiteral(select.table->engine));
     if (QueryRow(transactional).empty()) {
       throw Error(ErrorKind::kDestination,
-                  std::format("{} uses the {} engine, which could not undo a failed load", name, select.table->engine))
-          .WithHint(std::format("convert it with ALTER TABLE {} ENGINE = InnoDB", table));
+                  Formatted("{} uses the {} engine, which could not undo a failed load", name, select.table->engine))
+          .WithHint(Formatted("convert it with ALTER TABLE {} ENGINE = InnoDB", table));
     }
     return MapMysqlTarget(select);
   }
@@ -129,8 +129,8 @@ class MysqlLoadConnection final : public LoadConnection {
 
   std::string CreateScratch(const HeldTable& held, const std::string& name, const std::string& columns_sql) override {
     const std::string scratch = Beside(held, name);
-    Execute(std::format("CREATE TEMPORARY TABLE {} ({}) AS SELECT {} FROM {} LIMIT 0", scratch, kRowNumber, columns_sql,
-                        held.table));
+    Execute(Formatted("CREATE TEMPORARY TABLE {} ({}) AS SELECT {} FROM {} LIMIT 0", scratch, kRowNumber, columns_sql,
+                      held.table));
     return scratch;
   }
 
@@ -141,12 +141,12 @@ class MysqlLoadConnection final : public LoadConnection {
                      const std::string& match) override {
     foreign_keys_.BeforeChanging(table);
     return Execute(
-        std::format("UPDATE {} AS t JOIN {} AS s ON {} SET t.{}", table, scratch, match, Join(assignments, ", t.")));
+        Formatted("UPDATE {} AS t JOIN {} AS s ON {} SET t.{}", table, scratch, match, Join(assignments, ", t.")));
   }
 
   int64_t InsertFrom(const HeldTable& held, const std::string& columns_sql, const std::string& query) override {
     foreign_keys_.BeforeChanging(held.table);
-    return Execute(std::format("INSERT INTO {} ({}) {}", held.table, columns_sql, query));
+    return Execute(Formatted("INSERT INTO {} ({}) {}", held.table, columns_sql, query));
   }
 
   std::vector<Referrer> Referrers(const HeldTable& held) override { return foreign_keys_.Referrers(held); }
@@ -166,7 +166,7 @@ class MysqlLoadConnection final : public LoadConnection {
     MysqlTable table = ParseMysqlName(connection_, default_database_, typed);
     // The staging table's name is also that of a lock, which marks it as a live run's.
     const std::string name = QuoteText(table.display());
-    std::string staging = Lock(std::format("LOWER({})", name), table, notify);
+    std::string staging = Lock(Formatted("LOWER({})", name), table, notify);
     if (matching == Matching::kExact) staging = Lock(name, table, notify);
     const std::vector<std::string> names = MysqlTableNames(connection_, table.database);
     std::optional<size_t> found = FindName(table.name, names);
@@ -190,7 +190,7 @@ class MysqlLoadConnection final : public LoadConnection {
   // Takes the lock that is named after this text, and returns its name.
   std::string Lock(const std::string& text_sql, const MysqlTable& table, const Notify& notify) {
     std::string lock =
-        std::format("{}{}", kStagingPrefix, QueryRow(std::format("SELECT LEFT(SHA2({}, 256), 32)", text_sql)).at(0));
+        Formatted("{}{}", kStagingPrefix, QueryRow(Formatted("SELECT LEFT(SHA2({}, 256), 32)", text_sql)).at(0));
     if (TryLock(lock, 2)) return lock;
     notify("waiting for another penstock run that is loading " + table.display());
     while (!TryLock(lock, 60)) {
@@ -199,10 +199,10 @@ class MysqlLoadConnection final : public LoadConnection {
   }
 
   void AnnounceWait(const HeldTable& held, const Notify& notify) {
-    connection_.Query(std::format("SET {}", kMysqlBriefWait));
+    connection_.Query(Formatted("SET {}", kMysqlBriefWait));
     try {
       // The first meets read locks too, but not every login may run it.
-      const std::string nothing = std::format("SELECT 1 FROM {} LIMIT 0", held.table);
+      const std::string nothing = Formatted("SELECT 1 FROM {} LIMIT 0", held.table);
       if (!connection_.Try(Locking(nothing))) connection_.Try(nothing);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kBusy) throw;
@@ -210,7 +210,7 @@ class MysqlLoadConnection final : public LoadConnection {
     }
     // Nothing has been changed yet, and the source may be about to lock this very table.
     connection_.Query("ROLLBACK");
-    connection_.Query(std::format("SET {}", kMysqlUsualWait));
+    connection_.Query(Formatted("SET {}", kMysqlUsualWait));
   }
 
   std::string Beside(const HeldTable& held, const std::string& name) const {
@@ -218,7 +218,7 @@ class MysqlLoadConnection final : public LoadConnection {
   }
 
   bool TryLock(const std::string& name, int seconds) {
-    const std::string answer = QueryRow(std::format("SELECT GET_LOCK({}, {})", QuoteMysqlLiteral(name), seconds)).at(0);
+    const std::string answer = QueryRow(Formatted("SELECT GET_LOCK({}, {})", QuoteMysqlLiteral(name), seconds)).at(0);
     if (answer.empty()) throw Error(ErrorKind::kBusy, "the wait for another penstock run was interrupted");
     return answer == "1";
   }

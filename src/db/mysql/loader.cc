@@ -1,8 +1,8 @@
 #include "db/mysql/loader.h"
 
-#include <format>
 #include <numeric>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -53,8 +53,8 @@ class MysqlLoader final : public RowLoader {
     text_ = std::move(last);
     if (FitsPacket()) return;
     Error error(ErrorKind::kDestination,
-                std::format("the row takes {} in an INSERT, which is more than the server's max_allowed_packet",
-                            FormatBytes(static_cast<double>(text_.size()))));
+                Formatted("the row takes {} in an INSERT, which is more than the server's max_allowed_packet",
+                          FormatBytes(static_cast<double>(text_.size()))));
     error.set_row({.row = stored_});
     throw std::move(error).WithHint("have max_allowed_packet raised, or local_infile turned on");
   }

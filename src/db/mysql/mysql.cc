@@ -1,10 +1,10 @@
 #include "db/mysql/mysql.h"
 
 #include <algorithm>
-#include <format>
 #include <numeric>
 
 #include "core/comments.h"
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "db/mysql/column_type.h"
@@ -33,7 +33,7 @@ std::set<std::string> UserWords(const Selection& selection) {
 // Why a lock on the table would not give several connections one moment of it; or an empty string.
 std::string WhyNotLockable(const MysqlSelect& select, const Selection& selection) {
   if (!select.is_stored()) return "connections cannot share one moment of a view or query";
-  if (!HasSnapshots(*select.table)) return std::format("the {} engine has no snapshots", select.table->engine);
+  if (!HasSnapshots(*select.table)) return Formatted("the {} engine has no snapshots", select.table->engine);
   const std::set<std::string> words = UserWords(selection);
   if (words.contains("select") || words.contains("table")) return "connections cannot share one moment of a subquery";
   return "";
@@ -72,8 +72,8 @@ class MysqlSource final : public Source, public Commented {
     PlanEach(selections, plan, [&](const Selection& selection) {
       const MysqlSelect& select = selects_.emplace_back(Describe(selection, options));
       if (select.is_stored() && !HasSnapshots(*select.table)) {
-        plan.moment = std::format("one statement{}, but no snapshot: the {} engine has none",
-                                  selections.size() > 1 ? " for " + select.table->display() : "", select.table->engine);
+        plan.moment = Formatted("one statement{}, but no snapshot: the {} engine has none",
+                                selections.size() > 1 ? " for " + select.table->display() : "", select.table->engine);
       }
       if (options.snapshot && why_one.empty()) why_one = WhyNotLockable(select, selection);
       return PlanTable(select, selection, options, plan.workers);
@@ -99,19 +99,19 @@ class MysqlSource final : public Source, public Commented {
   MysqlConnection& leader() { return *connections_.front(); }
 
   MysqlSelect Describe(const Selection& selection, const ReadOptions& options) {
-    leader().Query(std::format("SET {}", kMysqlBriefWait));
+    leader().Query(Formatted("SET {}", kMysqlBriefWait));
     MysqlSelect select;
     bool busy = false;
     try {
       select = DescribeMysqlSelection(leader(), settings_->database, selection);
       // Describing does not wait for every lock that reading does.
-      if (select.table) leader().Query(std::format("SELECT 1 FROM {} LIMIT 0", select.from));
+      if (select.table) leader().Query(Formatted("SELECT 1 FROM {} LIMIT 0", select.from));
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kBusy) throw;
       options.notify("waiting for a lock that another MySQL session holds");
       busy = true;
     }
-    leader().Query(std::format("SET {}", kMysqlUsualWait));
+    leader().Query(Formatted("SET {}", kMysqlUsualWait));
     return busy ? DescribeMysqlSelection(leader(), settings_->database, selection) : select;
   }
 
@@ -167,7 +167,7 @@ class MysqlSource final : public Source, public Commented {
     if (select.table) {
       const std::vector<std::string> definition =
           leader()
-              .Query(std::format(
+              .Query(Formatted(
                   "SELECT VIEW_DEFINITION FROM information_schema.VIEWS WHERE TABLE_SCHEMA = {} AND TABLE_NAME = {}",
                   QuoteMysqlLiteral(select.table->database), QuoteMysqlLiteral(select.table->name)))
               .Column(0);
@@ -196,7 +196,7 @@ class MysqlSource final : public Source, public Commented {
   void StartSnapshot(MysqlConnection& connection) const {
     connection.Query("START TRANSACTION WITH CONSISTENT SNAPSHOT");
     // Keeps ALTER and TRUNCATE, which ignore snapshots, waiting until the transaction ends.
-    for (const MysqlSelect& select : selects_) connection.Query(std::format("SELECT 1 FROM {} LIMIT 0", select.from));
+    for (const MysqlSelect& select : selects_) connection.Query(Formatted("SELECT 1 FROM {} LIMIT 0", select.from));
   }
 
   // No write to a table can commit while it is locked, so snapshots that start meanwhile agree about it. Starting one
@@ -205,13 +205,13 @@ class MysqlSource final : public Source, public Commented {
   void StartSnapshots(const Connections& lockers, const std::vector<size_t>& tables) {
     ForEachInParallel(lockers.size(), lockers.size(), [&](size_t i, size_t) {
       // Only without autocommit does InnoDB lock a table too, and on MariaDB only that waits for open transactions.
-      lockers[i]->Query(std::format("SET autocommit = 0, innodb_table_locks = 1, {}", kMysqlBriefWait));
-      lockers[i]->Query(std::format("LOCK TABLES {} READ", selects_[tables[i]].from));
+      lockers[i]->Query(Formatted("SET autocommit = 0, innodb_table_locks = 1, {}", kMysqlBriefWait));
+      lockers[i]->Query(Formatted("LOCK TABLES {} READ", selects_[tables[i]].from));
     });
     const size_t readers = connections_.size() + (shared_.connection ? 1 : 0);
     ForEachInParallel(readers, readers, [&](size_t i, size_t) {
       MysqlConnection& reader = i < connections_.size() ? *connections_[i] : *shared_.connection;
-      reader.Query(std::format("SET {}", kMysqlBriefWait));
+      reader.Query(Formatted("SET {}", kMysqlBriefWait));
       StartSnapshot(reader);
     });
     // This fails if the connection, and so the lock, was lost on the way.
@@ -262,13 +262,13 @@ class MysqlSource final : public Source, public Commented {
       connections_.resize(1);
       shared_.connection.reset();
       leader().Query("ROLLBACK");
-      leader().Query(std::format("SET {}", kMysqlUsualWait));
+      leader().Query(Formatted("SET {}", kMysqlUsualWait));
       std::string why =
-          std::format("a brief LOCK TABLES, which lets several share one moment, failed ({})", error.what());
+          Formatted("a brief LOCK TABLES, which lets several share one moment, failed ({})", error.what());
       if (error.kind() == ErrorKind::kBusy)
         why = "another session's work kept the table from being locked for a moment";
       UseOneConnection("the table could not be locked", selections, plan);
-      plan.warnings.push_back(std::format("one connection was used, since {}{}", why, kWayRound));
+      plan.warnings.push_back(Formatted("one connection was used, since {}{}", why, kWayRound));
     }
   }
 

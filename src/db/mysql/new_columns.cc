@@ -1,10 +1,10 @@
 #include "db/mysql/new_columns.h"
 
 #include <algorithm>
-#include <format>
 #include <limits>
 
 #include "core/error.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/mysql/column_type.h"
 
@@ -37,8 +37,7 @@ std::optional<MysqlColumnType> OwnType(const Column& column, const MysqlKnows& k
   std::optional<MysqlColumnType> type =
       MysqlColumnType::Parse(column.source_type == "geomcollection" ? "geometrycollection" : column.source_type);
   if (!type || column.cast || !IsAmong(type->name, NamesFor(column.type)) || type->hides_members()) return std::nullopt;
-  if (IsAmong(type->name, "uuid inet4 inet6") && !knows(std::format("CAST(NULL AS {})", type->name)))
-    return std::nullopt;
+  if (IsAmong(type->name, "uuid inet4 inet6") && !knows(Formatted("CAST(NULL AS {})", type->name))) return std::nullopt;
   if (type->name == "vector" && !knows("VECTOR_DIM(NULL)")) return std::nullopt;
   return type;
 }
@@ -49,7 +48,7 @@ std::string PlainType(const Type& type) {
       return "bit(1)";
     case TypeId::kDecimal:
       // MySQL keeps at most 30 places. A value that needs more is refused.
-      return std::format("decimal({},{})", type.precision, std::min(type.scale, 30));
+      return Formatted("decimal({},{})", type.precision, std::min(type.scale, 30));
     case TypeId::kString:
       return "longtext";
     case TypeId::kBinary:
@@ -93,7 +92,7 @@ struct NewColumn {
   // CHAR would drop blanks, and BINARY would pad.
   void Limit(int64_t units) {
     type.name = is_text() ? "varchar" : "varbinary";
-    type.sql = std::format("{}({})", type.name, units);
+    type.sql = Formatted("{}({})", type.name, units);
     length = static_cast<int>(units);
   }
 };
@@ -157,10 +156,10 @@ std::string Collation(const MysqlColumnType& type, const MysqlKnows& knows) {
   if (!type.collation.empty() && type.charset() != "utf8mb4")
     choices.insert(choices.begin() + 1, {type.charset() + "_nopad_bin", type.charset() + "_bin"});
   const auto known = std::ranges::find_if(choices, [&](const std::string& name) {
-    return knows(std::format("CONVERT('' USING `{}`) COLLATE `{}`", name.substr(0, name.find('_')), name));
+    return knows(Formatted("CONVERT('' USING `{}`) COLLATE `{}`", name.substr(0, name.find('_')), name));
   });
   const std::string name = known == choices.end() ? "utf8mb4_bin" : *known;
-  return std::format(" CHARACTER SET {} COLLATE {}", name.substr(0, name.find('_')), name);
+  return Formatted(" CHARACTER SET {} COLLATE {}", name.substr(0, name.find('_')), name);
 }
 
 }  // namespace
@@ -187,7 +186,7 @@ std::vector<std::string> MysqlTypesFor(const Schema& schema, const std::vector<s
     std::string& sql = types.emplace_back(made.type.sql);
     if (made.is_text() || !made.type.members.empty()) sql += Collation(made.type, knows);
     if (made.type.name == "datetime" && column.type.id == TypeId::kTimestampTz)
-      sql += std::format(" COMMENT '{}'", kMysqlInstantComment);
+      sql += Formatted(" COMMENT '{}'", kMysqlInstantComment);
     // Without explicit_defaults_for_timestamp, it would be NOT NULL.
     if (made.type.name == "timestamp" && !column.not_null && !made.in_key) sql += " NULL";
   }

@@ -3,8 +3,8 @@
 #include <mysqld_error.h>
 
 #include <cctype>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -34,7 +34,7 @@ void MysqlPublication::Expect(const HeldTable& held) {
     connection_->Query("DROP TABLE IF EXISTS " + held.staging_table);
     // The server checks the name and the login's rights before it misses the table.
     renaming = true;
-    connection_->Query(std::format("RENAME TABLE {} TO {}", held.staging_table, held.table));
+    connection_->Query(Formatted("RENAME TABLE {} TO {}", held.staging_table, held.table));
   } catch (Error& error) {
     if (error.kind() != ErrorKind::kSource) throw;
     const unsigned code = connection_->error_code();
@@ -51,8 +51,8 @@ void MysqlPublication::Commit() {
   // If the connection is already gone, it is certain that nothing was committed.
   connection_->Query("DO 0");
   for (const HeldTable& held : new_) {
-    if (existing_.empty() || !connection_->Try(std::format("SELECT 1 FROM {} LIMIT 0", held.table))) continue;
-    throw Error(ErrorKind::kDestination, std::format("another session has made {} meanwhile", held.display))
+    if (existing_.empty() || !connection_->Try(Formatted("SELECT 1 FROM {} LIMIT 0", held.table))) continue;
+    throw Error(ErrorKind::kDestination, Formatted("another session has made {} meanwhile", held.display))
         .WithHint("run this again");
   }
   connection_->IgnoreCancel();
@@ -75,7 +75,7 @@ void MysqlPublication::Rename() {
   std::vector<std::string> renames;
   std::vector<std::string> names;
   for (const HeldTable& held : new_) {
-    renames.push_back(std::format("{} TO {}", held.staging_table, held.table));
+    renames.push_back(Formatted("{} TO {}", held.staging_table, held.table));
     names.push_back(held.display);
   }
   try {
@@ -84,8 +84,8 @@ void MysqlPublication::Rename() {
     const bool unknown = error.kind() == ErrorKind::kConnection;
     if (existing_.empty() && !unknown) throw;
     std::string state =
-        std::format("{} {}", Join(names, ", "), unknown ? "may or may not have been made" : "could not be made");
-    if (!existing_.empty()) state = std::format("the rows of {} are committed, but {}", Join(existing_, ", "), state);
+        Formatted("{} {}", Join(names, ", "), unknown ? "may or may not have been made" : "could not be made");
+    if (!existing_.empty()) state = Formatted("the rows of {} are committed, but {}", Join(existing_, ", "), state);
     throw std::move(error).WithContext(state).WithHint(
         "copy only the tables that are missing; or, if this run had a --run-id, run it again as it was");
   }

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 #include <utility>
 
 #include "core/calendar.h"
 #include "core/digits.h"
+#include "core/formatted.h"
 #include "db/mysql/odd_dates.h"
 #include "db/mysql/types.h"
 
@@ -92,7 +92,7 @@ std::array<uint8_t, kSize> AllParts(std::string_view bytes) {
 
 // With as many digits as the column declares, as the server spells it.
 std::string SpellFraction(uint32_t micros, const MysqlField& field) {
-  std::string text = std::format(".{:06}", micros);
+  std::string text = Formatted(".{:06}", micros);
   while (text.size() > field.decimals + 1 && text.back() == '0') text.pop_back();
   return text == "." ? "" : text;
 }
@@ -121,10 +121,10 @@ bool KeepOddDate(const DateParts& parts, const Slot& slot) {
   const DateParts parts = AllParts<sizeof(DateParts)>(bytes);
   if (slot.field->zero_is_null && parts == DateParts{}) return slot.column->Append({});
   if (KeepOddDate(parts, slot)) return;
-  std::string text = std::format("{:04}-{:02}-{:02}", Load<uint16_t>(parts.data()), parts[2], parts[3]);
+  std::string text = Formatted("{:04}-{:02}-{:02}", Load<uint16_t>(parts.data()), parts[2], parts[3]);
   if (slot.field->type != MYSQL_TYPE_DATE) {
-    text += std::format(" {:02}:{:02}:{:02}{}", parts[4], parts[5], parts[6],
-                        SpellFraction(Load<uint32_t>(&parts[7]), *slot.field));
+    text += Formatted(" {:02}:{:02}:{:02}{}", parts[4], parts[5], parts[6],
+                      SpellFraction(Load<uint32_t>(&parts[7]), *slot.field));
   }
   if (slot.column->source().type.id == TypeId::kTimestampTz && parts[2] != 0) text += 'Z';
   slot.column->Append(Value::Text(text));
@@ -158,8 +158,8 @@ const char* DecodeDate(const char* at, const char* end, const Slot& slot) {
 const char* DecodeTime(const char* at, const char* end, const Slot& slot) {
   const auto parts = AllParts<12>(TakeCounted(at, end));
   const uint64_t hours = uint64_t{Load<uint32_t>(&parts[1])} * 24 + parts[5];
-  slot.column->Append(Value::Text(std::format("{}{:02}:{:02}:{:02}{}", parts[0] != 0 ? "-" : "", hours, parts[6],
-                                              parts[7], SpellFraction(Load<uint32_t>(&parts[8]), *slot.field))));
+  slot.column->Append(Value::Text(Formatted("{}{:02}:{:02}:{:02}{}", parts[0] != 0 ? "-" : "", hours, parts[6],
+                                            parts[7], SpellFraction(Load<uint32_t>(&parts[8]), *slot.field))));
   return at;
 }
 

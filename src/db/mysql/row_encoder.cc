@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <charconv>
-#include <format>
 
 #include "core/calendar.h"
+#include "core/formatted.h"
 #include "core/number.h"
 #include "core/text.h"
 #include "db/mysql/connection.h"
@@ -15,8 +15,8 @@ namespace {
 
 // Bytes travel in hexadecimal, since the rest of a line is UTF-8. Bits would be taken for the bytes of their digits.
 std::string Decoded(const TargetColumn& target, const std::string& sql) {
-  if (target.code == MYSQL_TYPE_BIT) return std::format("CAST({} AS UNSIGNED)", sql);
-  return target.column.type.id == TypeId::kBinary ? std::format("UNHEX({})", sql) : sql;
+  if (target.code == MYSQL_TYPE_BIT) return Formatted("CAST({} AS UNSIGNED)", sql);
+  return target.column.type.id == TypeId::kBinary ? Formatted("UNHEX({})", sql) : sql;
 }
 
 void AppendEscaped(std::string_view text, std::string& out) {
@@ -85,16 +85,16 @@ MysqlRowEncoder::MysqlRowEncoder(MysqlRoute route, const std::string& table, std
   std::vector<std::string> assignments;
   for (const TargetColumn& target : targets_) {
     checks_.emplace_back(target);
-    const std::string variable = std::format("@v{}", names.size());
+    const std::string variable = Formatted("@v{}", names.size());
     names.push_back(QuoteMysqlName(target.column.name));
     if (route == MysqlRoute::kInsert || Decoded(target, variable) == variable) continue;
-    assignments.push_back(std::format("{} = {}", names.back(), Decoded(target, variable)));
+    assignments.push_back(Formatted("{} = {}", names.back(), Decoded(target, variable)));
     names.back() = variable;
   }
   statement_ = route == MysqlRoute::kInsert
-                   ? std::format("INSERT INTO {} ({}) VALUES ", table, Join(names, ", "))
-                   : std::format("LOAD DATA LOCAL INFILE 'penstock' INTO TABLE {} CHARACTER SET utf8mb4 ({}){}{}",
-                                 table, Join(names, ", "), assignments.empty() ? "" : " SET ", Join(assignments, ", "));
+                   ? Formatted("INSERT INTO {} ({}) VALUES ", table, Join(names, ", "))
+                   : Formatted("LOAD DATA LOCAL INFILE 'penstock' INTO TABLE {} CHARACTER SET utf8mb4 ({}){}{}", table,
+                               Join(names, ", "), assignments.empty() ? "" : " SET ", Join(assignments, ", "));
 }
 
 void MysqlRowEncoder::Append(const Batch& batch, size_t row, std::string& out) const {

@@ -1,8 +1,8 @@
 #include "db/mysql/select.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/mysql/column_type.h"
 #include "db/mysql/types.h"
@@ -12,7 +12,7 @@ namespace penstock {
 namespace {
 
 // In MySQL a # starts a comment too.
-std::string EndComment(std::string_view sql) { return std::format("{}{}", sql, sql.contains('#') ? "\n" : ""); }
+std::string EndComment(std::string_view sql) { return Formatted("{}{}", sql, sql.contains('#') ? "\n" : ""); }
 
 std::vector<std::string> NamesOf(const std::vector<MysqlField>& fields) {
   std::vector<std::string> names;
@@ -52,7 +52,7 @@ void DescribeTable(MysqlConnection& connection, MysqlTable table, MysqlSelect& s
   for (const MysqlColumn& column : table.columns) names.push_back(QuoteMysqlName(column.name));
   select.from = table.sql();
   select.fields =
-      connection.Describe(std::format("SELECT {} FROM {}", names.empty() ? "*" : Join(names, ", "), select.from));
+      connection.Describe(Formatted("SELECT {} FROM {}", names.empty() ? "*" : Join(names, ", "), select.from));
   if (select.fields.size() != table.columns.size()) {
     throw Error(ErrorKind::kSource, "the catalog does not list the columns of " + table.display());
   }
@@ -67,13 +67,13 @@ const MysqlField& MysqlSelect::Field(std::string_view name) const {
 
 std::string MysqlSelect::ToSql(std::string_view condition, std::string_view hint) const {
   if (!whole_query.empty() && condition.empty()) return whole_query;
-  return std::format("SELECT {} FROM {}{}{}{}", list, from, hint, WhereClause(condition, where), limit);
+  return Formatted("SELECT {} FROM {}{}{}{}", list, from, hint, WhereClause(condition, where), limit);
 }
 
 MysqlSelect DescribeMysqlSelection(MysqlConnection& connection, const std::string& database,
                                    const Selection& selection) {
   MysqlSelect select{.where = EndComment(selection.where),
-                     .limit = selection.limit ? std::format(" LIMIT {}", *selection.limit) : "",
+                     .limit = selection.limit ? Formatted(" LIMIT {}", *selection.limit) : "",
                      .schema = {.columns = {}, .dialect = "mysql"}};
   std::vector<std::string> key;
   if (selection.query.empty()) {
@@ -87,7 +87,7 @@ MysqlSelect DescribeMysqlSelection(MysqlConnection& connection, const std::strin
   }
   // Here the condition has no parentheses of ours, so one that would break out of them is a syntax error.
   if (!select.where.empty())
-    connection.Describe(std::format("SELECT 1 FROM {} WHERE TRUE AND {}\n", select.from, select.where));
+    connection.Describe(Formatted("SELECT 1 FROM {} WHERE TRUE AND {}\n", select.from, select.where));
 
   bool plain = selection.columns.empty() && selection.expressions.empty() && select.where.empty() && !selection.limit;
   std::vector<std::string> items;
@@ -109,7 +109,7 @@ MysqlSelect DescribeMysqlSelection(MysqlConnection& connection, const std::strin
   SetKey(select.schema, std::move(key));
   for (const Expression& expression : selection.expressions) {
     const std::string sql = Parenthesize(EndComment(expression.sql));
-    const MysqlField field = connection.Describe(std::format("SELECT {} FROM {}", sql, select.from)).at(0);
+    const MysqlField field = connection.Describe(Formatted("SELECT {} FROM {}", sql, select.from)).at(0);
     select.schema.columns.emplace_back(MapMysqlField(field)).name = expression.name;
     items.push_back(SelectExactly(sql, field, ""));
   }

@@ -1,9 +1,9 @@
 #include "db/mysql/splits.h"
 
 #include <algorithm>
-#include <format>
 #include <limits>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/composite_key.h"
 #include "db/key_spans.h"
@@ -52,9 +52,9 @@ KeyKind KindOf(const MysqlField& field) {
 
 // SQL that spells a value as a literal. Text keeps its own bytes and collation, so it compares as the column does.
 std::string Spelling(const std::string& sql, KeyKind kind) {
-  if (kind == KeyKind::kQuoted) return std::format("CONCAT('''', {}, '''')", sql);
+  if (kind == KeyKind::kQuoted) return Formatted("CONCAT('''', {}, '''')", sql);
   if (kind != KeyKind::kString) return sql;
-  return std::format("CONCAT('_', CHARSET({0}), ' X''', HEX({0}), ''' COLLATE `', COLLATION({0}), '`')", sql);
+  return Formatted("CONCAT('_', CHARSET({0}), ' X''', HEX({0}), ''' COLLATE `', COLLATION({0}), '`')", sql);
 }
 
 void AddSplits(const MysqlSelect& select, std::span<const MysqlField> key, const std::vector<KeyBound>& bounds,
@@ -83,14 +83,13 @@ std::optional<std::vector<KeyBound>> EstimateBounds(MysqlConnection& connection,
   const std::string name = QuoteMysqlName(field.name);
   // With FORCE INDEX, MySQL makes no estimate and says that there is one row.
   const auto between = [&](const std::string& first, const std::string& last) {
-    return std::format("FROM {} USE INDEX (PRIMARY) WHERE {} BETWEEN {} AND {}", select.from, name, first, last);
+    return Formatted("FROM {} USE INDEX (PRIMARY) WHERE {} BETWEEN {} AND {}", select.from, name, first, last);
   };
   const auto measure = [&](int64_t first, int64_t last) -> KeySpan {
     const KeyBound ends =
         connection
-            .Query(
-                std::format("SELECT (SELECT {0} {1} ORDER BY {0} LIMIT 1), (SELECT {0} {1} ORDER BY {0} DESC LIMIT 1)",
-                            name, between(spell(first), spell(last))))
+            .Query(Formatted("SELECT (SELECT {0} {1} ORDER BY {0} LIMIT 1), (SELECT {0} {1} ORDER BY {0} DESC LIMIT 1)",
+                             name, between(spell(first), spell(last))))
             .rows.at(0);
     if (ends[0].empty()) return {};
     const std::optional<int64_t> rows = Explain(connection, "SELECT 1 " + between(ends[0], ends[1]));
@@ -115,9 +114,9 @@ std::vector<KeyBound> WalkBounds(MysqlConnection& connection, const MysqlSelect&
   std::vector<KeyBound> bounds;
   while (bounds.size() < most) {
     MysqlResult next = connection.Query(
-        std::format("SELECT {0} FROM (SELECT {1} FROM {2}{3}{4} ORDER BY {1} LIMIT 1 OFFSET {5}) AS bound",
-                    Join(spellings, ", "), Join(names, ", "), select.from, kByPrimaryKey,
-                    WhereClause(bounds.empty() ? "" : CompareKey(names, ">", bounds.back()), select.where), step_rows));
+        Formatted("SELECT {0} FROM (SELECT {1} FROM {2}{3}{4} ORDER BY {1} LIMIT 1 OFFSET {5}) AS bound",
+                  Join(spellings, ", "), Join(names, ", "), select.from, kByPrimaryKey,
+                  WhereClause(bounds.empty() ? "" : CompareKey(names, ">", bounds.back()), select.where), step_rows));
     if (next.rows.empty()) break;
     bounds.push_back(std::move(next.rows.front()));
   }
@@ -130,16 +129,16 @@ std::vector<KeyBound> SampleBounds(MysqlConnection& connection, const MysqlSelec
   const std::string name = QuoteMysqlName(field.name);
   const KeyKind kind = KindOf(field);
   const double rows = std::stod(
-      connection.Query(std::format("SELECT COUNT({}) FROM {}{}", name, select.from, WhereClause("", select.where)))
+      connection.Query(Formatted("SELECT COUNT({}) FROM {}{}", name, select.from, WhereClause("", select.where)))
           .rows.at(0)
           .at(0));
   // The server sorts long strings by their start only, so whole ones could come out of order.
-  const std::string value = kind == KeyKind::kString ? std::format("LEFT({}, 48)", name) : name;
-  const std::string sampled = std::format("{} IS NOT NULL AND RAND() < {:.12f}", name, kSampleRows / (rows + 1));
+  const std::string value = kind == KeyKind::kString ? Formatted("LEFT({}, 48)", name) : name;
+  const std::string sampled = Formatted("{} IS NOT NULL AND RAND() < {:.12f}", name, kSampleRows / (rows + 1));
   const std::vector<KeyBound> sample =
       connection
-          .Query(std::format("SELECT {} AS `penstock bound` FROM {}{} ORDER BY {}", Spelling(value, kind), select.from,
-                             WhereClause(sampled, select.where), value))
+          .Query(Formatted("SELECT {} AS `penstock bound` FROM {}{} ORDER BY {}", Spelling(value, kind), select.from,
+                           WhereClause(sampled, select.where), value))
           .rows;
   std::vector<KeyBound> bounds;
   for (int i = 1; i < parts && !sample.empty(); ++i) bounds.push_back(sample[sample.size() * i / parts]);
@@ -150,7 +149,7 @@ std::vector<KeyBound> SampleBounds(MysqlConnection& connection, const MysqlSelec
 }  // namespace
 
 std::optional<int64_t> EstimateMysqlRows(MysqlConnection& connection, const MysqlSelect& select) {
-  return Explain(connection, std::format("SELECT 1 FROM {}{}", select.from, WhereClause("", select.where)));
+  return Explain(connection, Formatted("SELECT 1 FROM {}{}", select.from, WhereClause("", select.where)));
 }
 
 int CountMysqlParts(const MysqlSelect& select, const ReadPlan& plan, int workers) {
@@ -191,7 +190,7 @@ void CutByPrimaryKey(MysqlConnection& connection, const MysqlSelect& select, int
 void CutByColumn(MysqlConnection& connection, const MysqlSelect& select, const MysqlField& field, int workers,
                  ReadPlan& plan) {
   if (KindOf(field) == KeyKind::kUnusable) {
-    throw Error(ErrorKind::kSource, std::format("--split-by {} has a type that makes no ranges", field.name))
+    throw Error(ErrorKind::kSource, Formatted("--split-by {} has a type that makes no ranges", field.name))
         .WithHint("a number, a date or text suits it best");
   }
   // Without an index, each range reads the whole of the table or runs the whole of the query.

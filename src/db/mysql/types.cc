@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
+
+#include "core/formatted.h"
 
 namespace penstock {
 namespace {
@@ -40,7 +41,7 @@ void MapDecimal(const MysqlField& field, Column& column) {
   const auto scale = static_cast<int>(field.decimals);
   const int digits =
       std::max({static_cast<int>(field.length) - (scale > 0 ? 1 : 0) - (field.is_unsigned() ? 0 : 1), scale, 1});
-  column.source_type = std::format("decimal({},{})", digits, scale);
+  column.source_type = Formatted("decimal({},{})", digits, scale);
   column.type = Type::Decimal(std::min(digits, kMaxDecimalDigits), std::min(scale, kMaxDecimalDigits));
   // Such a declaration is most often just generous, so the values get their chance to fit a decimal.
   if (digits > kMaxDecimalDigits) column.typing = Typing::kHinted;
@@ -62,12 +63,12 @@ Column MapMysqlField(const MysqlField& field) {
     column.source_type = mapping->name;
     if (id != mapping->type) column.source_type += " unsigned";
     const bool has_fraction = (column.type.is_temporal() || field.type == MYSQL_TYPE_TIME) && field.decimals > 0;
-    if (has_fraction) column.source_type += std::format("({})", std::min(field.decimals, 6U));
+    if (has_fraction) column.source_type += Formatted("({})", std::min(field.decimals, 6U));
   } else if (field.type == MYSQL_TYPE_NEWDECIMAL) {
     MapDecimal(field, column);
   } else if (field.type == MYSQL_TYPE_BIT) {
     column.type = BitsType(field.length);
-    column.source_type = std::format("bit({})", field.length);
+    column.source_type = Formatted("bit({})", field.length);
   } else {
     column.type = {field.binary ? TypeId::kBinary : TypeId::kString};
     column.source_type = !field.type_name.empty() ? field.type_name : (field.binary ? "longblob" : "longtext");
@@ -82,14 +83,14 @@ std::optional<enum_field_types> MysqlWireOf(std::string_view name) {
 
 std::string SelectExactly(const std::string& sql, const MysqlField& field, std::string_view charset) {
   // Bits come as bytes from a column but as digits from some expressions, and the field does not say which.
-  if (field.type == MYSQL_TYPE_BIT) return std::format("CAST({} AS UNSIGNED)", sql);
+  if (field.type == MYSQL_TYPE_BIT) return Formatted("CAST({} AS UNSIGNED)", sql);
   if (charset.empty() || charset.starts_with("utf") || charset == "latin1" || charset == "binary") return sql;
   // Other sets have codes with no place in Unicode, for which the server would send a question mark. Such a value
   // comes as its own bytes instead.
-  return std::format(
+  return Formatted(
       "IF(CHAR_LENGTH(REPLACE({1}, '?', '')) = CHAR_LENGTH(REPLACE({0}, '?', '')), CAST({1} AS BINARY), "
       "CAST({0} AS BINARY))",
-      sql, std::format("CONVERT({} USING utf8mb4)", sql));
+      sql, Formatted("CONVERT({} USING utf8mb4)", sql));
 }
 
 }  // namespace penstock

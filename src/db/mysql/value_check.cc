@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/number.h"
 #include "core/text.h"
 #include "db/mysql/column_type.h"
@@ -96,14 +96,14 @@ bool MysqlValueCheck::Fits(const Vector& values, size_t row) const {
 
 void MysqlValueCheck::Require(const Vector& values, size_t row) const {
   if (!Fits(values, row)) {
-    throw Error(ErrorKind::kData, std::format("column {} holds {}, which is no value of {}", column_.name,
-                                              Excerpt(values.Format(row)), column_.source_type))
+    throw Error(ErrorKind::kData, Formatted("column {} holds {}, which is no value of {}", column_.name,
+                                            Excerpt(values.Format(row)), column_.source_type))
         .WithHint("mend the value or the column, and run this again");
   }
   const std::string_view number = kind_ == Kind::kJson ? FindInexactNumber(values.StringAt(row)) : "";
   if (number.empty()) return;
-  throw Error(ErrorKind::kData, std::format("column {} holds the number {}, which MySQL's json would round",
-                                            column_.name, Excerpt(number)))
+  throw Error(ErrorKind::kData,
+              Formatted("column {} holds the number {}, which MySQL's json would round", column_.name, Excerpt(number)))
       .WithHint("a column of LONGTEXT keeps it");
 }
 

@@ -3,9 +3,8 @@
 #include <dlfcn.h>
 #include <simdutf.h>
 
-#include <format>
-
 #include "core/error.h"
+#include "core/formatted.h"
 
 namespace penstock {
 namespace {
@@ -19,13 +18,13 @@ void* OpenDriverManager() {
                            "/usr/lib64/libodbc.so.2", "libodbc.so.2"}) {
     if (void* library = dlopen(path, RTLD_NOW)) return library;
   }
-  throw Error(ErrorKind::kConnection, std::format("the ODBC driver manager cannot be loaded: {}", dlerror()))
+  throw Error(ErrorKind::kConnection, Formatted("the ODBC driver manager cannot be loaded: {}", dlerror()))
       .WithHint("install unixODBC");
 }
 
 void* FindFunction(void* library, const char* name) {
   if (void* function = dlsym(library, name)) return function;
-  throw Error(ErrorKind::kConnection, std::format("the ODBC driver manager lacks {}", name));
+  throw Error(ErrorKind::kConnection, Formatted("the ODBC driver manager lacks {}", name));
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include "db/odbc/catalog.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -241,7 +241,7 @@ std::vector<Referrer> OdbcCatalog::Referrers(const TableName& table) {
 
 std::vector<OdbcColumn> ProbeOdbcColumns(OdbcConnection& connection, const std::string& list, const std::string& from) {
   OdbcStatement statement(connection);
-  if (!statement.Open(std::format("SELECT {} FROM {} WHERE 1 = 0", list, from))) return {};
+  if (!statement.Open(Formatted("SELECT {} FROM {} WHERE 1 = 0", list, from))) return {};
   std::vector<OdbcColumn> columns = DescribeOdbcResult(statement);
   statement.Close();
   return columns;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <condition_variable>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "db/odbc/statement.h"
@@ -54,8 +54,8 @@ void RefuseHarmfulSettings(OdbcConnection& connection) {
   const bool keeps_lines = statement.FetchText().at(0).at(0) == "\n";
   if (keeps_lines && (integer == OdbcKind::kBigInt || integer == OdbcKind::kDecimal)) return;
   throw Error(ErrorKind::kUsage,
-              std::format("the ODBC driver is set to change {}", keeps_lines ? "bigints" : "line ends"))
-      .WithHint(std::format("set {}=0 in the connection string or data source", keeps_lines ? "BI" : "LFConversion"));
+              Formatted("the ODBC driver is set to change {}", keeps_lines ? "bigints" : "line ends"))
+      .WithHint(Formatted("set {}=0 in the connection string or data source", keeps_lines ? "BI" : "LFConversion"));
 }
 
 Error ToError(std::vector<Diagnostic> records, const OdbcConnectionString& target) {
@@ -63,7 +63,7 @@ Error ToError(std::vector<Diagnostic> records, const OdbcConnectionString& targe
   const Diagnostic& first = std::ranges::stable_partition(records, &Diagnostic::is_error).begin() == records.begin()
                                 ? records.back()
                                 : records.front();
-  return Error(KindOf(first.state), std::format("{} (SQLSTATE {})", target.Hide(first.text), first.state))
+  return Error(KindOf(first.state), Formatted("{} (SQLSTATE {})", target.Hide(first.text), first.state))
       .WithHint(first.state == "07006" ? "penstock needs a Unicode driver, such as psqlodbcw.so; is this one?" : "");
 }
 
@@ -109,8 +109,8 @@ OdbcConnection::OdbcConnection(OdbcConnectionString target, const CancelToken& c
   dbms_ = InfoText(SQL_DBMS_NAME);
   dialect_ = &ChooseOdbcDialect(dbms_);
   if (!dialect_->instead.empty()) {
-    throw Error(ErrorKind::kUsage, std::format("ODBC would not carry {}'s values exactly", dbms_))
-        .WithHint(std::format("use {} instead", dialect_->instead));
+    throw Error(ErrorKind::kUsage, Formatted("ODBC would not carry {}'s values exactly", dbms_))
+        .WithHint(Formatted("use {} instead", dialect_->instead));
   }
   name_quote_ = Trim(InfoText(SQL_IDENTIFIER_QUOTE_CHAR));
   watcher_ = std::jthread([this](const std::stop_token& stop) { Watch(stop); });
@@ -140,7 +140,7 @@ void OdbcConnection::Connect() {
   if (!RunAbandonably(std::move(connect), [&] { return cancel_->cancelled(); })) cancel_->ThrowIfCancelled();
   if (handles_->connected) return;
   const std::vector<Diagnostic> records = DiagnosticsOf(SQL_HANDLE_DBC, handle());
-  Error error(ErrorKind::kConnection, std::format("cannot connect through ODBC: {}", ToError(records, target_).what()));
+  Error error(ErrorKind::kConnection, Formatted("cannot connect through ODBC: {}", ToError(records, target_).what()));
   // The driver manager reports a library that it cannot open as a warning.
   const bool no_driver = std::ranges::all_of(
       records, [](const Diagnostic& record) { return record.state.starts_with("IM") || !record.is_error(); });
@@ -181,7 +181,7 @@ std::string OdbcConnection::InfoText(SQLUSMALLINT what) const {
 std::string OdbcConnection::QuoteName(const std::string& name) const {
   if (!name_quote_.empty() && !name.contains('\0')) return Quote(name, name_quote_.front());
   if (Lower(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos) return name;
-  throw Error(ErrorKind::kUsage, std::format("the ODBC driver has no way to quote the name {}", Excerpt(name)));
+  throw Error(ErrorKind::kUsage, Formatted("the ODBC driver has no way to quote the name {}", Excerpt(name)));
 }
 
 std::string OdbcConnection::QuoteTable(const TableName& table) const {
@@ -194,7 +194,7 @@ bool OdbcConnection::CanQuote(std::string_view text) const {
 
 std::string OdbcConnection::QuoteText(std::string_view text) const {
   if (CanQuote(text)) return std::string(dialect_->text_prefix) + Quote(text, '\'');
-  throw Error(ErrorKind::kUsage, std::format("{} cannot be written safely in this database's SQL", Excerpt(text)))
+  throw Error(ErrorKind::kUsage, Formatted("{} cannot be written safely in this database's SQL", Excerpt(text)))
       .WithHint("use no backslash in it");
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <format>
 #include <span>
 #include <string>
 #include <string_view>
 
+#include "core/formatted.h"
 #include "core/type.h"
 
 // All that ODBC leaves to each database, as data. In statements, {0}, {1} and so on stand for what the comments list;
@@ -136,7 +136,7 @@ const OdbcDialect& ChooseOdbcDialect(std::string_view dbms);
 
 template <class... Arguments>
 std::string Fill(std::string_view statement, const Arguments&... arguments) {
-  return std::vformat(statement, std::make_format_args(arguments...));
+  return FormattedFrom(statement, std::make_format_args(arguments...));
 }
 
 }  // namespace penstock

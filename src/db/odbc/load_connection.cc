@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <format>
 #include <map>
 #include <set>
 #include <thread>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/load/merge.h"
 #include "db/odbc/loader.h"
@@ -20,7 +20,7 @@ constexpr size_t kRunDigits = 8;
 std::string StagingPrefix(const std::string& table) {
   uint32_t hash = 2166136261;  // FNV-1a
   for (const char c : Lower(table)) hash = (hash ^ static_cast<uint8_t>(c)) * 16777619;
-  return std::format("_penstock_{:08x}_", hash);
+  return Formatted("_penstock_{:08x}_", hash);
 }
 
 bool IsCounter(const TargetColumn& target) { return OdbcTargetCode::Of(target).counter; }
@@ -71,12 +71,12 @@ class OdbcLoadConnection final : public LoadConnection {
       connection_.Execute(Fill(dialect_->lock_table, held.table));
       for (const OdbcRow& why : catalog_.Ask(dialect_->why_unloadable, name)) {
         throw Error(ErrorKind::kDestination,
-                    std::format("{} {}, so ODBC cannot tell what became of its rows", held.display, why.at(0)))
-            .WithHint(std::format("load another table, or use {}:// instead", dialect_->name));
+                    Formatted("{} {}, so ODBC cannot tell what became of its rows", held.display, why.at(0)))
+            .WithHint(Formatted("load another table, or use {}:// instead", dialect_->name));
       }
       held.existing = Describe(held, held.table);
     } else {
-      throw Error(ErrorKind::kDestination, std::format("{} is a {}", held.display, table.kind))
+      throw Error(ErrorKind::kDestination, Formatted("{} is a {}", held.display, table.kind))
           .WithHint("name a table with --to-table");
     }
     held.has_runs_table = catalog_.Has({name.schema, kRunsTable});
@@ -124,7 +124,7 @@ class OdbcLoadConnection final : public LoadConnection {
   std::string Differ(const std::string& a, const std::string& b) const override { return Fill(dialect_->differ, a, b); }
 
   void CreateIfMissing(const std::string& table, const std::string& definition) override {
-    if (catalog_.Find(table).kind.empty()) ExecuteApart(std::format("CREATE TABLE {} ({})", table, definition));
+    if (catalog_.Find(table).kind.empty()) ExecuteApart(Formatted("CREATE TABLE {} ({})", table, definition));
   }
 
   TargetTable Describe(const HeldTable& held, const std::string& table) override {
@@ -160,11 +160,11 @@ class OdbcLoadConnection final : public LoadConnection {
     if (ddl_commits_ && dialect_->scratch.empty()) {
       throw Error(
           ErrorKind::kDestination,
-          std::format("penstock knows no way to make a temporary table in {} without committing", connection_.dbms()))
+          Formatted("penstock knows no way to make a temporary table in {} without committing", connection_.dbms()))
           .WithHint("use --mode append or replace");
     }
     const std::string scratch = dialect_->scratch.empty()
-                                    ? connection_.QuoteTable({held.name.schema, std::format("{}_{}", name, run_)})
+                                    ? connection_.QuoteTable({held.name.schema, Formatted("{}_{}", name, run_)})
                                     : Fill(dialect_->scratch, name);
     connection_.Execute(Fill(dialect_->create_scratch, scratch, columns_sql, held.table));
     scratches_[scratch] = held.table;
@@ -202,7 +202,7 @@ class OdbcLoadConnection final : public LoadConnection {
                                                    .Query(Fill(dialect_->advance_counter, held.table, QuoteName(name),
                                                                QuoteText(held.table), QuoteText(name)))
                                                    .empty()) {
-        warnings.push_back(std::format("the counter of column {} was not moved past the loaded values", name));
+        warnings.push_back(Formatted("the counter of column {} was not moved past the loaded values", name));
       }
     }
     return warnings;

@@ -1,9 +1,9 @@
 #include "db/odbc/loader.h"
 
 #include <algorithm>
-#include <format>
 #include <numeric>
 
+#include "core/formatted.h"
 #include "db/odbc/parameter.h"
 
 namespace penstock {
@@ -30,7 +30,7 @@ class OdbcLoader final : public RowLoader {
     connection.Begin();
     connection.Execute(insert.before);
     statement_ = std::make_unique<OdbcStatement>(connection);
-    statement_->Prepare(std::format("{} VALUES ({})", insert.start, Join(markers, ", ")));
+    statement_->Prepare(Formatted("{} VALUES ({})", insert.start, Join(markers, ", ")));
     statement_->Set(SQL_ATTR_PARAM_STATUS_PTR, statuses_.data());
   }
 
@@ -129,7 +129,7 @@ OdbcInsert::OdbcInsert(const OdbcDialect& dialect, const std::string& into, cons
                        bool has_counter)
     : table(into),
       before(has_counter ? Fill(dialect.allow_counters, table, "ON") : ""),
-      start(std::format("INSERT INTO {} ({}){}", table, columns_sql, has_counter ? dialect.override_counters : "")),
+      start(Formatted("INSERT INTO {} ({}){}", table, columns_sql, has_counter ? dialect.override_counters : "")),
       after(has_counter ? Fill(dialect.allow_counters, table, "OFF") : "") {}
 
 std::unique_ptr<RowLoader> StartOdbcLoad(OdbcConnection& connection, OdbcInsert insert,

@@ -1,9 +1,9 @@
 #include "db/odbc/odbc.h"
 
 #include <algorithm>
-#include <format>
 #include <map>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/login.h"
 #include "db/odbc/reader.h"
@@ -133,7 +133,7 @@ class OdbcSource final : public Source {
       }
       if (std::erase_if(heirs, [&](const std::string& heir) { return selected.contains(heir); }) == 0) continue;
       if (!heirs.empty())
-        warnings.push_back(std::format("{} is copied without the rows of {}", select->from, Join(heirs, ", ")));
+        warnings.push_back(Formatted("{} is copied without the rows of {}", select->from, Join(heirs, ", ")));
       select->from = "ONLY " + select->from;
     }
   }
@@ -166,7 +166,7 @@ class OdbcSource final : public Source {
       plan.table = select.table->name;
       if (!catalog_.Ask(leader_->dialect().row_security, select.table->name).empty()) {
         plan.warnings.push_back(
-            std::format("row security applies to {}, so only the rows that this login may see are copied", plan.name));
+            Formatted("row security applies to {}, so only the rows that this login may see are copied", plan.name));
       }
     }
     if (!select.split_by) {
@@ -183,7 +183,7 @@ class OdbcSource final : public Source {
   std::string Moment(const SourcePlan& plan, bool snapshot) const {
     if (plan.workers > 1) return "no shared snapshot: rows that change meanwhile may be missed or repeated";
     if (snapshot) return "one snapshot";
-    return std::format(
+    return Formatted(
         "one statement{}, but no snapshot that is known to ODBC: rows that change meanwhile may be missed or repeated",
         plan.tables.size() > 1 ? " for each table" : "");
   }

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <charconv>
-#include <format>
 
 #include "core/calendar.h"
+#include "core/formatted.h"
 #include "core/number.h"
 #include "core/text.h"
 
@@ -102,9 +102,9 @@ std::string OdbcParameter::SpellWithOffset(const Vector& values, size_t row) con
   if (!time || !time->utc_offset_seconds || *time->utc_offset_seconds % 60 != 0 || time->day < kFirstOrdinaryDay)
     Refuse(values, row, "is not a time with an offset, as is needed for");
   const int minutes = std::abs(*time->utc_offset_seconds) / 60;
-  return std::format("{} {}{:02}:{:02}",
-                     FormatTimestampNanos(time->local_micros() * kNanosPerMicro + time->nanos_of_micro),
-                     *time->utc_offset_seconds < 0 ? '-' : '+', minutes / 60, minutes % 60);
+  return Formatted("{} {}{:02}:{:02}",
+                   FormatTimestampNanos(time->local_micros() * kNanosPerMicro + time->nanos_of_micro),
+                   *time->utc_offset_seconds < 0 ? '-' : '+', minutes / 60, minutes % 60);
 }
 
 // A server replaces the characters that it lacks without a word, so it is asked about each, once.
@@ -133,8 +133,8 @@ void OdbcParameter::Check(const Vector& values, size_t row) {
 }
 
 void OdbcParameter::Refuse(const Vector& values, size_t row, std::string_view why) const {
-  Error error(ErrorKind::kData, std::format("column {} holds {}, which {} {}", target_.column.name,
-                                            Excerpt(values.Format(row)), why, target_.column.source_type));
+  Error error(ErrorKind::kData, Formatted("column {} holds {}, which {} {}", target_.column.name,
+                                          Excerpt(values.Format(row)), why, target_.column.source_type));
   error.set_row({.row = static_cast<int64_t>(row)});
   throw std::move(error).WithHint("mend the value or change the column's type, and run this again");
 }

@@ -1,9 +1,9 @@
 #include "db/odbc/reader.h"
 
 #include <algorithm>
-#include <format>
 #include <limits>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/odbc/value_decoder.h"
 #include "db/sql.h"
@@ -32,17 +32,17 @@ CursorPlan PlanCursor(const OdbcSelect& select, const std::string& sql) {
   std::vector<std::string> items;
   std::vector<std::string> sizes;
   for (const OdbcField& field : select.fields) {
-    const std::string& name = names.emplace_back(std::format("c{}", names.size() + 1));
+    const std::string& name = names.emplace_back(Formatted("c{}", names.size() + 1));
     const OdbcKind kind = field.type.kind;
     const bool may_be_long = kind == OdbcKind::kText || kind == OdbcKind::kBinary ||
                              (kind == OdbcKind::kDecimal && field.type.column.typing != Typing::kFirm);
-    items.push_back(may_be_long ? std::format("CASE filler WHEN 0 THEN {} END", name) : name);
+    items.push_back(may_be_long ? Formatted("CASE filler WHEN 0 THEN {} END", name) : name);
     if (may_be_long) sizes.push_back(Fill(select.dialect->measure, name));
   }
   CursorPlan plan{sql, std::max<int64_t>(kFetchBytes / row_bytes, 1), !sizes.empty()};
   if (plan.has_fillers) {
     // More than one fetch of them would gain nothing.
-    const std::string fillers = std::format("LEAST(({}) / {}, {})", Join(sizes, " + "), row_bytes, plan.fetch_rows);
+    const std::string fillers = Formatted("LEAST(({}) / {}, {})", Join(sizes, " + "), row_bytes, plan.fetch_rows);
     plan.sql = Fill(select.dialect->with_fillers, Join(items, ", "), Parenthesize(sql), Join(names, ", "), fillers);
   }
   return plan;
@@ -159,9 +159,8 @@ class OdbcFetcher {
     if (fixed > 0) return std::string_view(slot, fixed);
     if (length >= 0 && length + TerminatorBytes(c_type) <= column.slot_bytes) return std::string_view(slot, length);
     if (!refetches_) {
-      throw Error(ErrorKind::kSource,
-                  std::format("column {} has a value that is longer than the driver said it could be",
-                              select_->fields[index].column.name))
+      throw Error(ErrorKind::kSource, Formatted("column {} has a value that is longer than the driver said it could be",
+                                                select_->fields[index].column.name))
           .WithHint("CAST it to a type of unlimited length in a --query");
     }
     statement_.Call(Odbc().SetPos, row + 1, SQL_POSITION, SQL_LOCK_NO_CHANGE);

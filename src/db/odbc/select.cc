@@ -1,8 +1,8 @@
 #include "db/odbc/select.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/sql.h"
 
@@ -40,9 +40,9 @@ class Describer {
     }
     // Here the user's SQL has no parentheses of ours, so any that would break out of them is a syntax error.
     if (!select_.where.empty())
-      DescribePrepared(*connection_, std::format("SELECT 1 FROM {} WHERE {}\n", select_.from, select_.where));
+      DescribePrepared(*connection_, Formatted("SELECT 1 FROM {} WHERE {}\n", select_.from, select_.where));
     for (const Expression& expression : selection_->expressions) {
-      DescribePrepared(*connection_, std::format("SELECT {}\n FROM {}", expression.sql, select_.from));
+      DescribePrepared(*connection_, Formatted("SELECT {}\n FROM {}", expression.sql, select_.from));
       const std::string sql = Parenthesize(expression.sql);
       OdbcColumn column = ProbeOdbcColumns(*connection_, sql, select_.from).at(0);
       column.name = expression.name;
@@ -130,7 +130,7 @@ std::string OdbcSelect::ToSql(std::string_view condition) const {
   std::vector<std::string> items;
   items.reserve(fields.size());
   for (const OdbcField& field : fields) items.push_back(field.type.Select(field.sql));
-  const std::string rest = std::format("{} FROM {}{}", Join(items, ", "), from, WhereClause(condition, where));
+  const std::string rest = Formatted("{} FROM {}{}", Join(items, ", "), from, WhereClause(condition, where));
   return limit && !dialect->limit.empty() ? Fill(dialect->limit, rest, *limit) : "SELECT " + rest;
 }
 

@@ -1,8 +1,8 @@
 #include "db/odbc/targets.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -156,13 +156,13 @@ std::string OdbcTypeChooser::Closest(const Type& type, OdbcColumnUse use) const 
     // If the database has fewer digits, a value that needs more is refused.
     if (kind == kDecimal) {
       const int64_t most = offer->max_size > 0 ? std::min<int64_t>(digits, offer->max_size) : digits;
-      return std::format("{}({},{})", offer->name, most, std::min<int64_t>(type.scale, most));
+      return Formatted("{}({},{})", offer->name, most, std::min<int64_t>(type.scale, most));
     }
     if (kind == kTimestamp && offer->max_scale > 0 && (offer->sized || offer->max_scale >= 6))
-      return std::format("{}({})", offer->name, std::min(offer->max_scale, type.id == TypeId::kTimestamp ? 6 : 9));
+      return Formatted("{}({})", offer->name, std::min(offer->max_scale, type.id == TypeId::kTimestamp ? 6 : 9));
     if ((kind != kText && kind != kBinary) || !offer->sized) return offer->name;
-    return std::format("{}({})", offer->name,
-                       use == OdbcColumnUse::kKey ? std::min(offer->max_size, kKeyLength) : offer->max_size);
+    return Formatted("{}({})", offer->name,
+                     use == OdbcColumnUse::kKey ? std::min(offer->max_size, kKeyLength) : offer->max_size);
   }
   // psqlODBC, for one, lists only the timestamp that has a zone.
   return type.id == TypeId::kTimestamp ? "TIMESTAMP(6)" : "";
@@ -178,16 +178,16 @@ std::string OdbcTypeChooser::TypeFor(const Column& column, const std::string& so
     return Fill(use == OdbcColumnUse::kKey ? listed->sql_in_key : listed->sql, column.type.precision,
                 column.type.scale);
   if (std::string type = Closest(column.type, use); !type.empty()) return type;
-  throw Error(ErrorKind::kData, std::format("column {} is {}, for which the ODBC driver lists no type", column.name,
-                                            column.type.ToString()))
-      .WithHint(std::format("make the table yourself, or choose another type with --cast {}=string", column.name));
+  throw Error(ErrorKind::kData, Formatted("column {} is {}, for which the ODBC driver lists no type", column.name,
+                                          column.type.ToString()))
+      .WithHint(Formatted("make the table yourself, or choose another type with --cast {}=string", column.name));
 }
 
 void RequireShortName(const OdbcConnection& connection, const std::string& name, SQLUSMALLINT limit) {
   const size_t most = connection.Info<SQLUSMALLINT>(limit);
   if (most == 0 || name.size() <= most) return;
-  throw Error(ErrorKind::kDestination, std::format("the name {} is longer than the {} bytes that {} keeps",
-                                                   Excerpt(name), most, connection.dbms()))
+  throw Error(ErrorKind::kDestination, Formatted("the name {} is longer than the {} bytes that {} keeps", Excerpt(name),
+                                                 most, connection.dbms()))
       .WithHint("shorten it with --rename or --to-table");
 }
 

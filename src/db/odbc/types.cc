@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -92,8 +93,8 @@ std::string SourceType(const OdbcColumn& column, const OdbcType& type) {
   // Without its length, the name of a text type may mean one character.
   if (type.kind == kText && !type.length && type.rule == nullptr) return "text";
   if (column.type_name.contains('(') || !type.length) return column.type_name;
-  if (type.kind == kDecimal) return std::format("{}({},{})", column.type_name, *type.length, type.scale);
-  return std::format("{}({})", column.type_name, *type.length);
+  if (type.kind == kDecimal) return Formatted("{}({},{})", column.type_name, *type.length, type.scale);
+  return Formatted("{}({})", column.type_name, *type.length);
 }
 
 }  // namespace
@@ -202,7 +203,7 @@ OdbcType MapOdbcColumn(const OdbcColumn& column, const OdbcDialect& dialect) {
   OdbcType type{rule != nullptr ? rule->kind : KindOfSqlType(column.sql_type), rule, std::nullopt, column.scale, {}};
   if (type.kind == kUnknown || (rule == nullptr && HasFraction(type.kind) && NamesZone(column.type_name))) {
     throw Error(ErrorKind::kSource,
-                std::format("column {} is {}, which ODBC cannot carry exactly", column.name, column.type_name))
+                Formatted("column {} is {}, which ODBC cannot carry exactly", column.name, column.type_name))
         .WithHint("leave it out with --columns, or CAST it to text in a --query");
   }
   Measure(column, dialect, type);

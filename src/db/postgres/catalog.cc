@@ -1,8 +1,8 @@
 #include "db/postgres/catalog.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/postgres/types.h"
 
@@ -47,10 +47,10 @@ std::string WithoutQuotes(std::string_view typed) {
   std::string hint = "`penstock ls` lists the tables";
   if (const std::optional<size_t> nearest = FindNearest(name, names)) {
     const auto row = static_cast<int>(*nearest);
-    hint = std::format("did you mean {}?", all.Boolean(row, 2) ? names[row] : all.Text(row, 0));
+    hint = Formatted("did you mean {}?", all.Boolean(row, 2) ? names[row] : all.Text(row, 0));
   }
   throw Error(ErrorKind::kSource,
-              std::format("there is no table or view named {} in database {}", Excerpt(name), PQdb(connection.get())))
+              Formatted("there is no table or view named {} in database {}", Excerpt(name), PQdb(connection.get())))
       .WithHint(hint);
 }
 
@@ -76,7 +76,7 @@ PgRelation NameNewRelation(PgConnection& connection, const std::string& typed) {
   }
   for (const std::string& name : {relation.schema, relation.name}) {
     if (name.size() <= kPgMaxNameBytes) continue;
-    throw Error(ErrorKind::kDestination, std::format("PostgreSQL would cut the name {} to 63 bytes", Excerpt(name)))
+    throw Error(ErrorKind::kDestination, Formatted("PostgreSQL would cut the name {} to 63 bytes", Excerpt(name)))
         .WithHint("give a shorter one with --to-table");
   }
   return relation;
@@ -99,8 +99,8 @@ GROUP BY 1, 2, 3, 4 ORDER BY rank, 2, 3)",
                                           {typed, WithoutQuotes(typed)});
   if (found.rows() == 0) return std::nullopt;
   if (found.rows() > 1 && found.Integer(0, 4) == found.Integer(1, 4)) {
-    throw Error(ErrorKind::kSource, std::format("{} could be {} or {}", Excerpt(typed), RelationAt(found, 0).sql(),
-                                                RelationAt(found, 1).sql()))
+    throw Error(ErrorKind::kSource, Formatted("{} could be {} or {}", Excerpt(typed), RelationAt(found, 0).sql(),
+                                              RelationAt(found, 1).sql()))
         .WithHint("give the name in its exact letter case");
   }
   PgRelation relation = RelationAt(found, 0);

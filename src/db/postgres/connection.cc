@@ -3,8 +3,8 @@
 #include <poll.h>
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/stopwatch.h"
 #include "core/text.h"
@@ -89,14 +89,14 @@ Error PostgresError(const std::function<std::string(char)>& field) {
 }
 
 Error ConnectionLost(std::string_view reason) {
-  return Error(ErrorKind::kConnection, std::format("the connection to PostgreSQL was lost: {}", reason))
+  return Error(ErrorKind::kConnection, Formatted("the connection to PostgreSQL was lost: {}", reason))
       .WithHint("check the server and the network, then run it again");
 }
 
 PgConnection::PgConnection(PostgresSettings& settings, const PasswordPrompt& prompt, const CancelToken& cancel)
     : cancel_(&cancel), connection_(Connect(settings)) {
   if (PQstatus(get()) != CONNECTION_OK && PQconnectionNeedsPassword(get()) != 0 && prompt) {
-    if (const std::optional<std::string> password = prompt(std::format("Password for {}: ", PQuser(get())))) {
+    if (const std::optional<std::string> password = prompt(Formatted("Password for {}: ", PQuser(get())))) {
       settings.keywords["password"] = *password;
       connection_ = Connect(settings);
     }

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 #include <utility>
 
 #include "core/calendar.h"
 #include "core/error.h"
+#include "core/formatted.h"
 #include "core/infinity.h"
 #include "core/number.h"
 #include "core/text.h"
@@ -113,7 +113,7 @@ std::string SpellTemporal(const Vector& values, size_t row) {
   if (text.ends_with("infinity")) return text;
   const size_t year_end = text.find('-', 1);
   const int64_t year = std::stoll(text.substr(0, year_end));
-  return year > 0 ? text : std::format("{:04}{} BC", 1 - year, text.substr(year_end));
+  return year > 0 ? text : Formatted("{:04}{} BC", 1 - year, text.substr(year_end));
 }
 
 // The value as the server's input function for its type reads it.

@@ -5,8 +5,8 @@
 
 #include <array>
 #include <cerrno>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/postgres/copy_encoder.h"
 
@@ -23,8 +23,8 @@ class CopyLoader final : public RowLoader {
     std::vector<std::string> names;
     names.reserve(targets.size());
     for (const TargetColumn& target : targets) names.push_back(QuotePgName(target.column.name));
-    statement_ = std::format("COPY {} ({}) FROM STDIN (FORMAT {})", table, Join(names, ", "),
-                             encoder_.binary() ? "binary" : "text");
+    statement_ = Formatted("COPY {} ({}) FROM STDIN (FORMAT {})", table, Join(names, ", "),
+                           encoder_.binary() ? "binary" : "text");
     Begin();
   }
 

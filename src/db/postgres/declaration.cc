@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/postgres/types.h"
 
@@ -57,7 +57,7 @@ constexpr int kLongestCharacters = 10'485'760;
 constexpr int kSecondDigits = 6;
 
 bool IsAmong(const std::string& name, std::string_view names) {
-  return !name.contains('|') && std::format("|{}|", names).contains('|' + name + '|');
+  return !name.contains('|') && Formatted("|{}|", names).contains('|' + name + '|');
 }
 
 struct Resolved {
@@ -71,14 +71,14 @@ Resolved ResolveNumeric(const Declaration& declaration) {
   if (declaration.arguments.empty()) return {"numeric", kPgNumeric};
   const int precision = declaration.Figure(0, 0, 1, 1000);
   const int scale = declaration.Figure(1, 0, -1000, 1000);
-  return {std::format("numeric({},{})", precision, scale), kPgNumeric, PgNumericModifier(precision, scale)};
+  return {Formatted("numeric({},{})", precision, scale), kPgNumeric, PgNumericModifier(precision, scale)};
 }
 
 // "(3)", or nothing. The server takes more digits than it has, with a warning.
 std::string SecondDigits(const Declaration& declaration) {
   declaration.AllowArguments(1);
   if (declaration.arguments.empty()) return "";
-  return std::format("({})", std::min(declaration.Figure(0, 0, 0, 9), kSecondDigits));
+  return Formatted("({})", std::min(declaration.Figure(0, 0, 0, 9), kSecondDigits));
 }
 
 Resolved Resolve(const PgTypeName& type, const Declaration& declaration) {
@@ -88,8 +88,8 @@ Resolved Resolve(const PgTypeName& type, const Declaration& declaration) {
   if (type.figures == Figures::kSecondDigits) {
     spelling.insert(spelling.find(' '), SecondDigits(declaration));
   } else if (!declaration.arguments.empty() || type.figures == Figures::kLengthOrOne) {
-    spelling = std::format("{}({})", spelling == "bpchar" ? "character" : spelling,
-                           declaration.Figure(0, 1, 1, kLongestCharacters));
+    spelling = Formatted("{}({})", spelling == "bpchar" ? "character" : spelling,
+                         declaration.Figure(0, 1, 1, kLongestCharacters));
   }
   return {spelling, type.oid};
 }

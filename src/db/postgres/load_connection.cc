@@ -1,7 +1,7 @@
-#include <format>
 #include <set>
 #include <thread>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/postgres/catalog.h"
 #include "db/postgres/copy_loader.h"
@@ -111,18 +111,18 @@ WHERE n.nspname = $1 AND c.relkind = 'r' AND c.relname ~ ('^' || $2 || '[0-9]{1,
   }
 
   void PromoteStaging(const HeldTable& held, const std::string& key_sql) override {
-    Execute(std::format("ALTER TABLE {} RENAME TO {}", held.staging_table, QuotePgName(held.name.name)));
-    if (!key_sql.empty()) Execute(std::format("ALTER TABLE {} ADD PRIMARY KEY ({})", held.table, key_sql));
+    Execute(Formatted("ALTER TABLE {} RENAME TO {}", held.staging_table, QuotePgName(held.name.name)));
+    if (!key_sql.empty()) Execute(Formatted("ALTER TABLE {} ADD PRIMARY KEY ({})", held.table, key_sql));
   }
 
   std::string CreateScratch(const HeldTable& held, const std::string& name, const std::string& columns_sql) override {
-    Execute(std::format("CREATE TEMP TABLE {} ON COMMIT DROP AS SELECT {} FROM {} WITH NO DATA", name, columns_sql,
-                        held.table));
+    Execute(Formatted("CREATE TEMP TABLE {} ON COMMIT DROP AS SELECT {} FROM {} WITH NO DATA", name, columns_sql,
+                      held.table));
     return "pg_temp." + name;
   }
 
   int64_t InsertFrom(const HeldTable& held, const std::string& columns_sql, const std::string& query) override {
-    return Execute(std::format("INSERT INTO {} ({}) OVERRIDING SYSTEM VALUE {}", held.table, columns_sql, query));
+    return Execute(Formatted("INSERT INTO {} ({}) OVERRIDING SYSTEM VALUE {}", held.table, columns_sql, query));
   }
 
   std::vector<Referrer> Referrers(const HeldTable& held) override {
@@ -164,14 +164,13 @@ FROM pg_catalog.pg_sequence s WHERE s.seqrelid = pg_get_serial_sequence($1, $2):
       if (counter.rows() == 0) continue;
       if (!counter.Boolean(0, 1)) {
         warnings.push_back(
-            std::format("the counter of column {} was not moved past the loaded values", target.column.name));
+            Formatted("the counter of column {} was not moved past the loaded values", target.column.name));
         continue;
       }
-      connection_.Query(
-          std::format("SELECT setval($1::regclass, highest) FROM (SELECT max({}) FROM {}) m(highest), {} s "
-                      "WHERE highest >= s.last_value",
-                      QuotePgName(target.column.name), held.table, counter.Text(0, 0)),
-          {counter.Text(0, 0)});
+      connection_.Query(Formatted("SELECT setval($1::regclass, highest) FROM (SELECT max({}) FROM {}) m(highest), {} s "
+                                  "WHERE highest >= s.last_value",
+                                  QuotePgName(target.column.name), held.table, counter.Text(0, 0)),
+                        {counter.Text(0, 0)});
     }
     return warnings;
   }
@@ -219,7 +218,7 @@ FROM pg_catalog.pg_sequence s WHERE s.seqrelid = pg_get_serial_sequence($1, $2):
   // Takes the lock that is named after the table by this expression of $1, and returns its number.
   std::string Lock(std::string_view text_sql, const PgRelation& relation, const Notify& notify) {
     std::string lock =
-        connection_.Query(std::format("SELECT hashtext({}) & 2147483647", text_sql), {relation.display()}).Text(0, 0);
+        connection_.Query(Formatted("SELECT hashtext({}) & 2147483647", text_sql), {relation.display()}).Text(0, 0);
     // A run that has just died or been cut off may take the server a moment to notice.
     for (int tries = 0; !TryLock(connection_, lock); ++tries) {
       if (tries == 50) notify("waiting for another penstock run that is loading " + relation.display());
@@ -250,8 +249,8 @@ FROM pg_catalog.pg_sequence s WHERE s.seqrelid = pg_get_serial_sequence($1, $2):
       std::this_thread::sleep_for(std::chrono::milliseconds(200));
     }
     throw Error(ErrorKind::kConnection, "the connection was lost during the commit, which may or may not have happened")
-        .WithHint(std::format("SELECT txid_status({}) tells; with --run-id, running this again is safe either way",
-                              transaction));
+        .WithHint(Formatted("SELECT txid_status({}) tells; with --run-id, running this again is safe either way",
+                            transaction));
   }
 
   PgConnection connection_;

@@ -1,9 +1,9 @@
 #include "db/postgres/messages.h"
 
 #include <algorithm>
-#include <format>
 
 #include "core/bytes.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/postgres/connection.h"
 
@@ -23,7 +23,7 @@ std::string BigEndian(size_t value) {
 std::string Message(char type, const std::string& body) { return type + BigEndian<uint32_t>(body.size() + 4) + body; }
 
 [[noreturn]] void ThrowMalformed(std::string_view what) {
-  throw Error(ErrorKind::kSource, std::format("PostgreSQL sent a malformed answer: {}", what));
+  throw Error(ErrorKind::kSource, Formatted("PostgreSQL sent a malformed answer: {}", what));
 }
 
 }  // namespace
@@ -90,7 +90,7 @@ void AnswerParser::TakeOther(char type, std::string_view body) {
     case 'A':  // NotificationResponse
       return;
     case 'C':
-      if (body != std::format("SELECT {}", rows_) + '\0') ThrowMalformed("it counted other rows than it sent");
+      if (body != Formatted("SELECT {}", rows_) + '\0') ThrowMalformed("it counted other rows than it sent");
       complete_ = true;
       return;
     case 'Z':

@@ -1,9 +1,9 @@
 #include "db/postgres/postgres.h"
 
 #include <algorithm>
-#include <format>
 
 #include "core/comments.h"
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "db/postgres/catalog.h"
@@ -19,7 +19,7 @@ constexpr const char* kBegin = "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY
 
 // Every setting is LOCAL, so that none outlives the transaction on a pooled connection.
 std::string TransactionSettings(const PgConnection& connection, const TimeZone& zone) {
-  std::string settings = std::format(
+  std::string settings = Formatted(
       "SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = iso_8601; SET LOCAL TimeZone = {};"
       "SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; SET LOCAL synchronize_seqscans = off;"
       "SET LOCAL idle_in_transaction_session_timeout = 0;",
@@ -51,8 +51,7 @@ std::set<std::string> ParentsAmong(PgConnection& connection, const std::vector<S
   for (auto& [parent, heirs] : FindHeirs(connection)) {
     if (!selected(parent) || std::erase_if(heirs, selected) == 0) continue;
     parents.insert(parent);
-    if (!heirs.empty())
-      warnings.push_back(std::format("{} is copied without the rows of {}", parent, Join(heirs, ", ")));
+    if (!heirs.empty()) warnings.push_back(Formatted("{} is copied without the rows of {}", parent, Join(heirs, ", ")));
   }
   return parents;
 }
@@ -139,7 +138,7 @@ class PostgresSource final : public Source, public Commented {
       plan.warnings.emplace_back("one connection was used, since the login may not call pg_export_snapshot()");
     } else {
       const std::string snapshot = leader_->Query("SELECT pg_catalog.pg_export_snapshot()").Text(0, 0);
-      import_snapshot_ = std::format("SET TRANSACTION SNAPSHOT {};", QuotePgLiteral(snapshot));
+      import_snapshot_ = Formatted("SET TRANSACTION SNAPSHOT {};", QuotePgLiteral(snapshot));
     }
   }
 

@@ -1,9 +1,9 @@
 #include "db/postgres/splits.h"
 
 #include <algorithm>
-#include <format>
 #include <nlohmann/json.hpp>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/sql.h"
 
@@ -46,11 +46,11 @@ void CutByPages(const PgSelect& select, const std::vector<PgLeaf>& leaves, const
     const int64_t count =
         scanned ? std::clamp<int64_t>(leaf.bytes / split_bytes, 1, std::max<int64_t>(leaf.pages, 1)) : 1;
     std::vector<std::string> bounds;
-    for (int64_t i = 1; i < count; ++i) bounds.push_back(std::format("'({},0)'", leaf.pages * i / count));
+    for (int64_t i = 1; i < count; ++i) bounds.push_back(Formatted("'({},0)'", leaf.pages * i / count));
     const double share = static_cast<double>(scanned ? leaf.bytes + 1 : 1) / static_cast<double>(count);
     for (const KeyRange& range : KeyRanges("ctid", bounds, false)) {
       plan.splits.push_back({select.ToSql(from, range.condition),
-                             range.label.empty() ? name : std::format("{} in {}", range.label, name), share});
+                             range.label.empty() ? name : Formatted("{} in {}", range.label, name), share});
     }
   }
   plan.method = "by page ranges";
@@ -64,12 +64,12 @@ void CutByKey(PgConnection& connection, const PgSelect& select, const PgForecast
   const bool stored = select.relation && select.relation->is_stored();
   const std::string key = QuotePgName(column);
   std::vector<std::string> quantiles;
-  for (int i = 1; i < count; ++i) quantiles.push_back(std::format("{:.6f}", static_cast<double>(i) / count));
-  const PgResult result = connection.Query(std::format(
+  for (int i = 1; i < count; ++i) quantiles.push_back(Formatted("{:.6f}", static_cast<double>(i) / count));
+  const PgResult result = connection.Query(Formatted(
       "SELECT bound::text FROM unnest((SELECT percentile_disc('{{{}}}'::float8[]) WITHIN GROUP (ORDER BY {}) FROM "
       "{}{}{})) bound",
-      Join(quantiles, ","), key, select.from, stored ? std::format(" TABLESAMPLE SYSTEM ({:.8f})", fraction * 100) : "",
-      WhereClause(stored ? "" : std::format("random() < {:.10f}", fraction), select.where)));
+      Join(quantiles, ","), key, select.from, stored ? Formatted(" TABLESAMPLE SYSTEM ({:.8f})", fraction * 100) : "",
+      WhereClause(stored ? "" : Formatted("random() < {:.10f}", fraction), select.where)));
   std::vector<std::string> bounds = result.ColumnText(0);
   bounds.erase(std::ranges::unique(bounds).begin(), bounds.end());
   std::ranges::transform(bounds, bounds.begin(), QuotePgLiteral);
@@ -83,15 +83,15 @@ void CutByKey(PgConnection& connection, const PgSelect& select, const PgForecast
 }  // namespace
 
 std::string PgSelect::ToSql(std::string_view from_instead, std::string_view condition) const {
-  return std::format("SELECT {} FROM {}{}{}", list, from_instead.empty() ? from : from_instead,
-                     WhereClause(condition, where), limit);
+  return Formatted("SELECT {} FROM {}{}{}", list, from_instead.empty() ? from : from_instead,
+                   WhereClause(condition, where), limit);
 }
 
 PgForecast Forecast(PgConnection& connection, const PgSelect& select) {
   // Only VERBOSE names schemas and functions, but it is slow on wide tables with many partitions.
   const bool verbose = !select.where.empty() || !select.relation || !select.relation->is_stored();
   const std::string text =
-      connection.Query(std::format("EXPLAIN (FORMAT JSON, VERBOSE {}) {}", verbose, select.ToSql())).Text(0, 0);
+      connection.Query(Formatted("EXPLAIN (FORMAT JSON, VERBOSE {}) {}", verbose, select.ToSql())).Text(0, 0);
   const auto plan = nlohmann::json::parse(text, nullptr, false);
   PgForecast forecast{.words = WordsOf(text), .scanned = {}, .foreign = text.contains("\"Foreign Scan\"")};
   for (size_t end = text.find('('); verbose && end != std::string::npos; end = text.find('(', end + 1)) {
@@ -136,7 +136,7 @@ void CutIntoSplits(PgConnection& connection, const PgSelect& select, const PgFor
     if (!small && why_not.empty()) return CutByPages(select, leaves, forecast, bytes / workers, plan);
   }
   if (!small && !indexed.empty()) return cut_by_key(indexed);
-  plan.method = small ? "in one piece" : std::format("in one piece, because it has no key to go by and {}", why_not);
+  plan.method = small ? "in one piece" : Formatted("in one piece, because it has no key to go by and {}", why_not);
 }
 
 }  // namespace penstock

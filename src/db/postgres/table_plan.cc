@@ -1,8 +1,8 @@
 #include "db/postgres/table_plan.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/postgres/catalog.h"
 #include "db/postgres/splits.h"
@@ -53,7 +53,7 @@ class PgPlanner {
                .list = "",
                .from = Parenthesize(StripTerminator(selection.query)) + " AS query",
                .where = selection.where,
-               .limit = selection.limit ? std::format(" LIMIT {}", *selection.limit) : ""};
+               .limit = selection.limit ? Formatted(" LIMIT {}", *selection.limit) : ""};
     ReadPlan plan{.name = "the query", .schema = {.columns = {}, .dialect = "postgres"}};
     if (selection.query.empty()) {
       PgRelation& relation = select_.relation.emplace(FindRelation(*connection_, selection.table));
@@ -64,7 +64,7 @@ class PgPlanner {
       plan.table = relation.table_name();
       if (constraints_.row_security) {
         plan.warnings.push_back(
-            std::format("row security applies to {}, so only the rows that this login may see are copied", plan.name));
+            Formatted("row security applies to {}, so only the rows that this login may see are copied", plan.name));
       }
     } else {
       CheckQuery(selection.query);
@@ -74,9 +74,9 @@ class PgPlanner {
     for (const Expression& expression : selection.expressions) list += ", " + Parenthesize(expression.sql);
     select_.user_sql = selection.where + list.substr(1);
     // Here the condition has no parentheses of ours, so one that would break out of them is a syntax error.
-    const std::string where = selection.where.empty() ? "" : std::format(" WHERE true AND {}\n", selection.where);
+    const std::string where = selection.where.empty() ? "" : Formatted(" WHERE true AND {}\n", selection.where);
     std::vector<PgColumn> columns = MapPostgresColumns(
-        *connection_, connection_->Describe(std::format("SELECT {} FROM {}{}", list, select_.from, where)));
+        *connection_, connection_->Describe(Formatted("SELECT {} FROM {}{}", list, select_.from, where)));
 
     const size_t own = columns.size() - selection.expressions.size();
     for (size_t i = 0; i < own; ++i) names_.push_back(columns[i].column.name);
@@ -107,7 +107,7 @@ class PgPlanner {
     if (why.empty() && runs_for_each_split) {
       const std::string function = FindVolatileFunction(*connection_, forecast.calls);
       if (!function.empty())
-        why = std::format("{}() is volatile, so it could give other rows each time it ran", function);
+        why = Formatted("{}() is volatile, so it could give other rows each time it ran", function);
     }
     if (forecast.foreign && options.snapshot) why = "a snapshot cannot be shared through a foreign table";
     if (!why.empty()) {

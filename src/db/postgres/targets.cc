@@ -1,8 +1,8 @@
 #include "db/postgres/targets.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/postgres/types.h"
 
@@ -13,7 +13,7 @@ void LimitMoney(PgConnection& connection, TargetColumn& target) {
   const PgResult money = connection.Query("SELECT scale(0::money::numeric), '1.00'::money::numeric = 1");
   if (!money.Boolean(0, 1)) {
     throw Error(ErrorKind::kDestination,
-                std::format("column {} is money, and this lc_monetary has no decimal point", target.column.name))
+                Formatted("column {} is money, and this lc_monetary has no decimal point", target.column.name))
         .WithHint("load into a numeric column, or set PGOPTIONS='-c lc_monetary=C' if the currency has two decimals");
   }
   target.limits.fraction_digits = static_cast<int>(money.Integer(0, 0));
@@ -148,14 +148,14 @@ SELECT oid FROM pg_catalog.pg_type WHERE typtype IN ('c', 'r', 'm') AND oid = AN
 std::string PgTypeFor(PgConnection& connection, const Column& column, const std::string& dialect) {
   return PgTypeFor(column, dialect, [&](const std::string& name) -> std::optional<Column> {
     if (connection.Query("SELECT to_regtype($1)", {name}).IsNull(0, 0)) return std::nullopt;
-    return MapPostgresColumns(connection, connection.Describe(std::format("SELECT NULL::{}", name))).front().column;
+    return MapPostgresColumns(connection, connection.Describe(Formatted("SELECT NULL::{}", name))).front().column;
   });
 }
 
 std::string PgTypeFor(const Column& column, const std::string& dialect, const PgTypeFinder& find_type) {
   if (column.name.size() > kPgMaxNameBytes) {
     throw Error(ErrorKind::kDestination,
-                std::format("PostgreSQL would cut the name {} to 63 bytes", Excerpt(column.name)))
+                Formatted("PostgreSQL would cut the name {} to 63 bytes", Excerpt(column.name)))
         .WithHint("shorten it with --rename");
   }
   if (dialect == "postgres" && CanRestore(column, find_type)) return column.source_type;

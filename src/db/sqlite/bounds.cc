@@ -1,10 +1,10 @@
 #include "db/sqlite/bounds.h"
 
 #include <algorithm>
-#include <format>
 #include <numeric>
 
 #include "core/bytes.h"
+#include "core/formatted.h"
 #include "db/key_spans.h"
 #include "db/sql.h"
 
@@ -33,7 +33,7 @@ class RowidProbe {
   static constexpr int kProbeRows = 16;
 
   static std::string Sql(const std::string& from, const std::string& key, std::string_view order) {
-    return std::format(
+    return Formatted(
         "SELECT min(id), max(id), count(*) FROM (SELECT {0} AS id FROM {1} WHERE {0} BETWEEN ? AND ? "
         "ORDER BY {0} {2} LIMIT {3})",
         key, from, order, kProbeRows);
@@ -62,14 +62,14 @@ SqliteBounds FindRowidBounds(const SqliteDatabase& database, const std::string& 
 SqliteBounds FindKeyBounds(const SqliteDatabase& database, const std::string& from, const std::string& key,
                            const std::string& where, int parts) {
   constexpr int64_t kSampleRows = 10'000;
-  const int64_t rows = database.QueryInteger(std::format("SELECT count(*) FROM {}{}", from, WhereClause("", where)));
+  const int64_t rows = database.QueryInteger(Formatted("SELECT count(*) FROM {}{}", from, WhereClause("", where)));
   // quote() cuts text at a NUL, after which it might sort elsewhere.
-  const std::string sampled = std::format(
+  const std::string sampled = Formatted(
       "random() % {1} = 0 AND {0} IS NOT NULL AND (typeof({0}) <> 'text' OR "
       "instr({0}, char(0)) = 0)",
       key, rows / kSampleRows + 1);
   const std::vector<std::string> sample = database.QueryColumn(
-      std::format("SELECT quote({0}) FROM {1}{2} ORDER BY {0}", key, from, WhereClause(sampled, where)));
+      Formatted("SELECT quote({0}) FROM {1}{2} ORDER BY {0}", key, from, WhereClause(sampled, where)));
   SqliteBounds bounds{.literals = {}, .estimated_rows = rows};
   for (int i = 1; i < parts && !sample.empty(); ++i) bounds.literals.push_back(sample[sample.size() * i / parts]);
   bounds.literals.erase(std::ranges::unique(bounds.literals).begin(), bounds.literals.end());

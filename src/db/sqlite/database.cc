@@ -1,9 +1,9 @@
 #include "db/sqlite/database.h"
 
-#include <format>
 #include <system_error>
 #include <thread>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -99,17 +99,17 @@ void SqliteDatabase::ThrowLastError() const {
   switch (sqlite3_errcode(get())) {
     case SQLITE_CANTOPEN: {
       const int cause = sqlite3_system_errno(get());
-      throw Error(ErrorKind::kConnection, std::format("cannot open {}: {}", path_,
-                                                      cause != 0 ? std::generic_category().message(cause) : message))
+      throw Error(ErrorKind::kConnection,
+                  Formatted("cannot open {}: {}", path_, cause != 0 ? std::generic_category().message(cause) : message))
           .WithHint("check the path after sqlite:, and who may read it");
     }
     case SQLITE_NOTADB:
       throw Error(ErrorKind::kSource, path_ + " is not a SQLite database, or is an encrypted one");
     case SQLITE_CORRUPT:
-      throw Error(ErrorKind::kSource, std::format("{} is damaged: {}", path_, message))
+      throw Error(ErrorKind::kSource, Formatted("{} is damaged: {}", path_, message))
           .WithHint("restore it from a backup, or salvage it with the sqlite3 shell's .recover");
     case SQLITE_BUSY:
-      throw Error(ErrorKind::kConnection, std::format("another program has kept {} locked for a minute", path_))
+      throw Error(ErrorKind::kConnection, Formatted("another program has kept {} locked for a minute", path_))
           .WithHint("run this again later; in WAL mode, writers do not lock readers out");
     default:
       throw Error(ErrorKind::kSource, "SQLite says: " + message);

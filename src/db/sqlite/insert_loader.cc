@@ -1,8 +1,8 @@
 #include "db/sqlite/insert_loader.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/number.h"
 #include "core/text.h"
 #include "db/sqlite/select.h"
@@ -38,8 +38,8 @@ class InsertLoader final : public RowLoader {
     names.reserve(targets_.size());
     for (const TargetColumn& target : targets_) names.push_back(QuoteSqliteName(target.column.name));
     const std::string values = "(" + Join(std::vector<std::string>(names.size(), "?"), ",") + ")";
-    return std::format("INSERT OR FAIL INTO {} ({}) VALUES {}", table, Join(names, ","),
-                       Join(std::vector(rows, values), ","));
+    return Formatted("INSERT OR FAIL INTO {} ({}) VALUES {}", table, Join(names, ","),
+                     Join(std::vector(rows, values), ","));
   }
 
   void Insert(SqliteStatement& statement, const Batch& batch, size_t first, size_t rows) {

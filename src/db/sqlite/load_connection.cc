@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <format>
 #include <map>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/sqlite/insert_loader.h"
 #include "db/sqlite/select.h"
@@ -143,15 +143,15 @@ class SqliteLoadConnection final : public LoadConnection {
                                         &type, &collation, nullptr, nullptr, nullptr) != SQLITE_OK) {
         database_.ThrowLastError();
       }
-      definitions.push_back(std::format("{} {} COLLATE {}", quoted, type == nullptr ? "" : QuoteSqliteName(type),
-                                        QuoteSqliteName(collation)));
+      definitions.push_back(Formatted("{} {} COLLATE {}", quoted, type == nullptr ? "" : QuoteSqliteName(type),
+                                      QuoteSqliteName(collation)));
     }
-    Execute(std::format("CREATE TEMP TABLE {} ({})", name, Join(definitions, ", ")));
+    Execute(Formatted("CREATE TEMP TABLE {} ({})", name, Join(definitions, ", ")));
     return "temp." + name;
   }
 
   int64_t InsertFrom(const HeldTable& held, const std::string& columns_sql, const std::string& query) override {
-    return Execute(std::format("INSERT OR ABORT INTO {} ({}) {}", held.table, columns_sql, query));
+    return Execute(Formatted("INSERT OR ABORT INTO {} ({}) {}", held.table, columns_sql, query));
   }
 
   std::vector<Referrer> Referrers(const HeldTable& held) override {
@@ -183,7 +183,7 @@ SELECT c."table", c.rowid, c.parent,
 FROM pragma_foreign_key_check c)");
     if (!found.Step()) return;
     const std::string row = found.Text(1).empty() ? "a row" : "the row with rowid " + found.Text(1);
-    throw BrokenForeignKey(found.Text(0), std::format("{} of {}", found.Text(3), row), found.Text(2));
+    throw BrokenForeignKey(found.Text(0), Formatted("{} of {}", found.Text(3), row), found.Text(2));
   }
 
   static std::string InMain(const std::string& name) { return "main." + QuoteSqliteName(name); }

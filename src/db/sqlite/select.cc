@@ -1,8 +1,8 @@
 #include "db/sqlite/select.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/sql.h"
 #include "db/sqlite/types.h"
@@ -82,7 +82,7 @@ SqliteTable FindSqliteTable(const SqliteDatabase& database, const std::string& t
   if (!found.Bind(wanted).Step()) {
     const std::string hint = DidYouMean(wanted, names);
     throw Error(ErrorKind::kSource,
-                std::format("there is no table or view named {} in {}", Excerpt(wanted), database.path()))
+                Formatted("there is no table or view named {} in {}", Excerpt(wanted), database.path()))
         .WithHint(hint.empty() ? "`penstock ls` lists the tables" : hint);
   }
   SqliteTable table{found.Text(0), found.Text(1) == "table" || found.Text(1) == "shadow"};
@@ -125,7 +125,7 @@ SqliteSelect DescribeSqliteSelect(const SqliteDatabase& database, const Selectio
 
   // Here the condition has no parentheses of ours, so one that would break out of them is a syntax error.
   const auto check = [&](const std::string& clause) {
-    PrepareChecked(database, std::format("SELECT 1 FROM {} {}\n", select.from, clause), select.names);
+    PrepareChecked(database, Formatted("SELECT 1 FROM {} {}\n", select.from, clause), select.names);
   };
   if (!selection.where.empty()) check("WHERE 1 AND " + selection.where);
   for (const Expression& expression : selection.expressions) {

@@ -1,8 +1,8 @@
 #include "db/sqlite/sqlite.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "db/sql.h"
@@ -54,16 +54,16 @@ class SqliteSource final : public Source {
     const int max_arguments = sqlite3_limit(leader().get(), SQLITE_LIMIT_FUNCTION_ARG, -1);
     // An aggregate would lose a view's or a query's order, and LIMIT would count its one row.
     if (table.stored && why_one.empty() && std::ssize(plan.schema.columns) <= max_arguments) {
-      list = std::format("{}({})", kSqliteRowFunction, list);
+      list = Formatted("{}({})", kSqliteRowFunction, list);
     }
 
     plan.method = "in one piece";
     if (!why_one.empty()) ReadInOnePiece(why_one, selection, plan);
-    const std::string limit = selection.limit ? std::format(" LIMIT {}", *selection.limit) : "";
+    const std::string limit = selection.limit ? Formatted(" LIMIT {}", *selection.limit) : "";
     for (const KeyRange& range : Cut(selection, table, workers, plan)) {
-      plan.splits.push_back({std::format("SELECT {} FROM {}{}{}", list, select_.from,
-                                         WhereClause(range.condition, selection.where), limit),
-                             range.label});
+      plan.splits.push_back(
+          {Formatted("SELECT {} FROM {}{}{}", list, select_.from, WhereClause(range.condition, selection.where), limit),
+           range.label});
     }
     if (!selection.where.empty() || selection.limit) plan.estimated_rows.reset();
     return plan;
@@ -120,7 +120,7 @@ class SqliteSource final : public Source {
   // Whether --where leads to an index, so that each range would repeat the same search.
   bool UsesIndex(const std::string& where) const {
     SqliteStatement steps(leader(),
-                          std::format("EXPLAIN QUERY PLAN SELECT * FROM {}{}", select_.from, WhereClause("", where)));
+                          Formatted("EXPLAIN QUERY PLAN SELECT * FROM {}{}", select_.from, WhereClause("", where)));
     return steps.Step() && !steps.Text(3).starts_with("SCAN") && !steps.Text(3).contains("PRIMARY KEY");
   }
 

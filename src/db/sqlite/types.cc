@@ -1,6 +1,5 @@
 #include "db/sqlite/types.h"
 
-#include <format>
 #include <optional>
 
 #include "core/error.h"

@@ -2,10 +2,10 @@
 
 #include <simdutf.h>
 
-#include <format>
 #include <limits>
 
 #include "core/error.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -30,10 +30,10 @@ BulkColumn::BulkColumn(SqlServerColumn column, const Type& type, bool takes_code
   if (column_.type.name == "sql_variant") column_.type.length = kLongestNvarchar;
   cells_.bytes().Room(1);  // An empty value needs an address.
   if (encoder_ != nullptr || type == column_.type.ours()) return;
-  throw Error(ErrorKind::kData, std::format("column {} is {}, which has no place in {}", column_.name, type.ToString(),
-                                            column_.type.ToString()))
+  throw Error(ErrorKind::kData, Formatted("column {} is {}, which has no place in {}", column_.name, type.ToString(),
+                                          column_.type.ToString()))
       .WithHint(type.is_temporal()
-                    ? std::format("give it an offset with --cast {}=timestamptz and --timezone", column_.name)
+                    ? Formatted("give it an offset with --cast {}=timestamptz and --timezone", column_.name)
                     : "");
 }
 
@@ -60,7 +60,7 @@ std::string_view BulkColumn::AddText(std::string_view text, bool ascii) {
     if (!code_page_) code_page_.emplace(column_.code_page);
     if (const std::string_view lacking = code_page_->Encode(text, scratch_); !lacking.empty()) {
       return scratch_ =
-                 std::format("has {}, which is not in code page {}, that of this", Excerpt(lacking), column_.code_page);
+                 Formatted("has {}, which is not in code page {}, that of this", Excerpt(lacking), column_.code_page);
     }
     length = scratch_.size();
     needs_heap_ |= !takes_code_page_;
@@ -93,8 +93,8 @@ void BulkColumn::Add(const Vector& values) {
       why = text ? AddText(values.StringAt(row), ascii) : AddBytes(values.StringAt(row));
     }
     if (why.empty()) continue;
-    Error error(ErrorKind::kData, std::format("column {} holds {}, which {} {}", column_.name,
-                                              Excerpt(values.Format(row)), why, column_.type.ToString()));
+    Error error(ErrorKind::kData, Formatted("column {} holds {}, which {} {}", column_.name,
+                                            Excerpt(values.Format(row)), why, column_.type.ToString()));
     error.set_row({.row = static_cast<int64_t>(row)});
     throw std::move(error).WithHint("mend the value or widen the column, and run this again");
   }
@@ -131,11 +131,11 @@ std::string BulkColumn::HeapType() const {
 std::string BulkColumn::FromHeap(const std::string& name) const {
   const std::string& type = column_.type.name;
   if (type == "hierarchyid" || type == "geometry" || type == "geography")
-    return std::format("CAST({} AS {})", name, type);
+    return Formatted("CAST({} AS {})", name, type);
   if (column_.type.wire != TdsType::kText) return name;
-  const std::string text = std::format("LEFT({0}, LEN({0}) - 1)", name);
-  if (type == "xml") return std::format("CONVERT(xml, {}, 1)", text);  // The style keeps white space.
-  return type == "sql_variant" ? std::format("CAST({} AS nvarchar({}))", text, kLongestNvarchar) : text;
+  const std::string text = Formatted("LEFT({0}, LEN({0}) - 1)", name);
+  if (type == "xml") return Formatted("CONVERT(xml, {}, 1)", text);  // The style keeps white space.
+  return type == "sql_variant" ? Formatted("CAST({} AS nvarchar({}))", text, kLongestNvarchar) : text;
 }
 
 }  // namespace penstock

@@ -1,8 +1,8 @@
 #include "db/sqlserver/catalog.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/sqlserver/syntax.h"
 
@@ -72,7 +72,7 @@ SqlServerTable SqlServerCatalog::Resolve(const std::string& typed) {
   if (parts.back().empty() || parts.size() > 3 ||
       (parts.size() == 3 && !EqualsIgnoringCase(parts[0], place.database))) {
     throw Error(ErrorKind::kUsage,
-                std::format("{} is not the name of a table in the database {}", Excerpt(typed), place.database))
+                Formatted("{} is not the name of a table in the database {}", Excerpt(typed), place.database))
         .WithHint("write TABLE or SCHEMA.TABLE, with a name that has a dot in [brackets]; the URL names the database");
   }
   const std::string schema = parts.size() > 1 ? parts[parts.size() - 2] : "";
@@ -97,9 +97,9 @@ SqlServerTable SqlServerCatalog::Require(const std::string& typed) {
   std::vector<std::string> names;
   for (const SqlServerTable& other : Tables()) names.push_back(other.name.name);
   const std::optional<size_t> near = FindNearest(table.name.name, names);
-  throw Error(ErrorKind::kSource, std::format("the database {} has no table or view {} that this login may see",
-                                              connection_->place().database, table.display()))
-      .WithHint(near ? std::format("did you mean {}?", Tables()[*near].name.display())
+  throw Error(ErrorKind::kSource, Formatted("the database {} has no table or view {} that this login may see",
+                                            connection_->place().database, table.display()))
+      .WithHint(near ? Formatted("did you mean {}?", Tables()[*near].name.display())
                      : "`penstock ls` lists them; read a synonym with --query");
 }
 
@@ -112,22 +112,22 @@ void SqlServerCatalog::SetCollation(SqlServerColumn& column, const std::string& 
 int SqlServerCatalog::CodePageOf(const std::string& collation) {
   if (!code_pages_.contains(collation)) {
     code_pages_[collation] = Figure(connection_->QueryValue(
-        std::format("SELECT CAST(COLLATIONPROPERTY({}, 'CodePage') AS int)", QuoteTsqlText(collation))));
+        Formatted("SELECT CAST(COLLATIONPROPERTY({}, 'CodePage') AS int)", QuoteTsqlText(collation))));
   }
   return code_pages_.at(collation);
 }
 
 SqlServerTableTraits SqlServerCatalog::TraitsOf(const SqlServerTable& table) {
   const TdsResult result = connection_->Query(
-      std::format("SELECT OBJECTPROPERTY({0}, 'TableIsMemoryOptimized'), OBJECTPROPERTY({0}, 'TableTemporalType'), "
-                  "OBJECTPROPERTY({0}, 'TableHasForeignRef')",
-                  table.id));
+      Formatted("SELECT OBJECTPROPERTY({0}, 'TableIsMemoryOptimized'), OBJECTPROPERTY({0}, 'TableTemporalType'), "
+                "OBJECTPROPERTY({0}, 'TableHasForeignRef')",
+                table.id));
   const std::vector<std::string>& row = result.rows.at(0);
   return {row.at(0) == "1", row.at(1) == "1", row.at(2) == "1"};
 }
 
 TdsResult SqlServerCatalog::QueryIfKnown(const std::string& view, const std::string& statement) {
-  if (connection_->QueryValue(std::format("SELECT OBJECT_ID({})", QuoteTsqlText(view))).empty()) return {};
+  if (connection_->QueryValue(Formatted("SELECT OBJECT_ID({})", QuoteTsqlText(view))).empty()) return {};
   return connection_->Query(statement);
 }
 
@@ -158,7 +158,7 @@ bool SqlServerCatalog::HasRowFilter(const SqlServerTable& table) {
 
 std::vector<SqlServerColumn> SqlServerCatalog::ColumnsOf(const std::string& table) {
   // COLUMNPROPERTY gives NULL for what a version does not know, where a column of the view would be an error.
-  const TdsResult result = connection_->Query(std::format(
+  const TdsResult result = connection_->Query(Formatted(
       "SELECT name, TYPE_NAME(system_type_id), TYPE_NAME(user_type_id), max_length, precision, scale, collation_name, "
       "is_nullable, is_identity, is_computed, default_object_id, rule_object_id, "
       "COLUMNPROPERTY(object_id, name, 'UsesAnsiTrim'), is_column_set, "
@@ -221,7 +221,7 @@ std::vector<SqlServerColumn> SqlServerCatalog::Describe(const std::string& state
 }
 
 SqlServerKeys SqlServerCatalog::KeysOf(const SqlServerTable& table) {
-  const TdsResult result = connection_->Query(std::format(
+  const TdsResult result = connection_->Query(Formatted(
       "SELECT c.name, i.is_primary_key, i.type FROM sys.indexes AS i "
       "JOIN sys.index_columns AS k ON k.object_id = i.object_id AND k.index_id = i.index_id "
       "JOIN sys.columns AS c ON c.object_id = k.object_id AND c.column_id = k.column_id "
@@ -236,7 +236,7 @@ SqlServerKeys SqlServerCatalog::KeysOf(const SqlServerTable& table) {
 }
 
 std::map<std::string, int64_t> SqlServerCatalog::CountRows(const std::string& condition) {
-  const TdsResult result = connection_->Query(std::format(
+  const TdsResult result = connection_->Query(Formatted(
       "SELECT object_id, SUM(rows) FROM sys.partitions WITH (NOLOCK) WHERE index_id IN (0, 1){} GROUP BY object_id",
       condition));
   std::map<std::string, int64_t> rows;

@@ -3,9 +3,9 @@
 #include <sybdb.h>
 
 #include <algorithm>
-#include <format>
 #include <utility>
 
+#include "core/formatted.h"
 #include "core/number.h"
 #include "db/socket.h"
 #include "db/sqlserver/handshake.h"
@@ -177,7 +177,7 @@ void SqlServerConnection::DescribeResult() {
     if (known == kTypeCodes.end() || (decimal && (field.precision < 1 || field.precision > kMaxDecimalDigits)) ||
         field.scale > (decimal ? field.precision : kTdsSecondDigits)) {
       throw Error(ErrorKind::kData,
-                  std::format("SQL Server sent column {} in a type that penstock cannot read", field.name));
+                  Formatted("SQL Server sent column {} in a type that penstock cannot read", field.name));
     }
   }
   row_.resize(fields_.size());

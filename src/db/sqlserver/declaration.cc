@@ -1,8 +1,8 @@
 #include "db/sqlserver/declaration.h"
 
-#include <format>
 #include <map>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "tsql/types.h"
 
@@ -49,7 +49,7 @@ std::optional<Column> MapTsqlDeclaration(const Declaration& declaration) {
     type = TsqlType::Of(name, TsqlType::kMax, 0, 0);
   } else if (type && !arguments.empty()) {
     if (type->wire == TdsType::kDecimal && arguments.size() == 1) arguments.emplace_back("0");
-    type = TsqlType::Parse(std::format("{}({})", name, Join(arguments, ",")));
+    type = TsqlType::Parse(Formatted("{}({})", name, Join(arguments, ",")));
     if (!type) throw declaration.Expected("figures that SQL Server takes");
   }
   if (!type || name.contains('(')) return std::nullopt;

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 #include <thread>
 
 #include "core/cancel.h"
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/stopwatch.h"
 
@@ -35,8 +35,7 @@ TdsError Cause(const TdsSession& session) {
 }
 
 Error Failure(const SqlServerSettings& settings, std::string_view why, std::string hint) {
-  return Error(ErrorKind::kConnection,
-               std::format("could not connect to SQL Server at {}: {}", settings.address(), why))
+  return Error(ErrorKind::kConnection, Formatted("could not connect to SQL Server at {}: {}", settings.address(), why))
       .WithHint(std::move(hint));
 }
 
@@ -54,7 +53,7 @@ Error Explain(const TdsSession& session, const SqlServerSettings& settings) {
   if (cause.from_server) return Failure(settings, cause.text, ServerHint(cause.number, settings));
   if (cause.number == 0) return Failure(settings, cause.text, "");
   if (!session.tls.distrust.empty()) {
-    return Failure(settings, std::format("its certificate is not trusted ({})", session.tls.distrust),
+    return Failure(settings, Formatted("its certificate is not trusted ({})", session.tls.distrust),
                    "to trust that certificate or its issuer, add ?sslrootcert=FILE.pem to the URL; "
                    "?trustServerCertificate=true encrypts without checking who answers");
   }
@@ -117,7 +116,7 @@ std::unique_ptr<TdsSession> LogInToSqlServer(SqlServerSettings& settings, const 
   const bool first = !settings.has_logged_in;
   // Asked for beforehand, since a wrong guess counts towards locking the login out.
   if (first && !settings.user.empty() && !settings.password && prompt) {
-    settings.password = prompt(std::format("Password for {}: ", settings.user));
+    settings.password = prompt(Formatted("Password for {}: ", settings.user));
   }
   SqlServerSettings tried = settings;
   const Stopwatch spent;

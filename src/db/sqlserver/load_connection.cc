@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <format>
 #include <map>
 #include <utility>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/sqlserver/loader.h"
 #include "db/sqlserver/locks.h"
@@ -19,7 +19,7 @@ constexpr const char* kRunsTable = "_penstock_runs";
 std::string StagingName(const SqlServerTable& table) {
   uint64_t hash = 0xcbf29ce484222325;
   for (const unsigned char c : Lower(table.sql())) hash = (hash ^ c) * 0x100000001b3;
-  return std::format("{}{:016x}", kStagingPrefix, hash);
+  return Formatted("{}{:016x}", kStagingPrefix, hash);
 }
 
 std::string Beside(const TableName& table, const std::string& name) {
@@ -28,7 +28,7 @@ std::string Beside(const TableName& table, const std::string& name) {
 
 // Whether a list of quoted names has this one.
 bool Lists(const std::string& columns_sql, const std::string& name) {
-  return std::format(", {}, ", columns_sql).contains(std::format(", {}, ", QuoteTsqlName(name)));
+  return Formatted(", {}, ", columns_sql).contains(Formatted(", {}, ", QuoteTsqlName(name)));
 }
 
 class SqlServerLoadConnection final : public LoadConnection {
@@ -83,7 +83,7 @@ class SqlServerLoadConnection final : public LoadConnection {
       if (!staging || table.name.schema != held.name.schema || !TryLockName(connection_, name, {})) continue;
       try {
         connection_.Execute(
-            std::format("IF OBJECT_ID({}) IS NOT NULL DROP TABLE {}", QuoteTsqlText(table.sql()), table.sql()));
+            Formatted("IF OBJECT_ID({}) IS NOT NULL DROP TABLE {}", QuoteTsqlText(table.sql()), table.sql()));
       } catch (const Error& error) {
         // A login that may only add rows leaves other tables' remains to one that may drop them.
         if (error.kind() != ErrorKind::kSource) throw;
@@ -114,17 +114,17 @@ class SqlServerLoadConnection final : public LoadConnection {
       return column.type.name.ends_with("text") && a.ends_with('.' + QuoteName(column.name));
     };
     const auto bytes = [&](const std::string& sql) {
-      return std::format("CAST({} AS varbinary(max))", std::ranges::any_of(merged_columns_, legacy)
-                                                           ? std::format("CAST({} AS nvarchar(max))", sql)
-                                                           : sql);
+      return Formatted("CAST({} AS varbinary(max))", std::ranges::any_of(merged_columns_, legacy)
+                                                         ? Formatted("CAST({} AS nvarchar(max))", sql)
+                                                         : sql);
     };
-    return std::format("EXISTS (SELECT {} EXCEPT SELECT {})", bytes(a), bytes(b));
+    return Formatted("EXISTS (SELECT {} EXCEPT SELECT {})", bytes(a), bytes(b));
   }
 
   void CreateIfMissing(const std::string& table, const std::string& definition) override {
     // By itself if it can, so that other runs need not wait for this one to commit.
     connection_.Execute(
-        std::format("IF OBJECT_ID({}) IS NULL CREATE TABLE {} ({})", QuoteTsqlText(table), table, definition));
+        Formatted("IF OBJECT_ID({}) IS NULL CREATE TABLE {} ({})", QuoteTsqlText(table), table, definition));
   }
 
   TargetTable Describe(const HeldTable& /*held*/, const std::string& table) override {
@@ -144,9 +144,9 @@ class SqlServerLoadConnection final : public LoadConnection {
   }
 
   void PromoteStaging(const HeldTable& held, const std::string& key_sql) override {
-    Execute(std::format("EXEC sp_rename {}, {}, 'OBJECT'", QuoteTsqlText(held.staging_table),
-                        QuoteTsqlText(held.name.name)));
-    if (!key_sql.empty()) Execute(std::format("ALTER TABLE {} ADD PRIMARY KEY ({})", held.table, key_sql));
+    Execute(
+        Formatted("EXEC sp_rename {}, {}, 'OBJECT'", QuoteTsqlText(held.staging_table), QuoteTsqlText(held.name.name)));
+    if (!key_sql.empty()) Execute(Formatted("ALTER TABLE {} ADD PRIMARY KEY ({})", held.table, key_sql));
   }
 
   std::string CreateScratch(const HeldTable& held, const std::string& name, const std::string& columns_sql) override {
@@ -159,10 +159,10 @@ class SqlServerLoadConnection final : public LoadConnection {
       // The temporary database has a collation of its own, and none of this one's CLR types.
       if (!TsqlType::Parse(copy.type.ToString()))
         copy.type.name = copy.type.wire == TdsType::kText ? "nvarchar" : "varbinary";
-      definitions.push_back(std::format("{} {}{}", QuoteName(copy.name), copy.type.ToString(),
-                                        copy.collation.empty() ? "" : " COLLATE " + copy.collation));
+      definitions.push_back(Formatted("{} {}{}", QuoteName(copy.name), copy.type.ToString(),
+                                      copy.collation.empty() ? "" : " COLLATE " + copy.collation));
     }
-    Execute(std::format("CREATE TABLE {} ({})", scratch.table, Join(definitions, ", ")));
+    Execute(Formatted("CREATE TABLE {} ({})", scratch.table, Join(definitions, ", ")));
     return (known_[scratch.table] = scratch).table;
   }
 
@@ -172,21 +172,20 @@ class SqlServerLoadConnection final : public LoadConnection {
   int64_t UpdateFrom(const std::string& table, const std::string& scratch, const std::vector<std::string>& assignments,
                      const std::string& match) override {
     const SqlServerTarget& target = known_.at(table);
-    const std::string joined = std::format("{} AS t JOIN {} AS s ON {}", table, scratch, match);
+    const std::string joined = Formatted("{} AS t JOIN {} AS s ON {}", table, scratch, match);
     RefuseLookalikeKeys(joined, match);
     std::vector<std::string> possible = assignments;
     // An identity column cannot be set, even to the value that it has.
     const std::string identity = target.identity() == nullptr ? "" : QuoteName(target.identity()->name);
-    if (std::erase(possible, std::format("{0} = s.{0}", identity)) > 0 &&
-        !QueryRow(std::format("SELECT TOP (1) 1 FROM {0} WHERE t.{1} <> s.{1}", joined, identity)).empty()) {
-      throw Error(
-          ErrorKind::kData,
-          std::format("column {} is an identity, which cannot be updated, and the source has other values in it",
-                      target.identity()->name))
+    if (std::erase(possible, Formatted("{0} = s.{0}", identity)) > 0 &&
+        !QueryRow(Formatted("SELECT TOP (1) 1 FROM {0} WHERE t.{1} <> s.{1}", joined, identity)).empty()) {
+      throw Error(ErrorKind::kData,
+                  Formatted("column {} is an identity, which cannot be updated, and the source has other values in it",
+                            target.identity()->name))
           .WithHint("leave it out with --columns");
     }
     if (possible.empty()) return 0;
-    const int64_t updated = Execute(std::format("UPDATE t SET {} FROM {}", Join(possible, ", "), joined));
+    const int64_t updated = Execute(Formatted("UPDATE t SET {} FROM {}", Join(possible, ", "), joined));
     // The server counts the rows that it gave to such a trigger. With none counted, the caller compares them all.
     return target.instead_of_update ? 0 : updated;
   }
@@ -217,13 +216,13 @@ class SqlServerLoadConnection final : public LoadConnection {
         continue;
       // The login may not be allowed to see it.
       const std::string definition =
-          connection_.QueryValue(std::format("SELECT OBJECT_DEFINITION({})", column.default_id));
+          connection_.QueryValue(Formatted("SELECT OBJECT_DEFINITION({})", column.default_id));
       if (definition.empty() ? !std::ranges::contains(key, column.name) : !Lower(definition).contains("next value for"))
         continue;
       warnings.push_back(
-          std::format("if the default of column {} is a sequence, that was not moved past the loaded values; ALTER "
-                      "SEQUENCE ... RESTART does so",
-                      column.name));
+          Formatted("if the default of column {} is a sequence, that was not moved past the loaded values; ALTER "
+                    "SEQUENCE ... RESTART does so",
+                    column.name));
     }
     return warnings;
   }
@@ -254,8 +253,8 @@ class SqlServerLoadConnection final : public LoadConnection {
     SqlServerTable table = catalog_.Resolve(typed);
     SqlServerTable as_typed{{table.name.schema, SplitTsqlName(typed).back(), table.name.default_schema}};
     if (as_typed.name == table.name) return table;
-    return connection_.QueryValue(std::format("SELECT OBJECT_ID({})", QuoteTsqlText(as_typed.sql()))).empty() ? as_typed
-                                                                                                              : table;
+    return connection_.QueryValue(Formatted("SELECT OBJECT_ID({})", QuoteTsqlText(as_typed.sql()))).empty() ? as_typed
+                                                                                                            : table;
   }
 
   // A varchar whose collation goes unsaid came from the Western code page.
@@ -270,12 +269,12 @@ class SqlServerLoadConnection final : public LoadConnection {
   void RefuseLookalikeKeys(const std::string& joined, const std::string& match) {
     for (const SqlServerColumn& column : merged_columns_) {
       const std::string name = QuoteName(column.name);
-      if (column.type.wire != TdsType::kText || !match.contains(std::format("t.{0} = s.{0}", name))) continue;
-      const std::vector<std::string> pair = QueryRow(std::format("SELECT TOP (1) s.{0}, t.{0} FROM {1} WHERE {2}", name,
-                                                                 joined, Differ("t." + name, "s." + name)));
+      if (column.type.wire != TdsType::kText || !match.contains(Formatted("t.{0} = s.{0}", name))) continue;
+      const std::vector<std::string> pair = QueryRow(
+          Formatted("SELECT TOP (1) s.{0}, t.{0} FROM {1} WHERE {2}", name, joined, Differ("t." + name, "s." + name)));
       if (pair.empty()) continue;
-      throw Error(ErrorKind::kData, std::format("the source has {} = {}, which the server takes for the table's {}",
-                                                column.name, Excerpt(pair[0]), Excerpt(pair[1])))
+      throw Error(ErrorKind::kData, Formatted("the source has {} = {}, which the server takes for the table's {}",
+                                              column.name, Excerpt(pair[0]), Excerpt(pair[1])))
           .WithHint("if they are one row, spell its key alike on both sides");
     }
   }

@@ -1,9 +1,9 @@
 #include "db/sqlserver/loader.h"
 
 #include <algorithm>
-#include <format>
 #include <numeric>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/sqlserver/bulk_column.h"
 #include "db/sqlserver/syntax.h"
@@ -65,7 +65,7 @@ class SqlServerLoader final : public RowLoader {
   int64_t Finish() override {
     Flush();
     if (all_at_once_ && end_ > 0) Store(0, BulkRoute::kHeap);
-    if (has_heap_) connection_->Execute(std::format("DROP TABLE {}", kHeap));
+    if (has_heap_) connection_->Execute(Formatted("DROP TABLE {}", kHeap));
     return stored_;
   }
 
@@ -86,14 +86,14 @@ class SqlServerLoader final : public RowLoader {
     std::vector<std::string> definitions;
     std::vector<std::optional<TdsType>> types;
     for (const BulkColumn& column : columns_) {
-      definitions.push_back(std::format("c{} {}", types.size(), column.HeapType()));
+      definitions.push_back(Formatted("c{} {}", types.size(), column.HeapType()));
       types.emplace_back(column.column().type.wire);
     }
     types.emplace_back(TdsType::kBigint);
     if (!std::exchange(has_heap_, true)) {
-      connection_->Execute(std::format("CREATE TABLE {} ({}, n bigint)", kHeap, Join(definitions, ", ")));
+      connection_->Execute(Formatted("CREATE TABLE {} ({}, n bigint)", kHeap, Join(definitions, ", ")));
     } else if (!all_at_once_) {
-      connection_->Execute(std::format("TRUNCATE TABLE {}", kHeap));
+      connection_->Execute(Formatted("TRUNCATE TABLE {}", kHeap));
     }
     connection_->StartBulk(kHeap, "TABLOCK", false, types);
     SendRows(start_, end_, BulkRoute::kHeap);
@@ -105,13 +105,13 @@ class SqlServerLoader final : public RowLoader {
     std::vector<std::string> values;
     for (const BulkColumn& column : columns_) {
       names.push_back(QuoteTsqlName(column.column().name));
-      values.push_back(column.FromHeap(std::format("c{}", values.size())));
+      values.push_back(column.FromHeap(Formatted("c{}", values.size())));
     }
     // The order is that in which the rows get their identity values.
     const bool numbered = target_.identity() != nullptr && !keeps_identity_;
     return target_.Insert(*connection_, Join(names, ", "),
-                          std::format("SELECT {} FROM {} WHERE n >= {} AND n < {}{}", Join(values, ", "), kHeap, first,
-                                      last, numbered ? " ORDER BY n" : ""),
+                          Formatted("SELECT {} FROM {} WHERE n >= {} AND n < {}{}", Join(values, ", "), kHeap, first,
+                                    last, numbered ? " ORDER BY n" : ""),
                           keeps_identity_);
   }
 
@@ -147,7 +147,7 @@ class SqlServerLoader final : public RowLoader {
       if (first == last) break;  // No row is at fault by itself.
     }
     if (last - first > 1)
-      reason += std::format(" (the row at fault is this or one of the {} after it)", FormatCount(last - first - 1));
+      reason += Formatted(" (the row at fault is this or one of the {} after it)", FormatCount(last - first - 1));
     Error error(ErrorKind::kData, std::move(reason));
     if (first < last) error.set_row({.row = first});
     throw std::move(error).WithHint("mend the row or the table, and run this again");

@@ -1,7 +1,6 @@
 #include "db/sqlserver/locks.h"
 
-#include <format>
-
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/sqlserver/syntax.h"
 
@@ -11,8 +10,8 @@ namespace {
 bool TryLock(SqlServerConnection& connection, const std::string& name, std::string_view mode,
              std::chrono::milliseconds wait) {
   const std::string answer =
-      connection.QueryValue(std::format("DECLARE @r int; EXEC @r = sp_getapplock {}, '{}', 'Session', {}; SELECT @r",
-                                        QuoteTsqlText(name), mode, wait.count()));
+      connection.QueryValue(Formatted("DECLARE @r int; EXEC @r = sp_getapplock {}, '{}', 'Session', {}; SELECT @r",
+                                      QuoteTsqlText(name), mode, wait.count()));
   if (answer == "0" || answer == "1" || answer == "-1") return answer != "-1";
   throw Error(ErrorKind::kBusy, "the wait for another penstock run ended in a deadlock, or was interrupted")
       .WithHint("run this again");
@@ -30,7 +29,7 @@ bool TryLockName(SqlServerConnection& connection, const std::string& name, std::
 }
 
 void UnlockName(SqlServerConnection& connection, const std::string& name) {
-  connection.Execute(std::format("EXEC sp_releaseapplock {}, 'Session'", QuoteTsqlText(name)));
+  connection.Execute(Formatted("EXEC sp_releaseapplock {}, 'Session'", QuoteTsqlText(name)));
 }
 
 void MarkAsLoaded(SqlServerConnection& connection) {
@@ -39,7 +38,7 @@ void MarkAsLoaded(SqlServerConnection& connection) {
 
 bool IsLoadedByUs(SqlServerConnection& connection) {
   return connection.QueryValue(
-             std::format("SELECT APPLOCK_TEST('public', {}, 'Exclusive', 'Session')", QuoteTsqlText(OurMark()))) == "0";
+             Formatted("SELECT APPLOCK_TEST('public', {}, 'Exclusive', 'Session')", QuoteTsqlText(OurMark()))) == "0";
 }
 
 }  // namespace penstock

@@ -1,8 +1,8 @@
 #include "db/sqlserver/read_connections.h"
 
-#include <format>
 #include <limits>
 
+#include "core/formatted.h"
 #include "core/stopwatch.h"
 #include "db/sqlserver/locks.h"
 #include "db/sqlserver/reader.h"
@@ -50,7 +50,7 @@ std::string ReadConnections::ChooseMoment(ReadNeeds needs, const ReadOptions& op
   if (says(1, "1") || replica) moment_ = Moment::kStatement;
   if (!options.snapshot) return "";
   if (needs_.memory_optimized)
-    return std::format("connections cannot share one moment of a memory-optimized table{}", kWayRound);
+    return Formatted("connections cannot share one moment of a memory-optimized table{}", kWayRound);
   if (says(0, "1")) {
     moment_ = Moment::kSnapshot;
     leader().Execute(kUseSnapshots);
@@ -59,12 +59,12 @@ std::string ReadConnections::ChooseMoment(ReadNeeds needs, const ReadOptions& op
     return "";
   }
   if (replica || !needs_.unlockable.empty()) {
-    return std::format("connections cannot share one moment of {}{}", replica ? "a replica" : needs_.unlockable,
-                       kWayRound);
+    return Formatted("connections cannot share one moment of {}{}", replica ? "a replica" : needs_.unlockable,
+                     kWayRound);
   }
   if (moment_ == Moment::kSnapshot) return "";
-  return std::format("connections share one moment only after {}, or with ?lockTables=true{}", kAllowSnapshots,
-                     kWayRound);
+  return Formatted("connections share one moment only after {}, or with ?lockTables=true{}", kAllowSnapshots,
+                   kWayRound);
 }
 
 bool ReadConnections::FixMoment(SourcePlan& plan) {
@@ -85,7 +85,7 @@ std::unique_ptr<Reader> ReadConnections::OpenReader(int worker) {
   const bool loaded = moment_ == Moment::kNone && IsLoadedByUs(connection);
   if (loaded || locker_) connection.Execute(kBoundedWait);
   const std::string hint =
-      std::format("if this run loads a table that it reads, copy by way of a file, or first run {}", kAllowSnapshots);
+      Formatted("if this run loads a table that it reads, copy by way of a file, or first run {}", kAllowSnapshots);
   return MakeSqlServerReader(connection, loaded ? hint : "", [this] {
     const std::scoped_lock lock(locker_mutex_);
     if (locker_ && locker_->QueryValue("SELECT XACT_STATE()") != "1") {
@@ -112,7 +112,7 @@ void ReadConnections::LockTables(SqlServerConnection& locker, double most_second
     // Meanwhile, writers to the earlier tables wait.
     if (held.seconds() > most_seconds) throw Error(ErrorKind::kBusy, "locking the tables took too long");
 
-    locker.Query(std::format("SELECT TOP (1) 1 FROM {} WITH (TABLOCK, HOLDLOCK)", table));
+    locker.Query(Formatted("SELECT TOP (1) 1 FROM {} WITH (TABLOCK, HOLDLOCK)", table));
   }
 }
 
@@ -121,16 +121,16 @@ void ReadConnections::KeepTablesLocked(const ReadOptions& options) {
     throw Error(ErrorKind::kUsage,
                 "lockTables cannot lock " +
                     (needs_.unlockable.empty() ? "a database that this run also loads" : needs_.unlockable))
-        .WithHint(std::format("take it out of the URL; for one moment, run {}", kAllowSnapshots));
+        .WithHint(Formatted("take it out of the URL; for one moment, run {}", kAllowSnapshots));
   }
   locker_ = ConnectAgain();
-  locker_->Execute(std::format("{}; BEGIN TRANSACTION", kBriefWait));
+  locker_->Execute(Formatted("{}; BEGIN TRANSACTION", kBriefWait));
   try {
     LockTables(*locker_, kNoLimit);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kBusy) throw;
     options.notify("waiting for a lock that another SQL Server session holds");
-    locker_->Execute(std::format("{}; IF @@TRANCOUNT > 0 ROLLBACK; BEGIN TRANSACTION", kUsualWait));
+    locker_->Execute(Formatted("{}; IF @@TRANCOUNT > 0 ROLLBACK; BEGIN TRANSACTION", kUsualWait));
     LockTables(*locker_, kNoLimit);
   }
   moment_ = Moment::kLocked;
@@ -141,11 +141,11 @@ bool ReadConnections::ShareSnapshot(SourcePlan& plan) {
   try {
     const std::unique_ptr<SqlServerConnection> locker = ConnectAgain();
     OpenWorkers(plan);
-    locker->Execute(std::format("{}; BEGIN TRANSACTION", kBriefWait));
+    locker->Execute(Formatted("{}; BEGIN TRANSACTION", kBriefWait));
     LockTables(*locker, kBriefSeconds);
     ForEachInParallel(connections_.size(), connections_.size(), [&](size_t worker, size_t) {
       // A snapshot dates from the first read. An ALTER that waits for the locker could keep that waiting for ever.
-      connections_[worker]->Execute(std::format("{}; {}; BEGIN TRANSACTION", kUseSnapshots, kBriefWait));
+      connections_[worker]->Execute(Formatted("{}; {}; BEGIN TRANSACTION", kUseSnapshots, kBriefWait));
       connections_[worker]->Query("SELECT TOP (1) 1 FROM " + needs_.tables.front());
       connections_[worker]->Execute(kUsualWait);
     });
@@ -156,12 +156,12 @@ bool ReadConnections::ShareSnapshot(SourcePlan& plan) {
     if (error.kind() == ErrorKind::kCancelled) throw;
     connections_.resize(1);
     plan.workers = 1;
-    leader().Execute(std::format("{}; IF @@TRANCOUNT > 0 ROLLBACK", kUsualWait));
+    leader().Execute(Formatted("{}; IF @@TRANCOUNT > 0 ROLLBACK", kUsualWait));
     const std::string why =
         error.kind() == ErrorKind::kBusy
             ? "another session's work kept the table from being locked for a moment"
-            : std::format("a brief lock, which lets several share one moment, failed ({})", error.what());
-    plan.warnings.push_back(std::format("one connection was used, since {}{}", why, kWayRound));
+            : Formatted("a brief lock, which lets several share one moment, failed ({})", error.what());
+    plan.warnings.push_back(Formatted("one connection was used, since {}{}", why, kWayRound));
     return false;
   }
 }

@@ -1,7 +1,6 @@
 #include "db/sqlserver/reader.h"
 
-#include <format>
-
+#include "core/formatted.h"
 #include "core/text.h"
 #include "tsql/cell_decoder.h"
 
@@ -44,8 +43,8 @@ class SqlServerReader final : public Reader {
       const Column& column = slot.column->source();
       if (slot.field.type != TdsType::kBinary || column.type.id == TypeId::kBinary || column.cast) continue;
       throw Error(ErrorKind::kSource,
-                  std::format("column {} is {}, but arrives as bytes, as it does under Always Encrypted", column.name,
-                              column.source_type))
+                  Formatted("column {} is {}, but arrives as bytes, as it does under Always Encrypted", column.name,
+                            column.source_type))
           .WithHint("leave it out with --columns, or decrypt it with odbc: and Microsoft's driver");
     }
   }
@@ -66,7 +65,7 @@ class SqlServerReader final : public Reader {
       return connection_->NextRow();
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kData) throw;
-      throw Error(ErrorKind::kData, std::format("in row {}, {}{}", FormatCount(row), error.what(), Suspects()))
+      throw Error(ErrorKind::kData, Formatted("in row {}, {}{}", FormatCount(row), error.what(), Suspects()))
           .WithHint(
               "in a --query, CAST(column AS nvarchar(max)) has the server convert a varchar, and CAST(column AS "
               "varbinary(max)) gives the bytes");
@@ -80,10 +79,10 @@ class SqlServerReader final : public Reader {
     for (size_t i = 0; i < slots_.size(); ++i) {
       const TdsCell cell = connection_->row()[i];
       if (slots_[i].field.type != TdsType::kText || cell.data() == nullptr) continue;
-      all.push_back(std::format("column {} reads as {}", slots_[i].column->source().name, Excerpt(cell)));
+      all.push_back(Formatted("column {} reads as {}", slots_[i].column->source().name, Excerpt(cell)));
       if (cell.contains('?')) marked.push_back(all.back());
     }
-    return all.empty() ? "" : std::format(" ({})", Join(marked.empty() ? all : marked, "; "));
+    return all.empty() ? "" : Formatted(" ({})", Join(marked.empty() ? all : marked, "; "));
   }
 
   SqlServerConnection* connection_;

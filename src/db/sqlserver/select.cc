@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 #include <limits>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/sql.h"
 #include "db/sqlserver/syntax.h"
@@ -33,10 +33,10 @@ std::string SpellVariant(const std::string& sql) {
   });
   std::string cases = "CASE";
   for (const auto& [types, spelling] : kSpellings) {
-    cases += std::format(" WHEN CAST(SQL_VARIANT_PROPERTY({}, 'BaseType') AS nvarchar(128)) IN ({}) THEN {}", sql,
-                         types, std::vformat(spelling, std::make_format_args(sql)));
+    cases += Formatted(" WHEN CAST(SQL_VARIANT_PROPERTY({}, 'BaseType') AS nvarchar(128)) IN ({}) THEN {}", sql, types,
+                       FormattedFrom(spelling, std::make_format_args(sql)));
   }
-  return std::format("{} ELSE CAST({} AS nvarchar(max)) END", cases, sql);
+  return Formatted("{} ELSE CAST({} AS nvarchar(max)) END", cases, sql);
 }
 
 // SQL for the column's values, which are `sql`, in a form that db-lib hands over unchanged.
@@ -44,7 +44,7 @@ std::string SelectExactly(const std::string& sql, const SqlServerColumn& column)
   if (column.type.name == "sql_variant") return SpellVariant(sql);
   // FreeTDS does not know every Turkish collation, and in Hebrew and Vietnamese it joins a letter and its marks.
   if (column.code_page == 1254 || column.code_page == 1255 || column.code_page == 1258) {
-    return std::format("CAST({} AS nvarchar(max))", sql);
+    return Formatted("CAST({} AS nvarchar(max))", sql);
   }
   return sql;
 }
@@ -59,7 +59,7 @@ void DescribeQuery(SqlServerCatalog& catalog, const Selection& selection, SqlSer
   std::vector<std::string> quoted;
   for (SqlServerColumn& column : select.columns) {
     unnamed |= column.name.empty();
-    if (column.name.empty()) column.name = std::format("column{}", quoted.size() + 1);
+    if (column.name.empty()) column.name = Formatted("column{}", quoted.size() + 1);
     quoted.push_back(QuoteTsqlName(column.name));
   }
   if (!select.columns.empty()) ChooseColumns(NamesOf(select.columns), {});
@@ -67,9 +67,9 @@ void DescribeQuery(SqlServerCatalog& catalog, const Selection& selection, SqlSer
     // With OFFSET alone, the server drops the ORDER BY of a subquery.
     constexpr int64_t kAll = std::numeric_limits<int64_t>::max();
     const int64_t rows = selection.where.empty() ? std::max<int64_t>(selection.limit.value_or(kAll), 1) : kAll;
-    query.select += std::format(" OFFSET 0 ROWS FETCH NEXT {} ROWS ONLY", rows);
+    query.select += Formatted(" OFFSET 0 ROWS FETCH NEXT {} ROWS ONLY", rows);
   }
-  select.from = std::format("({}) AS [query]{}", query.select, unnamed ? " (" + Join(quoted, ", ") + ")" : "");
+  select.from = Formatted("({}) AS [query]{}", query.select, unnamed ? " (" + Join(quoted, ", ") + ")" : "");
   // Statements need nothing between them in T-SQL, but only one SELECT can stand in parentheses.
   try {
     catalog.Describe(select.Complete("SELECT * FROM " + select.from));
@@ -103,12 +103,12 @@ const SqlServerColumn& SqlServerSelect::Find(std::string_view name) const {
 }
 
 std::string SqlServerSelect::Complete(std::string_view select) const {
-  return std::string(Trim(std::format("{} {} {}", with, select, option)));
+  return std::string(Trim(Formatted("{} {} {}", with, select, option)));
 }
 
 std::string SqlServerSelect::ToSql(std::string_view condition) const {
   if (!whole_query.empty() && condition.empty()) return whole_query;
-  return Complete(std::format("SELECT {} FROM {}{}", list, from, WhereClause(condition, where)));
+  return Complete(Formatted("SELECT {} FROM {}{}", list, from, WhereClause(condition, where)));
 }
 
 SqlServerSelect DescribeSqlServerSelection(SqlServerCatalog& catalog, const SqlServerPlace& place,
@@ -128,7 +128,7 @@ SqlServerSelect DescribeSqlServerSelection(SqlServerCatalog& catalog, const SqlS
   if (!select.where.empty()) {
     RequireClosedTsql(select.where, "--where");
     catalog.Describe(
-        select.Complete(std::format("SELECT 1 AS one FROM {}{}", select.from, WhereClause("", select.where))));
+        select.Complete(Formatted("SELECT 1 AS one FROM {}{}", select.from, WhereClause("", select.where))));
   }
 
   NoteWhatIsHidden(catalog, select);
@@ -141,13 +141,13 @@ SqlServerSelect DescribeSqlServerSelection(SqlServerCatalog& catalog, const SqlS
     plain &= items.back() == sql;
     if (column.type.name != "sql_variant") return;
     select.warnings.push_back(
-        std::format("column {} is a sql_variant, and is read as text without each value's own type", column.name));
+        Formatted("column {} is a sql_variant, and is read as text without each value's own type", column.name));
   };
   for (const size_t position : ChooseColumns(NamesOf(select.columns), selection.columns)) {
     const SqlServerColumn& column = select.columns[position];
     if (select.is_stored() && std::ranges::contains(select.masked, column.name)) {
       throw Error(ErrorKind::kSource,
-                  std::format("column {} is masked, so this login would get other values than it holds", column.name))
+                  Formatted("column {} is masked, so this login would get other values than it holds", column.name))
           .WithHint("have UNMASK granted, or leave it out with --columns; a --query reads the masks");
     }
     add(QuoteTsqlName(column.name), column);
@@ -158,11 +158,11 @@ SqlServerSelect DescribeSqlServerSelection(SqlServerCatalog& catalog, const SqlS
     RequireClosedTsql(expression.sql, "the expression for " + expression.name);
     const std::string sql = Parenthesize(expression.sql);
     SqlServerColumn column =
-        catalog.Describe(select.Complete(std::format("SELECT {} AS value FROM {}", sql, select.from))).at(0);
+        catalog.Describe(select.Complete(Formatted("SELECT {} AS value FROM {}", sql, select.from))).at(0);
     column.name = expression.name;
     add(sql, column);
   }
-  select.list = (selection.limit ? std::format("TOP ({}) ", *selection.limit) : "") + Join(items, ", ");
+  select.list = (selection.limit ? Formatted("TOP ({}) ", *selection.limit) : "") + Join(items, ", ");
   if (!plain) select.whole_query.clear();
   return select;
 }

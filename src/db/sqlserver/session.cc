@@ -6,11 +6,11 @@
 
 #include <condition_variable>
 #include <cstdlib>
-#include <format>
 #include <mutex>
 #include <system_error>
 
 #include "core/error.h"
+#include "core/formatted.h"
 
 namespace penstock {
 namespace {
@@ -47,13 +47,13 @@ int OnServerMessage(DBPROCESS* handle, DBINT number, int, int severity, char* te
 std::string Configuration(const SqlServerSettings& settings) {
   const bool strict = settings.encryption == TdsEncryption::kStrict;
   std::string text =
-      std::format("[{0}]\nhost = {0}\nconnect timeout = {1}\nencryption = {2}\n", settings.host, settings.login_seconds,
-                  settings.encryption == TdsEncryption::kLoginOnly ? "request" : (strict ? "strict" : "require"));
-  text += settings.port != 0 ? std::format("port = {}\n", settings.port)
-                             : std::format("instance = {}\n", settings.instance);
+      Formatted("[{0}]\nhost = {0}\nconnect timeout = {1}\nencryption = {2}\n", settings.host, settings.login_seconds,
+                settings.encryption == TdsEncryption::kLoginOnly ? "request" : (strict ? "strict" : "require"));
+  text +=
+      settings.port != 0 ? Formatted("port = {}\n", settings.port) : Formatted("instance = {}\n", settings.instance);
   if (settings.roots.empty()) return text;
-  return text + std::format("ca file = {}\ncertificate hostname = {}\ncheck certificate hostname = {}\n",
-                            settings.roots, settings.certificate_name, settings.wildcard_certificate ? "no" : "yes");
+  return text + Formatted("ca file = {}\ncertificate hostname = {}\ncheck certificate hostname = {}\n", settings.roots,
+                          settings.certificate_name, settings.wildcard_certificate ? "no" : "yes");
 }
 
 // Makes a text the process's configuration while it lives. Logins with the same text share it; others wait.
@@ -92,7 +92,7 @@ class ConfigurationLease {
     shared().text.clear();
     if (shared().file >= 0) close(shared().file);
     const int file = shared().file = memfd_create("freetds.conf", MFD_CLOEXEC);
-    std::string path = std::format("/proc/self/fd/{}", file);
+    std::string path = Formatted("/proc/self/fd/{}", file);
     // FreeTDS would skip a file that it cannot open, and then check no certificate.
     if (file < 0 || write(file, text.data(), text.size()) != std::ssize(text) || access(path.c_str(), R_OK) != 0) {
       throw Error(ErrorKind::kIo, "FreeTDS cannot be configured: " + std::generic_category().message(errno));
@@ -107,8 +107,7 @@ void LogIn(const SqlServerSettings& settings, TdsSession& session) {
   if (!login) throw std::bad_alloc();
   const auto set = [&](int field, const std::string& value, std::string_view what) {
     if (value.empty() || (!value.contains('\0') && dbsetlname(login.get(), value.c_str(), field) == SUCCEED)) return;
-    throw Error(ErrorKind::kUsage,
-                std::format("the {} has a NUL, or more than the 128 bytes that FreeTDS takes", what));
+    throw Error(ErrorKind::kUsage, Formatted("the {} has a NUL, or more than the 128 bytes that FreeTDS takes", what));
   };
   set(DBSETUSER, settings.user, "user name");
   set(DBSETPWD, settings.password.value_or(""), "password");

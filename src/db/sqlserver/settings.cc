@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
-#include <format>
 #include <map>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/login.h"
 
@@ -52,7 +52,7 @@ class Parameters {
   std::string Choice(const std::string& name, const std::vector<std::string>& choices) const {
     if (!values_.contains(name)) return "";
     if (const std::optional<size_t> chosen = FindName(Text(name), choices)) return Lower(choices[*chosen]);
-    throw Error(ErrorKind::kUsage, std::format("the URL's {} is not one that penstock knows", name))
+    throw Error(ErrorKind::kUsage, Formatted("the URL's {} is not one that penstock knows", name))
         .WithHint("it is " + Join(choices, " or "));
   }
 
@@ -66,7 +66,7 @@ unsigned ParseNumber(std::string_view text, unsigned least, std::string_view wha
   unsigned number = 0;
   const auto [end, failure] = std::from_chars(text.begin(), text.end(), number);
   if (failure == std::errc() && end == text.end() && number >= least && number <= 65535) return number;
-  throw Error(ErrorKind::kUsage, std::format("the URL's {} is not between {} and 65535", what, least));
+  throw Error(ErrorKind::kUsage, Formatted("the URL's {} is not between {} and 65535", what, least));
 }
 
 // These go into a configuration of FreeTDS's, which has no way to quote, squeezes blanks and cuts long lines.
@@ -75,7 +75,7 @@ void RequirePlain(std::string_view value, std::string_view what, std::string_vie
     return c < ' ' || c == ';' || c == '#' || also_barred.contains(static_cast<char>(c));
   });
   if (plain && value.size() <= 220 && !value.contains("  ") && Trim(value) == value) return;
-  throw Error(ErrorKind::kUsage, std::format("the URL's {} is too long, or has a character that it may not have", what))
+  throw Error(ErrorKind::kUsage, Formatted("the URL's {} is too long, or has a character that it may not have", what))
       .WithHint("write sqlserver://user@host:1433/db?name=value&name=value, or sqlserver://user@host\\instance/db");
 }
 
@@ -129,7 +129,7 @@ void SetTls(const Parameters& parameters, SqlServerSettings& settings) {
 
 std::string SqlServerSettings::address() const {
   const std::string name = host.contains(':') ? '[' + host + ']' : host;
-  return port == 0 ? name + '\\' + instance : std::format("{}:{}", name, port);
+  return port == 0 ? name + '\\' + instance : Formatted("{}:{}", name, port);
 }
 
 SqlServerSettings ResolveSqlServerSettings(const Url& url) {

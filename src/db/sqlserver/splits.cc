@@ -1,8 +1,8 @@
 #include "db/sqlserver/splits.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/composite_key.h"
 #include "db/sqlserver/syntax.h"
@@ -29,8 +29,8 @@ std::string Literal(const std::string& value, const SqlServerColumn& column) {
   if (type.wire <= TdsType::kBigint) return value;
   if (type.wire == TdsType::kBinary) return "0x" + ToHex(value);
   if (type.wire == TdsType::kText && !type.has_code_page()) return QuoteTsqlText(value);
-  return std::format("CAST({}{} AS {})", QuoteTsqlText(value),
-                     type.has_code_page() ? " COLLATE " + column.collation : "", type.ToString());
+  return Formatted("CAST({}{} AS {})", QuoteTsqlText(value), type.has_code_page() ? " COLLATE " + column.collation : "",
+                   type.ToString());
 }
 
 // Every so manyth key of the sample, in the server's order.
@@ -39,10 +39,10 @@ std::string BoundsQuery(const SqlServerSelect& select, const std::vector<std::st
   std::vector<std::string> aliases;
   std::vector<std::string> items;
   for (const std::string& name : key) {
-    aliases.push_back(std::format("k{}", aliases.size()));
-    items.push_back(std::format("{} AS {}", name, aliases.back()));
+    aliases.push_back(Formatted("k{}", aliases.size()));
+    items.push_back(Formatted("{} AS {}", name, aliases.back()));
   }
-  return select.Complete(std::format(
+  return select.Complete(Formatted(
       "SELECT {} FROM (SELECT {}, ROW_NUMBER() OVER (ORDER BY {}) AS n, COUNT_BIG(*) OVER () AS total FROM {}{}{}) "
       "AS sampled WHERE n % (total / {} + 1) = 0 ORDER BY n",
       Join(aliases, ", "), Join(items, ", "), Join(key, ", "), select.from, sample,
@@ -53,7 +53,7 @@ TdsResult SampleBounds(SqlServerConnection& connection, const SqlServerSelect& s
                        const std::vector<std::string>& key, int parts, double rows) {
   if (const double percent = 100 * kSampleRowsPerSplit * parts / (rows + 1); percent < 100) {
     try {
-      return connection.Query(BoundsQuery(select, key, std::format(" TABLESAMPLE ({:.8f} PERCENT)", percent), parts));
+      return connection.Query(BoundsQuery(select, key, Formatted(" TABLESAMPLE ({:.8f} PERCENT)", percent), parts));
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kSource) throw;  // Otherwise it is a kind of table that has no pages to sample.
     }

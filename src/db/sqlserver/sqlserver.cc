@@ -1,8 +1,8 @@
 #include "db/sqlserver/sqlserver.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "db/sql.h"
 #include "db/sqlserver/read_connections.h"
@@ -89,7 +89,7 @@ class SqlServerSource final : public Source {
   // Empty unless it is a view whose definition the login may see.
   std::string DefinitionOf(const SqlServerSelect& select) {
     if (!select.table || !select.table->view) return "";
-    return leader().QueryValue(std::format("SELECT OBJECT_DEFINITION({})", select.table->id));
+    return leader().QueryValue(Formatted("SELECT OBJECT_DEFINITION({})", select.table->id));
   }
 
   void AddNeeds(const SqlServerSelect& select, const Selection& selection, ReadNeeds& needs) {
@@ -122,7 +122,7 @@ class SqlServerSource final : public Source {
     if (!selection.split_by.empty()) {
       const SqlServerColumn& column = select.Find(selection.split_by);
       if (!column.type.is_plain()) {
-        throw Error(ErrorKind::kSource, std::format("--split-by {} has a type that makes no ranges", column.name))
+        throw Error(ErrorKind::kSource, Formatted("--split-by {} has a type that makes no ranges", column.name))
             .WithHint("a number, a date or text suits it best");
       }
       // Without an index, each range reads the whole of the table or runs the whole of the query.

@@ -1,8 +1,8 @@
 #include "db/sqlserver/syntax.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -65,7 +65,7 @@ std::vector<Token> OuterTokens(std::string_view sql, std::string_view what) {
   }
   if (at != kNone && depth == 0) return tokens;
   throw Error(ErrorKind::kUsage,
-              std::format("{} has a quote, a comment or a parenthesis that lacks its other half", what));
+              Formatted("{} has a quote, a comment or a parenthesis that lacks its other half", what));
 }
 
 }  // namespace

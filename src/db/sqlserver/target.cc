@@ -1,7 +1,8 @@
 #include "db/sqlserver/target.h"
 
 #include <algorithm>
-#include <format>
+
+#include "core/formatted.h"
 
 namespace penstock {
 
@@ -15,19 +16,19 @@ SqlServerTarget SqlServerTarget::OfExisting(SqlServerConnection& connection, Sql
         .WithHint("leave it out with --exclude");
   }
   const TdsResult triggers =
-      connection.Query(std::format("SELECT is_instead_of_trigger, OBJECTPROPERTY(object_id, 'ExecIsInsertTrigger'), "
-                                   "OBJECTPROPERTY(object_id, 'ExecIsUpdateTrigger') FROM sys.triggers WITH (NOLOCK) "
-                                   "WHERE parent_id = {} AND is_disabled = 0",
-                                   table.id));
+      connection.Query(Formatted("SELECT is_instead_of_trigger, OBJECTPROPERTY(object_id, 'ExecIsInsertTrigger'), "
+                                 "OBJECTPROPERTY(object_id, 'ExecIsUpdateTrigger') FROM sys.triggers WITH (NOLOCK) "
+                                 "WHERE parent_id = {} AND is_disabled = 0",
+                                 table.id));
   for (const auto& trigger : triggers.rows) {
     target.has_insert_trigger |= trigger.at(1) != "0";
     target.instead_of_insert |= trigger[0] == "1" && trigger[1] != "0";
     target.instead_of_update |= trigger[0] == "1" && trigger.at(2) != "0";
   }
   const TdsResult keys =
-      connection.Query(std::format("SELECT parent_object_id, delete_referential_action, is_disabled FROM "
-                                   "sys.foreign_keys WITH (NOLOCK) WHERE referenced_object_id = {}",
-                                   table.id));
+      connection.Query(Formatted("SELECT parent_object_id, delete_referential_action, is_disabled FROM "
+                                 "sys.foreign_keys WITH (NOLOCK) WHERE referenced_object_id = {}",
+                                 table.id));
   // A login sees only the keys of tables that it has rights on, but a cascade needs none.
   bool unseen_referrer = traits.referred_to && keys.rows.empty();
   for (const auto& key : keys.rows) {
@@ -69,13 +70,12 @@ int64_t SqlServerTarget::Insert(SqlServerConnection& connection, const std::stri
                                 const std::string& query, bool keep_identity) const {
   // The server counts the rows that it gave to an INSTEAD OF trigger, whatever became of them.
   const auto count = [&] {
-    return std::stoll(
-        connection.QueryValue(std::format("SELECT COUNT_BIG(*) FROM {} WITH (TABLOCK, HOLDLOCK)", table)));
+    return std::stoll(connection.QueryValue(Formatted("SELECT COUNT_BIG(*) FROM {} WITH (TABLOCK, HOLDLOCK)", table)));
   };
   const int64_t before = instead_of_insert ? count() : 0;
-  if (keep_identity) connection.Execute(std::format("SET IDENTITY_INSERT {} ON", table));
-  const int64_t inserted = connection.Execute(std::format("INSERT INTO {} ({}) {}", table, columns_sql, query));
-  if (keep_identity) connection.Execute(std::format("SET IDENTITY_INSERT {} OFF", table));
+  if (keep_identity) connection.Execute(Formatted("SET IDENTITY_INSERT {} ON", table));
+  const int64_t inserted = connection.Execute(Formatted("INSERT INTO {} ({}) {}", table, columns_sql, query));
+  if (keep_identity) connection.Execute(Formatted("SET IDENTITY_INSERT {} OFF", table));
   return instead_of_insert ? count() - before : inserted;
 }
 

@@ -1,7 +1,6 @@
 #include "format/avro/avro.h"
 
-#include <format>
-
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/avro/codec.h"
 #include "format/avro/reader.h"
@@ -20,7 +19,7 @@ class AvroFormat final : public Format {
         RequireName(value, {"hive"}, "--compat target");
         compat_ = AvroCompat::kHive;
       } else {
-        throw Error(ErrorKind::kUsage, std::format("Avro files have no {}", key))
+        throw Error(ErrorKind::kUsage, Formatted("Avro files have no {}", key))
             .WithHint("for text, name its format too, as with --format csv or --from-format csv");
       }
     }

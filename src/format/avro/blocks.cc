@@ -1,10 +1,10 @@
 #include "format/avro/blocks.h"
 
 #include <algorithm>
-#include <format>
 #include <utility>
 
 #include "core/error.h"
+#include "core/formatted.h"
 #include "format/avro/header.h"
 #include "format/avro/wire.h"
 
@@ -30,13 +30,13 @@ std::optional<int64_t> AvroBlocks::Next() {
   cursor_.MoveTo(end_);
   if (cursor_.Find(marker_, marker)) {
     throw Error(ErrorKind::kData,
-                std::format("the marker that ends a block is also within one, at byte {}", cursor_.offset()))
+                Formatted("the marker that ends a block is also within one, at byte {}", cursor_.offset()))
         .WithHint("get the file again; if it is not damaged, have it written with a random marker");
   }
   cursor_.MoveTo(marker);
   if (cursor_.Read(kAvroMarkerBytes) != marker_) {
     throw Error(ErrorKind::kData,
-                std::format("it is damaged: byte {} does not start the marker that ends a block", marker));
+                Formatted("it is damaged: byte {} does not start the marker that ends a block", marker));
   }
   if (marker >= end_ || cursor_.left() == 0) return std::nullopt;
   offset_ = cursor_.offset();

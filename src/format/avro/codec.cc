@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 #include <utility>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/avro/wire.h"
 #include "format/common/snappy.h"
@@ -39,7 +39,7 @@ uint32_t Checksum(std::string_view bytes, uint32_t so_far = 0) {
 }
 
 [[noreturn]] void ThrowBadCompression(std::string_view why) {
-  throw Error(ErrorKind::kData, std::format("its compressed data is damaged: {}", Trim(why)));
+  throw Error(ErrorKind::kData, Formatted("its compressed data is damaged: {}", Trim(why)));
 }
 
 template <class T>
@@ -64,7 +64,7 @@ std::string_view AvroCodecName(Compression compression) { return Known(compressi
 Compression AvroCodecNamed(std::string_view name) {
   const auto* const found = std::ranges::find(kKnownCodecs, name, &KnownCodec::name);
   if (found != kKnownCodecs.end()) return found->compression;
-  throw Error(ErrorKind::kSource, std::format("it is compressed with {}, which penstock cannot read", Excerpt(name)))
+  throw Error(ErrorKind::kSource, Formatted("it is compressed with {}, which penstock cannot read", Excerpt(name)))
       .WithHint("have it written with snappy, deflate, zstandard or bzip2");
 }
 

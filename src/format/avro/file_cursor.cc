@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
-#include <format>
 #include <utility>
 
 #include "core/error.h"
+#include "core/formatted.h"
 #include "format/avro/wire.h"
 
 namespace penstock {
@@ -23,7 +23,7 @@ std::string_view AvroFileCursor::Peek(size_t bytes) {
 
 std::string_view AvroFileCursor::Read(int64_t bytes) {
   if (bytes < 0)
-    throw Error(ErrorKind::kData, std::format("it is damaged: a length before byte {} is negative", offset_));
+    throw Error(ErrorKind::kData, Formatted("it is damaged: a length before byte {} is negative", offset_));
   if (bytes > left()) ThrowTruncated();
   const std::string_view read = Peek(bytes).substr(0, bytes);
   offset_ += bytes;
@@ -36,7 +36,7 @@ int64_t AvroFileCursor::ReadLong() {
   const int64_t value = TakeLong(at);
   if (at - start > left()) ThrowTruncated();
   if (IsOverlong(start, at)) {
-    throw Error(ErrorKind::kData, std::format("it is damaged: the number at byte {} is too long", offset_));
+    throw Error(ErrorKind::kData, Formatted("it is damaged: the number at byte {} is too long", offset_));
   }
   offset_ += at - start;
   return value;
@@ -55,7 +55,7 @@ bool AvroFileCursor::Find(std::string_view marker, int64_t end) {
 }
 
 void AvroFileCursor::ThrowTruncated() const {
-  throw Error(ErrorKind::kData, std::format("it ends too soon, at byte {}", file_->size()))
+  throw Error(ErrorKind::kData, Formatted("it ends too soon, at byte {}", file_->size()))
       .WithHint("get the file again, or wait until its writer has finished");
 }
 

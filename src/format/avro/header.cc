@@ -1,7 +1,6 @@
 #include "format/avro/header.h"
 
-#include <format>
-
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/avro/wire.h"
 
@@ -15,8 +14,8 @@ void AppendLong(int64_t value, Buffer& out) { out.EndAt(PutLong(out.Room(kMaxLon
 std::string ReadHeaderText(AvroFileCursor& cursor) {
   const int64_t bytes = cursor.ReadLong();
   if (bytes > kMaxHeaderBytes - cursor.offset()) {
-    throw Error(ErrorKind::kData, std::format("its header claims more than {} at byte {}", FormatBytes(kMaxHeaderBytes),
-                                              cursor.offset()));
+    throw Error(ErrorKind::kData,
+                Formatted("its header claims more than {} at byte {}", FormatBytes(kMaxHeaderBytes), cursor.offset()));
   }
   return std::string(cursor.Read(bytes));
 }
@@ -57,8 +56,8 @@ AvroBlockHead AvroBlockHead::Read(AvroFileCursor& cursor) {
   const int64_t start = cursor.offset();
   const AvroBlockHead head{.rows = cursor.ReadLong(), .bytes = cursor.ReadLong()};
   if (head.rows < 0 || head.bytes < 0) {
-    throw Error(ErrorKind::kData, std::format("it is damaged: byte {} starts a block of {} rows in {} bytes", start,
-                                              head.rows, head.bytes));
+    throw Error(ErrorKind::kData, Formatted("it is damaged: byte {} starts a block of {} rows in {} bytes", start,
+                                            head.rows, head.bytes));
   }
   if (head.bytes > cursor.left() - static_cast<int64_t>(kAvroMarkerBytes)) cursor.ThrowTruncated();
   return head;

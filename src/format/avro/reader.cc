@@ -3,8 +3,8 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/read_ahead.h"
 #include "core/text.h"
 #include "format/avro/blocks.h"
@@ -115,7 +115,7 @@ class AvroDecoder final : public FileDecoder {
       }
       return DecodeRows(most);
     } catch (Error& error) {
-      error.AddContext(std::format("the block at byte {}", blocks_.offset()));
+      error.AddContext(Formatted("the block at byte {}", blocks_.offset()));
       throw;
     }
   }
@@ -124,7 +124,7 @@ class AvroDecoder final : public FileDecoder {
     if (piece == 0) return "row " + FormatCount(row + 1);
     Start(piece, 0, {});
     for (std::optional<int64_t> rows; (rows = blocks_.Next()) && row >= *rows;) row -= *rows;
-    return std::format("row {} of the block at byte {}", FormatCount(row + 1), blocks_.offset());
+    return Formatted("row {} of the block at byte {}", FormatCount(row + 1), blocks_.offset());
   }
 
  private:

@@ -1,9 +1,9 @@
 #include "format/avro/reading.h"
 
 #include <algorithm>
-#include <format>
 #include <set>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -87,13 +87,13 @@ class ColumnPlanner {
     constexpr size_t kMaxTypes = 100'000;
     if ((types_ += types) <= kMaxTypes) return;
     throw Error(ErrorKind::kSource,
-                std::format("its schema, written out, has more than {} types", FormatCount(kMaxTypes)));
+                Formatted("its schema, written out, has more than {} types", FormatCount(kMaxTypes)));
   }
 
   AvroReading Read(const AvroNode& node, int64_t sql_type, int depth) {
     if (!readable_) return {};
     Spend(1);
-    if (depth > kMaxNesting) return Refuse(std::format("type that nests more than {} deep", kMaxNesting));
+    if (depth > kMaxNesting) return Refuse(Formatted("type that nests more than {} deep", kMaxNesting));
     if (node.width >= kMaxAvroRowValues) return Refuse("type with too many fields");
     if (node.kind == AvroKind::kUnion) return ReadUnion(node, sql_type, depth);
     AvroReading reading;
@@ -119,8 +119,8 @@ class ColumnPlanner {
   }
 
   AvroReading ReadRecord(const AvroNode& node, int depth) {
-    if (node.fields.empty()) return Refuse(std::format("record with no fields ({})", Excerpt(node.name)));
-    if (!open_.insert(&node).second) return Refuse(std::format("recursive record ({})", Excerpt(node.name)));
+    if (node.fields.empty()) return Refuse(Formatted("record with no fields ({})", Excerpt(node.name)));
+    if (!open_.insert(&node).second) return Refuse(Formatted("recursive record ({})", Excerpt(node.name)));
     AvroReading record{Meaning::kStruct, {TypeId::kStruct}};
     std::set<std::string_view> names;
     for (size_t i = 0; i < node.fields.size() && readable_; ++i) {
@@ -165,7 +165,7 @@ class ColumnPlanner {
     } else if (!members.empty()) {
       reading = {Meaning::kMembers, {TypeId::kStruct}};
       for (const AvroNode* member : members)
-        AddField(reading, std::format("member{}", reading.children.size()), Read(*member, 0, depth + 1));
+        AddField(reading, Formatted("member{}", reading.children.size()), Read(*member, 0, depth + 1));
     }
     reading.tagged = true;
     reading.null_tag = null_tag;
@@ -234,7 +234,7 @@ class ColumnPlanner {
 
   std::optional<AvroReading> ReadDecimal(const AvroNode& node) {
     if (node.precision < 1 || node.scale < 0 || node.scale > node.precision) return std::nullopt;
-    const std::string name = std::format("decimal({},{})", node.precision, node.scale);
+    const std::string name = Formatted("decimal({},{})", node.precision, node.scale);
     if (node.kind != AvroKind::kBytes) Foreign(node.kind == AvroKind::kFixed ? "fixed " + name : node.logical);
     if (node.precision > kMaxDecimalDigits) Hinted(name);
     const auto held = [](int64_t digits) { return static_cast<int>(std::min<int64_t>(digits, kMaxDecimalDigits)); };

@@ -1,11 +1,11 @@
 #include "format/avro/row_encoder.h"
 
 #include <algorithm>
-#include <format>
 #include <utility>
 
 #include "core/calendar.h"
 #include "core/error.h"
+#include "core/formatted.h"
 #include "format/avro/wire.h"
 
 namespace penstock {
@@ -102,9 +102,9 @@ char* PutWideDecimal(char* to, Int128 value) {
   const Int128 nanos = fine ? view.At<Int128>(row) : 0;
   const auto micros = fine ? static_cast<int64_t>(nanos / kNanosPerMicro) : view.At<int64_t>(row);
   if (micros % 1000 == 0 && (!fine || nanos % kNanosPerMicro == 0)) return PutLong(to, micros / 1000);
-  throw Error(ErrorKind::kData, std::format("column {} holds {}, but Hive's timestamps in Avro have only milliseconds",
-                                            *view.column, view.vector->Format(row)))
-      .WithHint(std::format("keep every digit with --cast {}=string, or with --format parquet", *view.column));
+  throw Error(ErrorKind::kData, Formatted("column {} holds {}, but Hive's timestamps in Avro have only milliseconds",
+                                          *view.column, view.vector->Format(row)))
+      .WithHint(Formatted("keep every digit with --cast {}=string, or with --format parquet", *view.column));
 }
 
 [[gnu::noinline]] char* PutTimestampText(char* to, Int128 nanos) {

@@ -1,8 +1,8 @@
 #include "format/avro/scanner.h"
 
-#include <format>
 #include <utility>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/avro/wire.h"
 
@@ -10,11 +10,11 @@ namespace penstock {
 namespace {
 
 [[noreturn, gnu::cold]] void ThrowBadRow(const char* what, int64_t value) {
-  throw Error(ErrorKind::kData, std::format("it is damaged: {} is {}", what, value));
+  throw Error(ErrorKind::kData, Formatted("it is damaged: {} is {}", what, value));
 }
 
 [[noreturn, gnu::cold]] void ThrowPastLimit(const char* what, int64_t limit, const char* unit) {
-  throw Error(ErrorKind::kData, std::format("{} more than {} {}", what, FormatCount(limit), unit))
+  throw Error(ErrorKind::kData, Formatted("{} more than {} {}", what, FormatCount(limit), unit))
       .WithHint("that is penstock's limit, and the file may be damaged");
 }
 

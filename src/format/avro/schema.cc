@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <format>
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -15,13 +15,13 @@ namespace {
 using nlohmann::json;
 
 [[noreturn]] void ThrowInvalidSchema(std::string_view why) {
-  throw Error(ErrorKind::kData, std::format("its Avro schema is not valid: {}", why));
+  throw Error(ErrorKind::kData, Formatted("its Avro schema is not valid: {}", why));
 }
 
 const json& Required(const json& object, const char* key, json::value_t type = json::value_t::discarded) {
   const auto found = object.find(key);
   if (found == object.end() || (type != json::value_t::discarded && found->type() != type)) {
-    ThrowInvalidSchema(std::format("a \"{}\" is missing, or is of the wrong kind", key));
+    ThrowInvalidSchema(Formatted("a \"{}\" is missing, or is of the wrong kind", key));
   }
   return *found;
 }
@@ -52,7 +52,7 @@ class SchemaParser {
 
   const AvroNode& Parse(const json& schema, const std::string& space, int depth) {
     constexpr int kMaxDepth = 200;
-    if (depth > kMaxDepth) ThrowInvalidSchema(std::format("it nests more than {} deep", kMaxDepth));
+    if (depth > kMaxDepth) ThrowInvalidSchema(Formatted("it nests more than {} deep", kMaxDepth));
     if (schema.is_array()) return ParseUnion(schema, space, depth);
     const json& type = schema.is_string() ? schema : Required(schema, "type");
     if (!type.is_string()) return Parse(type, space, depth + 1);
@@ -162,7 +162,7 @@ AvroSchema::AvroSchema(std::string_view json) {
     root_ = &parser.Parse(nlohmann::json::parse(json, nullptr, true, /*ignore_comments=*/true), "", 0);
     if (root_->kind != AvroKind::kRecord) root_ = &parser.Record({{"value", root_}});
   } catch (const nlohmann::json::parse_error& error) {
-    ThrowInvalidSchema(std::format("it stops being JSON at its byte {}", error.byte));
+    ThrowInvalidSchema(Formatted("it stops being JSON at its byte {}", error.byte));
   } catch (const nlohmann::json::exception& error) {
     ThrowInvalidSchema(Excerpt(error.what()));
   }

@@ -1,10 +1,10 @@
 #include "format/avro/schema_writer.h"
 
 #include <algorithm>
-#include <format>
 #include <set>
 #include <utility>
 
+#include "core/formatted.h"
 #include "core/json.h"
 #include "core/text.h"
 #include "format/avro/schema.h"
@@ -35,7 +35,7 @@ std::vector<std::string> LegalNames(std::vector<std::string> names) {
     const std::string stem = LegalName(name);
     if (stem == name) continue;
     name = stem;
-    for (int number = 2; !taken.insert(Lower(name)).second; ++number) name = std::format("{}_{}", stem, number);
+    for (int number = 2; !taken.insert(Lower(name)).second; ++number) name = Formatted("{}_{}", stem, number);
   }
   return names;
 }
@@ -54,20 +54,20 @@ class SchemaWriter {
     std::vector<std::string> fields = LegalNames(type.names);
     for (size_t i = 0; i < fields.size(); ++i) {
       const std::string own =
-          fields[i] == type.names[i] ? "" : std::format(R"(,"{}":{})", kAvroOwnName, JsonString(type.names[i]));
+          fields[i] == type.names[i] ? "" : Formatted(R"(,"{}":{})", kAvroOwnName, JsonString(type.names[i]));
       fields[i] =
-          std::format(R"({{"name":"{}","type":{},"default":null{}}})", fields[i], Nullable(type.children[i]), own);
+          Formatted(R"({{"name":"{}","type":{},"default":null{}}})", fields[i], Nullable(type.children[i]), own);
     }
-    return std::format(R"({{"type":"record","name":"{}","fields":[{}]}})", name, Join(fields, ","));
+    return Formatted(R"({{"type":"record","name":"{}","fields":[{}]}})", name, Join(fields, ","));
   }
 
  private:
-  std::string Nullable(const Type& type) { return std::format(R"(["null",{}])", Plain(type)); }
-  std::string NextName() { return std::format("record_{}", ++records_); }
+  std::string Nullable(const Type& type) { return Formatted(R"(["null",{}])", Plain(type)); }
+  std::string NextName() { return Formatted("record_{}", ++records_); }
 
   std::string Plain(const Type& type) {
     const auto own = [&](std::string_view stored) {
-      return std::format(R"({{"type":{},"{}":"{}"}})", stored, kAvroOwnType, type.ToString());
+      return Formatted(R"({{"type":{},"{}":"{}"}})", stored, kAvroOwnType, type.ToString());
     };
     if (compat_ == AvroCompat::kHive && type.is_temporal() && type.id != TypeId::kDate)
       return own(R"("long","logicalType":"timestamp-millis")");
@@ -86,8 +86,8 @@ class SchemaWriter {
       case TypeId::kBinary:
         return R"("bytes")";
       case TypeId::kDecimal:
-        return std::format(R"({{"type":"bytes","logicalType":"decimal","precision":{},"scale":{}}})", type.precision,
-                           type.scale);
+        return Formatted(R"({{"type":"bytes","logicalType":"decimal","precision":{},"scale":{}}})", type.precision,
+                         type.scale);
       case TypeId::kDate:
         return R"({"type":"int","logicalType":"date"})";
       case TypeId::kTimestamp:
@@ -98,7 +98,7 @@ class SchemaWriter {
         // local-timestamp-nanos has only the years 1677 to 2262.
         return own(R"("string")");
       case TypeId::kList:
-        return std::format(R"({{"type":"array","items":{}}})", Nullable(type.element()));
+        return Formatted(R"({{"type":"array","items":{}}})", Nullable(type.element()));
       case TypeId::kMap:
         return Map(type);
       case TypeId::kStruct:
@@ -109,12 +109,12 @@ class SchemaWriter {
 
   // Avro's own keys are strings. Iceberg spells other maps this way too, and the bytes are laid out alike.
   std::string Map(const Type& type) {
-    if (type.key().id == TypeId::kString) return std::format(R"({{"type":"map","values":{}}})", Nullable(type.value()));
+    if (type.key().id == TypeId::kString) return Formatted(R"({{"type":"map","values":{}}})", Nullable(type.value()));
     const std::string name = NextName();
     const std::string key = Plain(type.key());
-    return std::format(R"({{"type":"array","logicalType":"map","items":{{"type":"record","name":"{}","fields":[)"
-                       R"({{"name":"key","type":{}}},{{"name":"value","type":{},"default":null}}]}}}})",
-                       name, key, Nullable(type.value()));
+    return Formatted(R"({{"type":"array","logicalType":"map","items":{{"type":"record","name":"{}","fields":[)"
+                     R"({{"name":"key","type":{}}},{{"name":"value","type":{},"default":null}}]}}}})",
+                     name, key, Nullable(type.value()));
   }
 
   AvroCompat compat_;

@@ -1,8 +1,8 @@
 #include "format/avro/values.h"
 
-#include <format>
 #include <utility>
 
+#include "core/formatted.h"
 #include "core/number.h"
 #include "core/text.h"
 #include "format/common/spelling.h"
@@ -16,9 +16,9 @@ std::string SpellScaled(std::string_view big_endian, int64_t scale) {
   constexpr int64_t kMaxPlainScale = 2500;
   if (big_endian.size() > kMaxBytes) {
     throw Error(ErrorKind::kData,
-                std::format("a decimal has {} bytes, and penstock reads at most {}", big_endian.size(), kMaxBytes));
+                Formatted("a decimal has {} bytes, and penstock reads at most {}", big_endian.size(), kMaxBytes));
   }
-  if (scale < 0 || scale > kMaxPlainScale) return std::format("{}e{}", SpellDecimal(big_endian, 0), -scale);
+  if (scale < 0 || scale > kMaxPlainScale) return Formatted("{}e{}", SpellDecimal(big_endian, 0), -scale);
   const std::optional<Int128> number = scale <= kMaxDecimalDigits ? FromBigEndian(big_endian) : std::nullopt;
   return number ? FormatDecimal(*number, static_cast<int>(scale)) : SpellDecimal(big_endian, static_cast<int>(scale));
 }
@@ -51,8 +51,8 @@ std::string SpellAvroTimestamp(const AvroReading& reading, Int128 nanos) {
     return SpellTimestamp(nanos, reading.calendar) + (reading.type.id == TypeId::kTimestampTz ? "Z" : "");
   if (reading.old_zone_rules && nanos < Int128{kFirstDayOfJavaZones} * kNanosPerDay) {
     throw Error(ErrorKind::kData,
-                std::format("Hive converted {}Z from {} by Java's old rules, which penstock lacks before 1900",
-                            SpellTimestamp(nanos, reading.calendar), reading.zone->name()))
+                Formatted("Hive converted {}Z from {} by Java's old rules, which penstock lacks before 1900",
+                          SpellTimestamp(nanos, reading.calendar), reading.zone->name()))
         .WithHint("have Hive write it without hive.avro.timestamp.write.legacy.conversion.enabled");
   }
   return SpellTimestamp(NanosIn(*reading.zone, nanos), reading.calendar);
@@ -66,8 +66,8 @@ std::string SpellSqoopTime(const AvroReading& reading, Int128 nanos, const TimeZ
   if (date && local % kNanosPerDay == 0) return SpellDate(day, reading.calendar);
   if (!date && day == 0) return SpellTime(local);
   throw Error(ErrorKind::kData,
-              std::format("Sqoop wrote a {} as {}Z, which is not one in {}", date ? "date" : "time of day",
-                          SpellTimestamp(nanos, reading.calendar), zone.name()))
+              Formatted("Sqoop wrote a {} as {}Z, which is not one in {}", date ? "date" : "time of day",
+                        SpellTimestamp(nanos, reading.calendar), zone.name()))
       .WithHint("name the zone that Sqoop ran in with --timezone");
 }
 

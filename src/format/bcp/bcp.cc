@@ -1,9 +1,9 @@
 #include "format/bcp/bcp.h"
 
 #include <algorithm>
-#include <format>
 #include <map>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/bcp/reader.h"
 #include "format/bcp/writer.h"
@@ -25,9 +25,9 @@ class BcpFormat final : public Format {
       } else if (key == "header" && (described != nullptr || value == "false")) {
         reading.header = value == "true";
       } else if (described != nullptr) {
-        throw Error(ErrorKind::kUsage, std::format("a format file decides the layout, so --from-{} has no place", key));
+        throw Error(ErrorKind::kUsage, Formatted("a format file decides the layout, so --from-{} has no place", key));
       } else {
-        throw Error(ErrorKind::kUsage, std::format("{} files have no setting --{}", name_, key));
+        throw Error(ErrorKind::kUsage, Formatted("{} files have no setting --{}", name_, key));
       }
     }
     if (described == nullptr && !options.schema) return;
@@ -83,15 +83,15 @@ class BcpFormat final : public Format {
       if (field.form != FieldForm::kChar || field.collation.empty()) continue;
       const std::optional<int> page = CodePageOfCollation(field.collation);
       if (!page) {
-        throw Error(ErrorKind::kSource, std::format("column {} has the collation {}, whose code page is not known",
-                                                    field.name, Excerpt(field.collation)))
+        throw Error(ErrorKind::kSource, Formatted("column {} has the collation {}, whose code page is not known",
+                                                  field.name, Excerpt(field.collation)))
             .WithHint("take it out of the format file, and name the code page with --from-encoding");
       }
       if (!pages.contains(*page)) pages.emplace(*page, FieldEncoding::Named(EncodingNamed(std::to_string(*page))));
       encoding = pages.at(*page);
-      if (given && encoding.name != encoding_.name && encoding_.name != std::format("windows-{}", *page)) {
-        reading.log->Warn(std::format("fields with the collation {} are read as {}, whatever --from-encoding says",
-                                      field.collation, encoding.name));
+      if (given && encoding.name != encoding_.name && encoding_.name != Formatted("windows-{}", *page)) {
+        reading.log->Warn(Formatted("fields with the collation {} are read as {}, whatever --from-encoding says",
+                                    field.collation, encoding.name));
       }
     }
   }

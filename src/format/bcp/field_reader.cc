@@ -2,8 +2,7 @@
 
 #include <simdutf.h>
 
-#include <format>
-
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/bcp/native_value.h"
 #include "format/bcp/record_stream.h"
@@ -56,8 +55,8 @@ void FieldReader::Refuse(std::string_view bytes) const {
       field_->collation.empty()
           ? "name the file's code page with --from-encoding, such as 1252, or 850 for bcp's default"
           : "that is the code page of its collation in the format file; is it the right one?";
-  throw Error(ErrorKind::kData, std::format("column {} holds {}, which is not {}", decoder_.column->source().name,
-                                            shown, native ? "a " + type : (narrow ? encoding_->name : "UTF-16")))
+  throw Error(ErrorKind::kData, Formatted("column {} holds {}, which is not {}", decoder_.column->source().name, shown,
+                                          native ? "a " + type : (narrow ? encoding_->name : "UTF-16")))
       .WithHint(native ? kOtherLayoutHint : (narrow ? other_page : "drop such values with --unfit null"));
 }
 

@@ -1,8 +1,8 @@
 #include "format/bcp/format_file.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/bcp/format_terms.h"
 #include "format/common/encoding.h"
@@ -46,11 +46,11 @@ std::string PrintFormatFile(const BcpRecord& record, FormatFileForm form) {
   const auto is_control = [](unsigned char c) { return c < ' ' || c == 0x7F; };
   for (const BcpField& field : record.fields) {
     if (std::ranges::any_of(field.name, is_control)) {
-      throw Error(ErrorKind::kData, std::format("a format file cannot hold the name {}", Excerpt(field.name)))
+      throw Error(ErrorKind::kData, Formatted("a format file cannot hold the name {}", Excerpt(field.name)))
           .WithHint("give the column another with --rename");
     }
     if (std::ranges::any_of(EscapeTerm(field.terminator), [&](unsigned char c) { return is_control(c) || c > 0x7F; })) {
-      throw Error(ErrorKind::kUsage, std::format("a format file cannot hold {}", Excerpt(field.terminator)))
+      throw Error(ErrorKind::kUsage, Formatted("a format file cannot hold {}", Excerpt(field.terminator)))
           .WithHint("make the --delimiter and the --terminator of tabs, line ends and printable ASCII");
     }
   }

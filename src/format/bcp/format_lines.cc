@@ -1,9 +1,9 @@
 // The older form of format file: a version, the number of fields, and a line for each.
 
 #include <algorithm>
-#include <format>
 #include <map>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/bcp/format_terms.h"
 
@@ -58,7 +58,7 @@ class LinesParser {
     try {
       step();
     } catch (Error& error) {
-      error.AddContext(std::format("line {}", line_));
+      error.AddContext(Formatted("line {}", line_));
       throw;
     }
   }
@@ -76,14 +76,14 @@ class LinesParser {
   void TakeField(const std::vector<std::string>& items) {
     const size_t position = record_.fields.size();
     if (position == count_)
-      throw Error(ErrorKind::kSource, std::format("the file says that it has {} fields, but has more", position));
+      throw Error(ErrorKind::kSource, Formatted("the file says that it has {} fields, but has more", position));
     // Before SQL Server 2000 there was no collation.
     if (items.size() != 7 && items.size() != 8) {
-      throw Error(ErrorKind::kSource, std::format("a field has 8 items, not {}", items.size()))
+      throw Error(ErrorKind::kSource, Formatted("a field has 8 items, not {}", items.size()))
           .WithHint("they are its number, type, prefix, length, \"terminator\", column number, name and collation");
     }
     if (ReadFigure(items[0], "the field's number", kMostBcpFields) != position + 1)
-      throw Error(ErrorKind::kSource, std::format("expected field {}, not {}", position + 1, items[0]));
+      throw Error(ErrorKind::kSource, Formatted("expected field {}, not {}", position + 1, items[0]));
     BcpField& field = record_.fields.emplace_back();
     field.prefix_bytes = ReadPrefixBytes(items[2]);
     field.length = ReadFigure(items[3], "the length", UINT32_MAX);
@@ -97,7 +97,7 @@ class LinesParser {
     SetFieldType({image ? "SQLIMAGE" : (field.form == FieldForm::kNative ? items[1] : "")}, field);
     const size_t column = ReadFigure(items[5], "the column's number", UINT32_MAX);
     if (column > 0 && !columns_.emplace(column, ColumnSource{position, line_}).second)
-      throw Error(ErrorKind::kSource, std::format("two fields go into column {}", column));
+      throw Error(ErrorKind::kSource, Formatted("two fields go into column {}", column));
   }
 
   BcpRecord record_;
@@ -125,14 +125,13 @@ BcpRecord ParseFormatLines(std::string_view text) { return LinesParser().Parse(t
 
 std::string PrintFormatLines(const BcpRecord& record) {
   // bcp refuses a version later than its own, and this is the first that has all the types.
-  std::string text = std::format("10.0\n{}\n", record.fields.size());
+  std::string text = Formatted("10.0\n{}\n", record.fields.size());
   for (size_t i = 0; i < record.fields.size(); ++i) {
     const BcpField& field = record.fields[i];
     const size_t column = std::ranges::find(record.sources, i) - record.sources.begin();
-    text +=
-        std::format("{:<7} {:<19} {:<7} {:<7} {:<12} {:<5} {:<24} {}\n", i + 1, StoredTerm(field), field.prefix_bytes,
-                    field.length, QuoteTerm(field.terminator), column < record.sources.size() ? column + 1 : 0,
-                    QuoteTermIfNeeded(field.name), QuoteTermIfNeeded(field.collation));
+    text += Formatted("{:<7} {:<19} {:<7} {:<7} {:<12} {:<5} {:<24} {}\n", i + 1, StoredTerm(field), field.prefix_bytes,
+                      field.length, QuoteTerm(field.terminator), column < record.sources.size() ? column + 1 : 0,
+                      QuoteTermIfNeeded(field.name), QuoteTermIfNeeded(field.collation));
   }
   return text;
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -101,13 +101,13 @@ void SetFieldType(const TypeTerms& terms, BcpField& field) {
   if (name.ends_with("char") || name.ends_with("binary")) {
     field.type = SizedType(name, terms.length, field);
   } else if (wire == TdsType::kDecimal && (terms.precision || field.form != FieldForm::kNative)) {
-    field.type = ScaledType(std::format("{}({},{})", name, terms.precision.value_or(18), terms.scale.value_or(0)));
+    field.type = ScaledType(Formatted("{}({},{})", name, terms.precision.value_or(18), terms.scale.value_or(0)));
   } else if (wire >= TdsType::kTime && wire <= TdsType::kDatetimeoffset) {
-    field.type = ScaledType(std::format("{}({})", name, terms.scale.value_or(kTdsSecondDigits)));
+    field.type = ScaledType(Formatted("{}({})", name, terms.scale.value_or(kTdsSecondDigits)));
   }
   const size_t bytes = field.native_bytes();
   if (bytes > 0 && field.has_fixed_width() && field.length != bytes && field.length != 0)
-    throw Error(ErrorKind::kSource, std::format("a native {} takes {} bytes, not {}", name, bytes, field.length));
+    throw Error(ErrorKind::kSource, Formatted("a native {} takes {} bytes, not {}", name, bytes, field.length));
   if (bytes > 0) field.length = bytes;
 }
 
@@ -122,7 +122,7 @@ void AddColumnOf(size_t field, bool not_null, BcpRecord& record) {
     throw Error(ErrorKind::kSource, "penstock cannot read the native form of a sql_variant")
         .WithHint("skip the field, or export it with -c or -w");
   }
-  if (source.name.empty()) source.name = std::format("column{}", record.sources.size() + 1);
+  if (source.name.empty()) source.name = Formatted("column{}", record.sources.size() + 1);
   if (!IsUtf8(source.name)) throw Error(ErrorKind::kSource, "the name " + Excerpt(source.name) + " is not UTF-8");
   if (std::ranges::contains(record.schema.columns, source.name, &Column::name))
     throw Error(ErrorKind::kSource, "two columns are named " + Excerpt(source.name)).WithHint("rename one of them");
@@ -144,13 +144,13 @@ size_t ReadFigure(std::string_view digits, std::string_view what, size_t most) {
   size_t figure = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), figure);
   if (error == std::errc() && end == digits.end() && figure <= most) return figure;
-  throw Error(ErrorKind::kSource, std::format("expected a number up to {} as {}, not {}", most, what, Excerpt(digits)));
+  throw Error(ErrorKind::kSource, Formatted("expected a number up to {} as {}, not {}", most, what, Excerpt(digits)));
 }
 
 size_t ReadPrefixBytes(std::string_view digits) {
   const size_t bytes = ReadFigure(digits, "the length of the prefix", sizeof(uint64_t));
   if (bytes == 0 || std::has_single_bit(bytes)) return bytes;
-  throw Error(ErrorKind::kSource, std::format("a prefix has 1, 2, 4 or 8 bytes, not {}", bytes));
+  throw Error(ErrorKind::kSource, Formatted("a prefix has 1, 2, 4 or 8 bytes, not {}", bytes));
 }
 
 std::string EscapeTerm(std::string_view bytes) {

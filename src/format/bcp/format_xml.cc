@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 #include <map>
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/bcp/format_terms.h"
 
@@ -31,7 +31,7 @@ class Attributes {
 
   std::string Text(const std::string& name) const { return values_.contains(name) ? values_.at(name) : ""; }
   std::string Require(const std::string& name) const {
-    if (Text(name).empty()) throw Error(ErrorKind::kSource, std::format("the {} needs a {}", element_, name));
+    if (Text(name).empty()) throw Error(ErrorKind::kSource, Formatted("the {} needs a {}", element_, name));
     return Text(name);
   }
   std::optional<size_t> Figure(const std::string& name) const {
@@ -53,7 +53,7 @@ class XmlParser {
     const pugi::xml_parse_result parsed = document.load_buffer(
         text_.data(), text_.size(), pugi::parse_default & ~pugi::parse_wconv_attribute, pugi::encoding_utf8);
     if (!parsed) {
-      throw Error(ErrorKind::kSource, std::format("it is not XML: {}", Lower(parsed.description())))
+      throw Error(ErrorKind::kSource, Formatted("it is not XML: {}", Lower(parsed.description())))
           .WithContext(LineAt(parsed.offset));
     }
     const pugi::xml_node root = document.document_element();
@@ -66,19 +66,19 @@ class XmlParser {
 
  private:
   std::string LineAt(ptrdiff_t offset) const {
-    return std::format("line {}", std::ranges::count(text_.substr(0, std::max<ptrdiff_t>(offset, 0)), '\n') + 1);
+    return Formatted("line {}", std::ranges::count(text_.substr(0, std::max<ptrdiff_t>(offset, 0)), '\n') + 1);
   }
 
   void TakeEach(const pugi::xml_node& root, std::string_view parent, std::string_view name,
                 void (XmlParser::*take)(const pugi::xml_node&)) {
     const pugi::xml_node list =
         root.find_child([&](const pugi::xml_node& child) { return LocalName(child.name()) == parent; });
-    if (!list) throw Error(ErrorKind::kSource, std::format("it has no {}", parent));
+    if (!list) throw Error(ErrorKind::kSource, Formatted("it has no {}", parent));
     for (const pugi::xml_node& element : list.children()) {
       if (element.type() != pugi::node_element) continue;
       try {
         if (LocalName(element.name()) != name)
-          throw Error(ErrorKind::kSource, std::format("expected a {}, not {}", name, Excerpt(element.name())));
+          throw Error(ErrorKind::kSource, Formatted("expected a {}, not {}", name, Excerpt(element.name())));
         (this->*take)(element);
       } catch (Error& error) {
         error.AddContext(LineAt(element.offset_debug()));
@@ -107,7 +107,7 @@ class XmlParser {
     if (kind.ends_with("Prefix")) field.prefix_bytes = ReadPrefixBytes(given.Require("PREFIX_LENGTH"));
     field.terminator = UnescapeTerm(kind.ends_with("Term") ? given.Require("TERMINATOR") : given.Text("TERMINATOR"));
     if (kind.ends_with("Fixed") && !field.terminator.empty())
-      throw Error(ErrorKind::kSource, std::format("a field that is {} has no TERMINATOR", kind));
+      throw Error(ErrorKind::kSource, Formatted("a field that is {} has no TERMINATOR", kind));
   }
 
   void TakeColumn(const pugi::xml_node& element) {
@@ -131,12 +131,12 @@ class XmlParser {
 };
 
 void SetAttribute(pugi::xml_node element, const char* name, const auto& value) {
-  element.append_attribute(name).set_value(std::format("{}", value).c_str());
+  element.append_attribute(name).set_value(Formatted("{}", value).c_str());
 }
 
 void DescribeField(const BcpField& field, pugi::xml_node element) {
   const char* const bounds = field.has_fixed_width() ? "Fixed" : (field.prefix_bytes > 0 ? "Prefix" : "Term");
-  SetAttribute(element, "xsi:type", std::format("{}{}", kFormNames.at(static_cast<size_t>(field.form)), bounds));
+  SetAttribute(element, "xsi:type", Formatted("{}{}", kFormNames.at(static_cast<size_t>(field.form)), bounds));
   if (field.prefix_bytes > 0) SetAttribute(element, "PREFIX_LENGTH", field.prefix_bytes);
   if (!field.terminator.empty()) {
     // Here a quote is an entity, and takes no backslash.

@@ -1,8 +1,8 @@
 #include "format/bcp/reader.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -78,7 +78,7 @@ class BcpDecoder final : public FileDecoder {
     bool missing = out.vector().null_count() > nulls && !out.refusal() && !out.outgrown();
     for (size_t row = 0; !out.has_target() && row < count; ++row) missing |= cells[row].is_null();
     if (!missing) return bytes;
-    throw Error(ErrorKind::kData, std::format("column {} is NULL, which its schema does not allow", out.source().name))
+    throw Error(ErrorKind::kData, Formatted("column {} is NULL, which its schema does not allow", out.source().name))
         .WithHint("mend the schema, or set such rows aside with --max-rejects");
   }
 
@@ -94,8 +94,8 @@ class BcpDecoder final : public FileDecoder {
     }
     // Without rejects the engine tells of it, with the options that would settle it.
     if (!trial.refusal() || !log_->takes_rejects()) return std::nullopt;
-    return Error(ErrorKind::kData, std::format("column {} holds {}, which does not fit {}", out.source().name,
-                                               trial.refusal()->value, trial.vector().type().ToString()));
+    return Error(ErrorKind::kData, Formatted("column {} holds {}, which does not fit {}", out.source().name,
+                                             trial.refusal()->value, trial.vector().type().ToString()));
   }
 
   // Gives the rows that cannot be copied, and then `count`. Throws for one that may not be set aside.

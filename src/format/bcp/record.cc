@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -117,13 +117,13 @@ void RequireNativeLayout(const Schema& declared) {
   for (const Column& column : declared.columns) {
     if (column.typing == Typing::kUnknown && column.type.id == TypeId::kString) {
       throw Error(ErrorKind::kSource,
-                  std::format("the script does not give the type of column {}, on which a native file's layout depends",
-                              column.name))
+                  Formatted("the script does not give the type of column {}, on which a native file's layout depends",
+                            column.name))
           .WithHint("write the type into the script, or give --from-schema a format file");
     }
     if (declared.dialect == kSqlServerDialect && column.source_type.starts_with("sql_variant")) {
       throw Error(ErrorKind::kSource,
-                  std::format("column {} is a sql_variant, whose native form penstock cannot read", column.name))
+                  Formatted("column {} is a sql_variant, whose native form penstock cannot read", column.name))
           .WithHint("give --from-schema a format file that skips it, or export it with -c or -w");
     }
   }

@@ -1,8 +1,8 @@
 #include "format/bcp/record_stream.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -13,7 +13,7 @@ constexpr uint64_t kChunkedPrefix = ~uint64_t{1};
 }  // namespace
 
 std::string RecordPlace::ToString() const {
-  return std::format("row {} (at offset {})", FormatCount(row), FormatCount(offset));
+  return Formatted("row {} (at offset {})", FormatCount(row), FormatCount(offset));
 }
 
 RecordStream::RecordStream(std::unique_ptr<ByteStream> in, const Range& range, const BcpRecord& record)
@@ -32,9 +32,9 @@ RecordStream::RecordStream(std::unique_ptr<ByteStream> in, const Range& range, c
 Error RecordStream::Malformed(const Rule& rule, size_t at, std::string_view what) const {
   const size_t field = &rule - rules_.data();
   const std::string name = std::ranges::contains(record_->sources, field) ? "column " + record_->fields[field].name
-                                                                          : std::format("field {}", field + 1);
+                                                                          : Formatted("field {}", field + 1);
   return Error(ErrorKind::kData,
-               std::format("{} {}, at offset {}", name, what, FormatCount(offset_ + static_cast<int64_t>(at))))
+               Formatted("{} {}, at offset {}", name, what, FormatCount(offset_ + static_cast<int64_t>(at))))
       .WithContext(PlaceOf(starts_.size() - 1).ToString())
       .WithHint(kOtherLayoutHint);
 }
@@ -82,7 +82,7 @@ bool RecordStream::CutRow(Cell* cells) {
       bytes = Load<uint64_t>(data_.data() + at) & rule.null_prefix;
       null = bytes == rule.null_prefix;
       if (bytes != rule.bytes && rule.bytes != kAnySize && !null) [[unlikely]]
-        throw Malformed(rule, at, std::format("has the length {} where {} is due", bytes, rule.bytes));
+        throw Malformed(rule, at, Formatted("has the length {} where {} is due", bytes, rule.bytes));
       at += rule.prefix_bytes;
       if (null) bytes = 0;
     } else {
@@ -100,7 +100,7 @@ bool RecordStream::CutRow(Cell* cells) {
     if (Lacks(rule, at, rule.terminator.size())) return false;
     const std::string_view end(data_.data() + at, rule.terminator.size());
     if ((rule.prefix_bytes > 0 || rule.bytes != kAnySize) && end != rule.terminator)
-      throw Malformed(rule, at, std::format("ends in {} where {} is due", Excerpt(end), Excerpt(rule.terminator)));
+      throw Malformed(rule, at, Formatted("ends in {} where {} is due", Excerpt(end), Excerpt(rule.terminator)));
     at += end.size();
   }
   at_ = at;
@@ -115,10 +115,10 @@ bool RecordStream::Refill() {
   const auto left = static_cast<uint64_t>(range_.file_bytes - offset_) - lacking_at_;
   if (kept > 0 && (ended_ || lacking_bytes_ > left)) {
     const bool sought = lacking_->prefix_bytes == 0 && lacking_->bytes == kAnySize;
-    const std::string what = sought ? std::format("has no terminator {}", Excerpt(lacking_->terminator))
-                                    : std::format("needs {} more bytes", lacking_bytes_);
+    const std::string what = sought ? Formatted("has no terminator {}", Excerpt(lacking_->terminator))
+                                    : Formatted("needs {} more bytes", lacking_bytes_);
     throw Malformed(*lacking_, lacking_at_, what + " before the file ends")
-        .WithHint(std::format("it may have been cut short; or {}", kOtherLayoutHint));
+        .WithHint(Formatted("it may have been cut short; or {}", kOtherLayoutHint));
   }
   if (kept >= kLongestBcpRow || lacking_bytes_ > kLongestBcpRow)
     throw Malformed(*lacking_, lacking_at_, "makes the row longer than 1 GiB");

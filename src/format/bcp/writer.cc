@@ -3,8 +3,8 @@
 #include <simdutf.h>
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/json.h"
 #include "core/text.h"
 #include "format/bcp/native_value.h"
@@ -33,7 +33,7 @@ class FieldWriter {
   // Adds to each row's size. Throws for a value that the field cannot hold.
   void Measure(const Vector& values, std::span<size_t> sizes) {
     if (column_->not_null && values.null_count() > 0) {
-      throw Error(ErrorKind::kData, std::format("column {} is NULL, but is laid out as NOT NULL", column_->name))
+      throw Error(ErrorKind::kData, Formatted("column {} is NULL, but is laid out as NOT NULL", column_->name))
           .WithHint(
               "a table keeps its first layout until --mode replace; --unfit null lays out every column for NULLs");
     }
@@ -67,10 +67,10 @@ class FieldWriter {
     const std::string type = column_->type.ToString();
     const bool widens =
         declared && type != "string" && type != "date" && !column_->source_type.starts_with("datetime2");
-    throw Error(ErrorKind::kData, std::format("column {} holds {}, which {} {}", name, Excerpt(values.Format(row)), why,
-                                              field_->type.ToString()))
-        .WithHint(widens ? std::format("give it a wider field with --cast '{}={}'", name, type)
-                         : std::format("keep it as text of any length with --cast {}=string", name));
+    throw Error(ErrorKind::kData, Formatted("column {} holds {}, which {} {}", name, Excerpt(values.Format(row)), why,
+                                            field_->type.ToString()))
+        .WithHint(widens ? Formatted("give it a wider field with --cast '{}={}'", name, type)
+                         : Formatted("keep it as text of any length with --cast {}=string", name));
   }
 
   void EncodeCells(const Vector& values) {
@@ -99,8 +99,8 @@ class FieldWriter {
 
   void AppendInCodePage(std::string_view text) {
     if (const std::string_view lacking = encoding_->page->Encode(text, scratch_); !lacking.empty()) {
-      throw Error(ErrorKind::kData, std::format("column {} holds {}, but {} has no character {}", column_->name,
-                                                Excerpt(text), encoding_->name, Excerpt(lacking)))
+      throw Error(ErrorKind::kData, Formatted("column {} holds {}, but {} has no character {}", column_->name,
+                                              Excerpt(text), encoding_->name, Excerpt(lacking)))
           .WithHint("--encoding utf-8, the default, and --format bcp-native-wide have all");
     }
     encoded_.Append(scratch_);

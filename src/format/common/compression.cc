@@ -3,9 +3,9 @@
 #include <arrow/util/compression.h>
 
 #include <array>
-#include <format>
 #include <utility>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -35,7 +35,7 @@ const uint8_t* Bytes(const char* data) { return reinterpret_cast<const uint8_t*>
 uint8_t* Bytes(char* data) { return reinterpret_cast<uint8_t*>(data); }
 
 Error Damaged(std::string_view why) {
-  return Error(ErrorKind::kSource, std::format("its compressed data is damaged: {}", Trim(why)))
+  return Error(ErrorKind::kSource, Formatted("its compressed data is damaged: {}", Trim(why)))
       .WithHint("get the file again, and check that its suffix names its compression");
 }
 

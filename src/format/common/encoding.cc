@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -52,8 +52,8 @@ class Decoder final : public ByteStream {
       if (error != EILSEQ && Refill()) continue;
       if (waiting_.empty()) return 0;
       throw Error(ErrorKind::kData,
-                  std::format("at offset {} it has bytes that are not {}: {}",
-                              FormatCount(read_ - std::ssize(waiting_)), encoding_, ToHex(waiting_.substr(0, 4))))
+                  Formatted("at offset {} it has bytes that are not {}: {}", FormatCount(read_ - std::ssize(waiting_)),
+                            encoding_, ToHex(waiting_.substr(0, 4))))
           .WithHint("name its encoding with --from-encoding; or it was cut short");
     }
   }

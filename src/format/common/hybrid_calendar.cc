@@ -2,9 +2,9 @@
 
 #include <charconv>
 #include <cstdlib>
-#include <format>
 
 #include "core/calendar.h"
+#include "core/formatted.h"
 
 namespace penstock {
 
@@ -27,8 +27,8 @@ std::string SpellDate(int64_t day, Calendar calendar) {
   const int64_t day_of_year = days - FloorDivide(years * kDaysInFourYears, 4);
   const int64_t months = (5 * day_of_year + 2) / 153;
   const int64_t year = years + (months + 2) / 12;
-  return std::format("{}{:04}-{:02}-{:02}", year < 0 ? "-" : "", std::abs(year), (months + 2) % 12 + 1,
-                     day_of_year - (153 * months + 2) / 5 + 1);
+  return Formatted("{}{:04}-{:02}-{:02}", year < 0 ? "-" : "", std::abs(year), (months + 2) % 12 + 1,
+                   day_of_year - (153 * months + 2) / 5 + 1);
 }
 
 }  // namespace penstock

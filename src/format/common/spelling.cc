@@ -1,11 +1,11 @@
 #include "format/common/spelling.h"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 #include <vector>
 
 #include "core/calendar.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -15,7 +15,7 @@ constexpr int64_t kNanosPerSecond = 1'000'000'000;
 
 std::string SpellFraction(Int128 nanos) {
   if (nanos == 0) return "";
-  const std::string text = std::format(".{:09}", static_cast<int64_t>(nanos));
+  const std::string text = Formatted(".{:09}", static_cast<int64_t>(nanos));
   return text.substr(0, text.find_last_not_of('0') + 1);
 }
 
@@ -29,14 +29,14 @@ std::string SpellTimestamp(Int128 nanos, Calendar calendar) {
 std::string SpellTime(Int128 nanos) {
   if (nanos < 0) return '-' + SpellTime(-nanos);
   const auto seconds = static_cast<int64_t>(nanos / kNanosPerSecond);
-  return std::format("{:02}:{:02}:{:02}{}", seconds / 3600, seconds / 60 % 60, seconds % 60,
-                     SpellFraction(nanos % kNanosPerSecond));
+  return Formatted("{:02}:{:02}:{:02}{}", seconds / 3600, seconds / 60 % 60, seconds % 60,
+                   SpellFraction(nanos % kNanosPerSecond));
 }
 
 std::string SpellInterval(std::string_view bytes) {
   const auto millis = Load<uint32_t>(&bytes[8]);
-  return std::format("P{}M{}DT{}{}S", Load<uint32_t>(bytes.data()), Load<uint32_t>(&bytes[4]), millis / 1000,
-                     SpellFraction(Int128{millis % 1000} * 1'000'000));
+  return Formatted("P{}M{}DT{}{}S", Load<uint32_t>(bytes.data()), Load<uint32_t>(&bytes[4]), millis / 1000,
+                   SpellFraction(Int128{millis % 1000} * 1'000'000));
 }
 
 std::string SpellUuid(std::string_view bytes) {

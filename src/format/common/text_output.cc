@@ -1,7 +1,6 @@
 #include "format/common/text_output.h"
 
-#include <format>
-
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -94,8 +93,8 @@ void Recode(const std::string& encoding, Buffer& text) {
     const size_t line = text.view().rfind('\n', taken) + 1;
     const size_t size = std::max(1, std::countl_one(static_cast<uint8_t>(text.data()[taken])));
     throw Error(ErrorKind::kData,
-                std::format("{} has no character {}, as in the row {}", encoding,
-                            Excerpt(text.view().substr(taken, size)), Excerpt(text.view().substr(line, 200))))
+                Formatted("{} has no character {}, as in the row {}", encoding,
+                          Excerpt(text.view().substr(taken, size)), Excerpt(text.view().substr(line, 200))))
         .WithHint("UTF-8, the default, and UTF-16 have all");
   }
   text = std::move(encoded);

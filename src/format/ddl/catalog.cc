@@ -1,9 +1,9 @@
 #include "format/ddl/catalog.h"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -29,7 +29,7 @@ void ScriptCatalog::Charge(const Declaration& declaration, size_t name_bytes, in
             declaration.comment.size() + 3 * declaration.text.size() +
             declaration.arguments.size() * sizeof(std::string);
   if (bytes_ <= kMaxCatalogBytes) return;
-  throw ScriptError(line, std::format("expected definitions that take at most {}", FormatBytes(kMaxCatalogBytes)))
+  throw ScriptError(line, Formatted("expected definitions that take at most {}", FormatBytes(kMaxCatalogBytes)))
       .WithHint("script fewer tables at a time");
 }
 
@@ -40,8 +40,8 @@ DeclaredTable* ScriptCatalog::FindTable(const std::vector<std::string>& path) {
 
 DeclaredTable& ScriptCatalog::AddTable(const std::vector<std::string>& path, int64_t line) {
   if (const DeclaredTable* const first = FindTable(path)) {
-    throw ScriptError(line, std::format("expected a new table, but line {} has made {} already", first->line,
-                                        Excerpt(first->name.display())))
+    throw ScriptError(line, Formatted("expected a new table, but line {} has made {} already", first->line,
+                                      Excerpt(first->name.display())))
         .WithHint("give each database a script of its own");
   }
   Charge({}, 2 * (schema_.size() + Join(path, ".").size()), line);
@@ -92,16 +92,15 @@ DeclaredColumn* ScriptCatalog::FindColumn(DeclaredTable& table, const std::strin
 
 DeclaredColumn& ScriptCatalog::RequireColumn(DeclaredTable& table, const std::string& name, int64_t line) const {
   if (DeclaredColumn* const column = FindColumn(table, name)) return *column;
-  throw ScriptError(line,
-                    std::format("expected a column of {}, but found {}", Excerpt(table.name.name), Excerpt(name)));
+  throw ScriptError(line, Formatted("expected a column of {}, but found {}", Excerpt(table.name.name), Excerpt(name)));
 }
 
 void ScriptCatalog::PutColumn(DeclaredTable& table, DeclaredColumn column, DeclaredColumn* old) {
   if (old == nullptr && FindColumn(table, column.name) != nullptr) {
-    throw ScriptError(column.line, std::format("expected a new column, but {} comes twice", Excerpt(column.name)));
+    throw ScriptError(column.line, Formatted("expected a new column, but {} comes twice", Excerpt(column.name)));
   }
   if (old == nullptr && table.columns.size() == kMaxTableColumns) {
-    throw ScriptError(column.line, std::format("expected at most {} columns", FormatCount(kMaxTableColumns)));
+    throw ScriptError(column.line, Formatted("expected at most {} columns", FormatCount(kMaxTableColumns)));
   }
   Expand(column);
   Charge(column.type.declaration, column.name.size(), column.line);
@@ -111,7 +110,7 @@ void ScriptCatalog::PutColumn(DeclaredTable& table, DeclaredColumn column, Decla
 
 void ScriptCatalog::SetKey(DeclaredTable& table, PrimaryKey key) {
   if (!table.key.columns.empty() && table.key.columns != key.columns) {
-    throw ScriptError(key.line, std::format("expected one primary key, but line {} has given another", table.key.line));
+    throw ScriptError(key.line, Formatted("expected one primary key, but line {} has given another", table.key.line));
   }
   table.key = std::move(key);
 }

@@ -1,7 +1,6 @@
 #include "format/ddl/column_parser.h"
 
-#include <format>
-
+#include "core/formatted.h"
 #include "core/text.h"
 #include "core/type.h"
 
@@ -100,7 +99,7 @@ void ParseAngled(Cursor& cursor, Declaration& declaration) {
 
 void AddDimension(Cursor& cursor, Declaration& declaration) {
   if (++declaration.dimensions <= kMaxNesting) return;
-  throw ScriptError(cursor.Peek().line, std::format("expected arrays that nest at most {} deep", kMaxNesting));
+  throw ScriptError(cursor.Peek().line, Formatted("expected arrays that nest at most {} deep", kMaxNesting));
 }
 
 }  // namespace
@@ -144,7 +143,7 @@ PrimaryKey ParseKey(Cursor& cursor, std::string constraint) {
   if (cursor.Peek().kind == TokenKind::kQuotedName) cursor.Take();
   if (!cursor.TakeIf("(")) return key;
   do {
-    if (key.columns.size() == kMaxKeyColumns) throw cursor.Expected(std::format("at most {} columns", kMaxKeyColumns));
+    if (key.columns.size() == kMaxKeyColumns) throw cursor.Expected(Formatted("at most {} columns", kMaxKeyColumns));
     key.columns.push_back(cursor.TakeName("a column"));
     while (!cursor.AtItemEnd()) cursor.Skip();
   } while (cursor.TakeIf(","));

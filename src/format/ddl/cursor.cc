@@ -1,9 +1,9 @@
 #include "format/ddl/cursor.h"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -56,7 +56,7 @@ Error Cursor::Expected(std::string_view what) {
   const std::string found = token.kind == TokenKind::kScriptEnd ? "the end of the file"
                             : token.kind == TokenKind::kString  ? "a string"
                                                                 : Excerpt(token.text);
-  return ScriptError(token.line, std::format("expected {}, but found {}", what, found));
+  return ScriptError(token.line, Formatted("expected {}, but found {}", what, found));
 }
 
 const Phrases::Phrase* Cursor::Find(const Phrases& phrases) {
@@ -102,10 +102,10 @@ bool Cursor::AtName() {
 }
 
 std::string Cursor::TakeName(std::string_view what) {
-  if (!AtName() || Peek().text.empty()) throw Expected(std::format("the name of {}", what));
+  if (!AtName() || Peek().text.empty()) throw Expected(Formatted("the name of {}", what));
   const Token token = Take();
   if (token.text.size() > kMaxNameBytes) {
-    throw ScriptError(token.line, std::format("expected a name of at most {} bytes", FormatCount(kMaxNameBytes)));
+    throw ScriptError(token.line, Formatted("expected a name of at most {} bytes", FormatCount(kMaxNameBytes)));
   }
   if (!IsUtf8(token.text) || token.text.contains('\0')) {
     throw ScriptError(token.line, "expected a name in UTF-8, but found " + Excerpt(token.text))
@@ -119,7 +119,7 @@ std::vector<std::string> Cursor::TakeDottedName(std::string_view what) {
   std::vector<std::string> parts = {TakeName(what)};
   // SQL Server's are the longest, and may leave one out: server.database..table
   while (parts.size() < 4 && TakeIf(".")) parts.push_back(At(".") ? "" : TakeName(what));
-  if (parts.back().empty()) throw Expected(std::format("the name of {}", what));
+  if (parts.back().empty()) throw Expected(Formatted("the name of {}", what));
   return parts;
 }
 
@@ -145,7 +145,7 @@ void Cursor::SkipBetween(std::string_view opening, std::string_view closing) {
   const int64_t line = Peek().line;
   Expect(opening);
   for (int64_t depth = 1; depth > 0; Take()) {
-    if (Peek().is_end()) throw Expected(std::format("'{}' for the '{}' of line {}", closing, opening, line));
+    if (Peek().is_end()) throw Expected(Formatted("'{}' for the '{}' of line {}", closing, opening, line));
     depth += Is(0, opening) ? 1 : Is(0, closing) ? -1 : 0;
   }
 }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 
 #include "core/error.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -70,7 +70,7 @@ std::optional<Column> MapPlainDeclaration(const Declaration& declaration) {
   } else if (mapping->longest > 0) {
     figures = 1;
     if (declaration.arguments.empty()) throw declaration.Expected("a length");
-    column.source_type = std::format("{}({})", mapping->name, declaration.Figure(0, 0, 1, mapping->longest));
+    column.source_type = Formatted("{}({})", mapping->name, declaration.Figure(0, 0, 1, mapping->longest));
   }
   declaration.AllowArguments(figures);
   return column;
@@ -90,7 +90,7 @@ std::optional<Column> MapHiveDeclaration(const Declaration& declaration) {
     column->typing = Typing::kHinted;
   for (int i = 0; i < declaration.dimensions; ++i) {
     column->type = Type::List(column->type);
-    column->source_type = std::format("array<{}>", column->source_type);
+    column->source_type = Formatted("array<{}>", column->source_type);
   }
   return column;
 }
@@ -110,7 +110,7 @@ std::string QuoteHiveColumn(const std::string& name) {
   // Variables are put in before a statement is parsed, inside quotes too.
   if (name.find_first_of(".:,") == std::string::npos && !name.contains("${")) return Quote(name, '`');
   throw Error(ErrorKind::kData,
-              std::format("Hive takes no dot, colon, comma or ${{ in a column's name, as in {}", Excerpt(name)))
+              Formatted("Hive takes no dot, colon, comma or ${{ in a column's name, as in {}", Excerpt(name)))
       .WithHint("give it another with --rename");
 }
 
@@ -127,7 +127,7 @@ std::string QuoteHiveText(std::string_view text) {
   for (const char c : text) {
     // Its clients cut a script at semicolons, and put in variables, whatever the quotes.
     if (static_cast<unsigned char>(c) < ' ' || std::string_view("'\\;$\x7f").contains(c)) {
-      quoted += std::format("\\{:03o}", static_cast<int>(c));
+      quoted += Formatted("\\{:03o}", static_cast<int>(c));
     } else {
       quoted += c;
     }

@@ -1,8 +1,8 @@
 #include "format/ddl/reading.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/ddl/parser.h"
 
@@ -32,7 +32,7 @@ class Typist {
         table.schema.columns.push_back(ToColumn(column));
       } catch (const Error& error) {
         if (table.error) continue;
-        table.error = ScriptError(column.line, std::format("column {}: {}", Excerpt(column.name), error.what()))
+        table.error = ScriptError(column.line, Formatted("column {}: {}", Excerpt(column.name), error.what()))
                           .WithHint(error.hint());
         // What penstock cannot hold is still of this dialect.
         if (error.kind() != ErrorKind::kData) Object(Doubt::kImpossible, *table.error, column.line);
@@ -55,7 +55,7 @@ class Typist {
     const std::string unknown = "expected a type, but found " + Excerpt(declaration.text);
     const auto object = [&](Doubt doubt) {
       if (doubt <= reading_->doubt) return;
-      Object(doubt, ScriptError(declared.line, std::format("column {}: {}", Excerpt(declared.name), unknown)),
+      Object(doubt, ScriptError(declared.line, Formatted("column {}: {}", Excerpt(declared.name), unknown)),
              declared.line);
     };
     if (std::optional<Column> column = (*map_)(dialect_->name, declaration, false)) {

@@ -1,9 +1,9 @@
 #include "format/ddl/script.h"
 
 #include <algorithm>
-#include <format>
 #include <tuple>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/ddl/reading.h"
 #include "format/ddl/script_text.h"
@@ -50,7 +50,7 @@ Error NearestFailure(const std::vector<Reading>& readings) {
       }))
     return error;
   return std::move(error).WithHint(
-      std::format("it came nearest to {}; --from-dialect names another", nearest.dialect->name));
+      Formatted("it came nearest to {}; --from-dialect names another", nearest.dialect->name));
 }
 
 // Leaves the readings that are as good as the best.
@@ -75,7 +75,7 @@ void Compare(ScriptTable& table, const ScriptTable& other, const std::vector<Rea
                       .WithHint("name it with --from-dialect " + NamesOf(readings));
   };
   if (!std::ranges::equal(table.schema.names(), other.schema.names(), EqualsIgnoringCase))
-    return refuse(std::format("{} has other columns to {}", Excerpt(table.name.name), other.schema.dialect));
+    return refuse(Formatted("{} has other columns to {}", Excerpt(table.name.name), other.schema.dialect));
   for (size_t i = 0; i < table.schema.columns.size(); ++i) {
     const Column& ours = table.schema.columns[i];
     const Column& theirs = other.schema.columns[i];
@@ -86,9 +86,8 @@ void Compare(ScriptTable& table, const ScriptTable& other, const std::vector<Rea
         table.warnings.emplace_back("INTEGER was read as 32 bits; for SQLite's 64, give --from-dialect sqlite");
       continue;
     }
-    return refuse(std::format("column {} of {} is {} to {}, but {} to {}", Excerpt(ours.name), Excerpt(table.name.name),
-                              ours.type.ToString(), table.schema.dialect, theirs.type.ToString(),
-                              other.schema.dialect));
+    return refuse(Formatted("column {} of {} is {} to {}, but {} to {}", Excerpt(ours.name), Excerpt(table.name.name),
+                            ours.type.ToString(), table.schema.dialect, theirs.type.ToString(), other.schema.dialect));
   }
 }
 

@@ -1,8 +1,8 @@
 #include "format/ddl/table_parser.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -56,8 +56,8 @@ class TableParser {
 
   void GiveUp(DeclaredTable& table, std::string_view why) {
     if (table.unknown) return;
-    table.unknown = ScriptError(cursor_.Peek().line, std::format("expected the columns of {} in full, but it {}",
-                                                                 Excerpt(table.name.name), why))
+    table.unknown = ScriptError(cursor_.Peek().line, Formatted("expected the columns of {} in full, but it {}",
+                                                               Excerpt(table.name.name), why))
                         .WithHint("dump the table as it is now, or choose another with --table");
   }
 
@@ -91,7 +91,7 @@ class TableParser {
     const std::vector<std::string> path = cursor_.TakeDottedName("a table");
     DeclaredTable* const other = catalog_.FindTable(path);
     if (other == nullptr || other == &table_ || other->unknown) {
-      GiveUp(std::format("takes some from {}, which the script does not give", Excerpt(path.back())));
+      GiveUp(Formatted("takes some from {}, which the script does not give", Excerpt(path.back())));
       return nullptr;
     }
     for (const DeclaredColumn& column : other->columns) Merge(column);

@@ -1,8 +1,8 @@
 #include "format/ddl/tokenizer.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -17,14 +17,14 @@ void Keep(char c, std::string& text) {
 }
 
 Error NeverClosed(int64_t line, std::string_view what) {
-  return ScriptError(line, std::format("expected the end of the {} that starts here", what))
+  return ScriptError(line, Formatted("expected the end of the {} that starts here", what))
       .WithHint("was the file cut short?");
 }
 
 }  // namespace
 
 Error ScriptError(int64_t line, const std::string& what) {
-  return {ErrorKind::kSource, std::format("line {}: {}", line, what)};
+  return {ErrorKind::kSource, Formatted("line {}: {}", line, what)};
 }
 
 Token Tokenizer::Next() {

@@ -1,7 +1,6 @@
 #include "format/jsonl/json_file.h"
 
-#include <format>
-
+#include "core/formatted.h"
 #include "core/read_ahead.h"
 #include "format/text/scan.h"
 
@@ -15,12 +14,12 @@ constexpr const char* kMendRow = "mend it, or set such rows aside with --max-rej
 
 const JsonToken& ReadRow(std::string_view text, JsonTokenizer& tokenizer) {
   if (text.front() != '{') {
-    throw Error(ErrorKind::kData, std::format("the row {} is not a JSON object", Excerpt(text)))
+    throw Error(ErrorKind::kData, Formatted("the row {} is not a JSON object", Excerpt(text)))
         .WithHint(R"(a row names its columns, as in {"id": 1}; set others aside with --max-rejects)");
   }
   if (const JsonToken* const object = tokenizer.Read(text)) return *object;
   const Error why = tokenizer.WhyNot();
-  throw Error(ErrorKind::kData, std::format("the row {}", why.what()))
+  throw Error(ErrorKind::kData, Formatted("the row {}", why.what()))
       .WithHint(why.hint().empty() ? kMendRow : why.hint());
 }
 

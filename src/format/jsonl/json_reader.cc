@@ -1,8 +1,8 @@
 #include "format/jsonl/json_reader.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/guess_failed.h"
 #include "format/jsonl/scalars.h"
 #include "format/jsonl/token_decoder.h"
@@ -75,8 +75,8 @@ class JsonDecoder final : public FileDecoder {
     if (columns_->whole_rows) table_->log().Warn("the rows have too many keys for columns, so each is one map");
     for (const JsonRoute& route : routes_) {
       if (route.guess == nullptr || !route.guess->HoldsJsonText()) continue;
-      table_->log().Warn(std::format("column {} has values that no one type holds, so they are kept as JSON text",
-                                     route.out->source().name));
+      table_->log().Warn(Formatted("column {} has values that no one type holds, so they are kept as JSON text",
+                                   route.out->source().name));
     }
   }
 
@@ -168,7 +168,7 @@ class JsonDecoder final : public FileDecoder {
     });
     if (open && !(columns_->given_columns > 0 && columns_->shape.is_map())) StartAgain("a new key, " + Excerpt(key));
     if (value.kind() == JsonKind::kNull) return KeyIndex::kNone;
-    RefuseRow(std::format("the row has the key {}, which the schema and the first rows lack", Excerpt(key)),
+    RefuseRow(Formatted("the row has the key {}, which the schema and the first rows lack", Excerpt(key)),
               "name it in a --from-schema script (--columns can then leave it out)");
   }
 
@@ -189,7 +189,7 @@ class JsonDecoder final : public FileDecoder {
                                         : route.decoder->Read(token, type, arena_));
     } catch (const Error& error) {
       arena_.Clear();
-      RefuseRow(std::format("column {} {}", column.name, error.what()), "read it as a string");
+      RefuseRow(Formatted("column {} {}", column.name, error.what()), "read it as a string");
     }
     // Without rejects the engine tells of a refusal, with the options that would settle it.
     if (!table_->log().takes_rejects() || route.target->widens()) return;
@@ -197,23 +197,23 @@ class JsonDecoder final : public FileDecoder {
     route.trial->Clear();
     route.trial->Append(misfits_.back().second);
     if (const std::optional<Refusal>& refusal = route.trial->refusal()) {
-      throw Error(ErrorKind::kData, std::format("column {} holds {}, which does not fit {}", column.name,
-                                                refusal->value, type.ToString()));
+      throw Error(ErrorKind::kData,
+                  Formatted("column {} holds {}, which does not fit {}", column.name, refusal->value, type.ToString()));
     }
   }
 
   [[noreturn]] void StartAgain(const std::string& what) {
     table_->log().NoteFailedGuess();
     throw GuessFailed(
-        std::format("line {} of {} has {}", FormatCount(PlaceOf(block_, *rows_).line), file_->path(), what));
+        Formatted("line {} of {} has {}", FormatCount(PlaceOf(block_, *rows_).line), file_->path(), what));
   }
 
   [[noreturn]] static void RefuseRepeat(std::string_view key) {
-    RefuseRow(std::format("the row has the key {} twice", Excerpt(key)), "keep one of its values");
+    RefuseRow(Formatted("the row has the key {} twice", Excerpt(key)), "keep one of its values");
   }
 
   [[noreturn]] static void RefuseNull(const JsonRoute& route) {
-    RefuseRow(std::format("column {} is NULL or missing, which its schema does not allow", route.out->source().name),
+    RefuseRow(Formatted("column {} is NULL or missing, which its schema does not allow", route.out->source().name),
               "mend the row or the schema");
   }
 

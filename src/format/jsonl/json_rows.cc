@@ -1,7 +1,6 @@
 #include "format/jsonl/json_rows.h"
 
-#include <format>
-
+#include "core/formatted.h"
 #include "core/json_text.h"
 #include "core/text.h"
 #include "format/common/encoding.h"
@@ -68,8 +67,8 @@ bool JsonRows::Refill() {
   if (drained_) return false;
   const size_t kept = text_.size() - at_;
   if (kept >= kMaxJsonBytes - kLeastRead) {
-    throw Error(ErrorKind::kData, std::format("the row at offset {} is longer than 1 GiB",
-                                              FormatCount(start_ + static_cast<int64_t>(at_))));
+    throw Error(ErrorKind::kData, Formatted("the row at offset {} is longer than 1 GiB",
+                                            FormatCount(start_ + static_cast<int64_t>(at_))));
   }
   LinesBefore(at_);
   counted_ = 0;
@@ -132,8 +131,8 @@ bool JsonRows::NextValue() {
     const size_t size = SizeOfValue(rest());
     if (size == kOpen && Refill()) continue;
     if (size == kOpen) {
-      throw Error(ErrorKind::kData, std::format("the file ends inside the value on line {}, {}",
-                                                FormatCount(LinesBefore(at_) + 1), Excerpt(rest())))
+      throw Error(ErrorKind::kData, Formatted("the file ends inside the value on line {}, {}",
+                                              FormatCount(LinesBefore(at_) + 1), Excerpt(rest())))
           .WithHint("was it cut short, or is a quote or a bracket left open?");
     }
     row_ = rest().substr(0, size);

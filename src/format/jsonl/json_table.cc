@@ -1,7 +1,6 @@
 #include "format/jsonl/json_table.h"
 
 #include <algorithm>
-#include <format>
 
 #include "core/column_choice.h"
 

@@ -1,7 +1,6 @@
 #include "format/jsonl/jsonl.h"
 
-#include <format>
-
+#include "core/formatted.h"
 #include "format/common/file_names.h"
 #include "format/common/guessing_format.h"
 #include "format/jsonl/json_reader.h"
@@ -21,14 +20,14 @@ class JsonlFormat final : public GuessingFormat {
         encoding_ = EncodingNamed(value);
       } else {
         throw Error(ErrorKind::kUsage, key == "encoding" ? "JSON is written only in UTF-8"
-                                                         : std::format("jsonl files have no setting --{}", key));
+                                                         : Formatted("jsonl files have no setting --{}", key));
       }
     }
   }
 
   std::string_view name() const override { return "jsonl"; }
   FormatSettings settings() const override { return {}; }
-  std::string extension() const override { return std::format(".jsonl{}", SuffixOf(compression_)); }
+  std::string extension() const override { return Formatted(".jsonl{}", SuffixOf(compression_)); }
 
   bool IsDataName(std::string_view file_name) const override {
     if (KindOfFile(file_name).value_or(FileKind()).format == name()) return true;

@@ -3,8 +3,8 @@
 #include <simdutf.h>
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "format/jsonl/scalars.h"
 #include "format/text/plain_values.h"
 
@@ -213,7 +213,7 @@ Value TokenDecoder::Read(const JsonToken& value, const Type& type, ValueArena& a
     AppendJson(leaf, bytes);
     if (wanted.id == TypeId::kString) return Value::Text(arena.Keep(std::string(bytes.view())));
     throw Error(ErrorKind::kData,
-                std::format("holds {}, which is neither base64 nor \\x and hexadecimal digits", Excerpt(bytes.view())));
+                Formatted("holds {}, which is neither base64 nor \\x and hexadecimal digits", Excerpt(bytes.view())));
   });
 }
 

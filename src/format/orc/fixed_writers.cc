@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
-#include <format>
 
 #include "core/calendar.h"
+#include "core/formatted.h"
 #include "format/orc/column_writer.h"
 
 namespace penstock::orc {
@@ -180,7 +180,7 @@ class TimestampWriter final : public ColumnWriter {
       nanos += kNanosInSecond;
       seconds -= corrected ? 0 : 1;
     } else if (compat_ == Compat::kHive) {
-      throw Error(ErrorKind::kData, std::format("Hive cannot read {} from ORC", values.Format(row)))
+      throw Error(ErrorKind::kData, Formatted("Hive cannot read {} from ORC", values.Format(row)))
           .WithHint("use --format parquet, or --cast the column to string");
     }
   }

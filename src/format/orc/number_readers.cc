@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/number.h"
 #include "format/orc/column_reader.h"
 
@@ -139,10 +139,10 @@ class DecimalReader final : public ColumnReader {
     std::vector<Value> values(count);
     for (size_t i = 0; i < count; ++i) {
       const int64_t scale = scales[i];
-      if (scale < -kMaxScale || scale > kMaxScale) ThrowDamaged(std::format("a decimal has the scale {}", scale));
+      if (scale < -kMaxScale || scale > kMaxScale) ThrowDamaged(Formatted("a decimal has the scale {}", scale));
       const bool ordinary = scale >= 0 && scale <= kMaxDecimalDigits;
       values[i] = Value::Number(arena.Keep(ordinary ? FormatDecimal(digits[i], static_cast<int>(scale))
-                                                    : std::format("{}e{}", FormatDecimal(digits[i], 0), -scale)));
+                                                    : Formatted("{}e{}", FormatDecimal(digits[i], 0), -scale)));
     }
     return values;
   }

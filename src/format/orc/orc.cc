@@ -1,8 +1,8 @@
 #include "format/orc/orc.h"
 
 #include <array>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/common/file_names.h"
 #include "format/orc/reader.h"
@@ -28,7 +28,7 @@ class OrcFormat final : public Format {
         RequireName(value, {"hive"}, "--compat target");
         compat_ = orc::Compat::kHive;
       } else {
-        throw Error(ErrorKind::kUsage, std::format("ORC files have no {}", key))
+        throw Error(ErrorKind::kUsage, Formatted("ORC files have no {}", key))
             .WithHint("for text, name its format too, as with --format csv or --from-format csv");
       }
     }

@@ -1,8 +1,8 @@
 #include "format/orc/reader.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/orc/column_reader.h"
 
@@ -88,7 +88,7 @@ class StripeDecoder final : public FileDecoder {
       if (feed.survey.bytes <= most) return rows;
       if (rows == 1) {
         throw Error(ErrorKind::kData,
-                    std::format("a value takes more than {}, or its length is damaged", FormatBytes(kMaxValueBytes)));
+                    Formatted("a value takes more than {}, or its length is damaged", FormatBytes(kMaxValueBytes)));
       }
       // A survey that stopped early understates, so aim lower.
       rows = std::max<size_t>(1, rows * most / feed.survey.bytes * 7 / 8);

@@ -1,8 +1,8 @@
 #include "format/orc/stream_reader.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/orc/wire.h"
 
@@ -66,8 +66,8 @@ void StreamReader::CopyTo(Buffer& out, size_t bytes) {
 
 Buffer StreamReader::TakeAll(size_t max_bytes) {
   if (Peek(max_bytes + 1).size() > max_bytes) {
-    throw Error(ErrorKind::kData, std::format("it has a footer or a dictionary of more than {}",
-                                              FormatBytes(static_cast<double>(max_bytes))));
+    throw Error(ErrorKind::kData, Formatted("it has a footer or a dictionary of more than {}",
+                                            FormatBytes(static_cast<double>(max_bytes))));
   }
   DropTaken(plain_, taken_);
   stored_ = Buffer();

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 
+#include "core/formatted.h"
 #include "format/common/stored_schema.h"
 
 namespace penstock::orc {
@@ -50,8 +50,8 @@ void ReadCodec(const Fields& script, Tail& tail) {
   const uint64_t codec = script.Number(PostScriptField::kCodec);
   if (codec == std::to_underlying(CodecKind::kLzo) || codec > std::to_underlying(CodecKind::kZstd)) {
     const bool lzo = codec == std::to_underlying(CodecKind::kLzo);
-    throw Error(ErrorKind::kSource, std::format("it is compressed with {}, which penstock does not read",
-                                                lzo ? "LZO" : "Brotli or a later codec"))
+    throw Error(ErrorKind::kSource, Formatted("it is compressed with {}, which penstock does not read",
+                                              lzo ? "LZO" : "Brotli or a later codec"))
         .WithHint("have its writer use zlib, snappy, lz4 or zstd");
   }
   tail.codec = static_cast<CodecKind>(codec);
@@ -97,7 +97,7 @@ void ReadStripes(const Fields& footer, uint64_t end, Tail& tail) {
     summary.blocks.push_back(DescribeStripe(rows, size(StripeField::kDataBytes), tail));
   }
   if (std::cmp_not_equal(summary.rows, footer.Number(FooterField::kRows))) {
-    ThrowDamaged(std::format("it counts {} rows, and its stripes {}", footer.Number(FooterField::kRows), summary.rows));
+    ThrowDamaged(Formatted("it counts {} rows, and its stripes {}", footer.Number(FooterField::kRows), summary.rows));
   }
   if (summary.rows > 0 && summary.schema.columns.empty()) throw Error(ErrorKind::kSource, "it has rows but no columns");
 }

@@ -1,9 +1,9 @@
 #include "format/orc/types.h"
 
 #include <algorithm>
-#include <format>
 #include <set>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock::orc {
@@ -89,7 +89,7 @@ Node ReadNode(const Fields& type) {
   }
   if (node.kind == Kind::kDecimal && node.precision > 0 &&
       (node.precision > kMaxDecimalDigits || node.scale > node.precision)) {
-    ThrowDamaged(std::format("there is no decimal({},{})", node.precision, node.scale));
+    ThrowDamaged(Formatted("there is no decimal({},{})", node.precision, node.scale));
   }
   return node;
 }
@@ -121,8 +121,7 @@ class ColumnReading {
     switch (node.kind) {
       case Kind::kVarchar:
       case Kind::kChar:
-        return Foreign({TypeId::kString},
-                       std::format("{}char({})", node.kind == Kind::kChar ? "" : "var", node.length));
+        return Foreign({TypeId::kString}, Formatted("{}char({})", node.kind == Kind::kChar ? "" : "var", node.length));
       case Kind::kDecimal:
         if (node.precision > 0) return Type::Decimal(static_cast<int>(node.precision), static_cast<int>(node.scale));
         typing_ = Typing::kHinted;
@@ -146,7 +145,7 @@ class ColumnReading {
   }
 
   Type Nested(const Node& node, int depth) {
-    if (depth >= kMaxNesting) return Unreadable(std::format("type that nests more than {} deep", kMaxNesting));
+    if (depth >= kMaxNesting) return Unreadable(Formatted("type that nests more than {} deep", kMaxNesting));
     std::vector<Type> inner;
     inner.reserve(node.children.size());
     for (const uint64_t child : node.children) inner.push_back(TypeOf(child, depth + 1));
@@ -201,7 +200,7 @@ FileColumns ColumnsOf(const std::vector<Node>& nodes) {
   columns.schema.by_position = !root.names.empty();
   for (size_t i = 0; i < root.names.size(); ++i) {
     ColumnReading(nodes).Add(root.names[i], root.children[i], columns);
-    columns.schema.by_position &= root.names[i] == std::format("_col{}", i);
+    columns.schema.by_position &= root.names[i] == Formatted("_col{}", i);
   }
   return columns;
 }

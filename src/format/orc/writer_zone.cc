@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 #include <optional>
 
 #include "core/calendar.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/orc/wire.h"
 
@@ -53,7 +53,7 @@ std::optional<int64_t> FixedOffset(std::string_view name) {
   if (name.starts_with("GMT") || name.starts_with("UTC")) name.remove_prefix(3);
   if (name.empty() || name == "Etc/UTC") return 0;
   if (!name.starts_with('+') && !name.starts_with('-')) return std::nullopt;
-  const std::optional<DateTime> time = ParseDateTime(std::format("1970-01-01 00:00{}", name));
+  const std::optional<DateTime> time = ParseDateTime(Formatted("1970-01-01 00:00{}", name));
   return time ? time->utc_offset_seconds : std::nullopt;
 }
 
@@ -67,7 +67,7 @@ WriterZone::WriterZone(std::string_view name, bool by_java) : by_java_(by_java) 
       zone_ = std::chrono::locate_zone(StandardName(name));
     } catch (const std::runtime_error&) {
       throw Error(ErrorKind::kSource,
-                  std::format("its timestamps are in the time zone {}, which is unknown", Excerpt(name)))
+                  Formatted("its timestamps are in the time zone {}, which is unknown", Excerpt(name)))
           .WithHint("leave them out by naming the other columns with --columns");
     }
   }

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <exception>
-#include <format>
 #include <memory>
 #include <new>
 
 #include "core/error.h"
+#include "core/formatted.h"
 #include "format/format.h"
 
 namespace parquet {
@@ -32,7 +32,7 @@ auto BlamingDamage(std::string_view part, Work work) {
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {
-    throw Error(ErrorKind::kData, std::format("its Parquet {} is damaged: {}", part, error.what()));
+    throw Error(ErrorKind::kData, Formatted("its Parquet {} is damaged: {}", part, error.what()));
   }
 }
 

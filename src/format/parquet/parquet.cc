@@ -1,8 +1,8 @@
 #include "format/parquet/parquet.h"
 
 #include <array>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/parquet/footer.h"
 #include "format/parquet/reader.h"
@@ -28,7 +28,7 @@ class ParquetFormat final : public Format {
         RequireName(value, {"hive"}, "--compat target");
         compat_ = ParquetCompat::kHive;
       } else {
-        throw Error(ErrorKind::kUsage, std::format("Parquet files have no {}", key))
+        throw Error(ErrorKind::kUsage, Formatted("Parquet files have no {}", key))
             .WithHint("for text, name its format too, as with --format csv or --from-format csv");
       }
     }

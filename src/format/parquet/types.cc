@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <format>
 #include <set>
 
+#include "core/formatted.h"
 #include "core/number.h"
 #include "core/text.h"
 
@@ -98,7 +98,7 @@ std::string NameOf(const LogicalType& logical) {
 Reading FromDecimal(const parquet::DecimalLogicalType& decimal) {
   if (decimal.precision() <= kMaxDecimalDigits) return {Type::Decimal(decimal.precision(), decimal.scale())};
   return {Type::Decimal(kMaxDecimalDigits, std::min(decimal.scale(), kMaxDecimalDigits)),
-          std::format("decimal({},{})", decimal.precision(), decimal.scale()), Typing::kHinted};
+          Formatted("decimal({},{})", decimal.precision(), decimal.scale()), Typing::kHinted};
 }
 
 Reading FromTimestamp(const parquet::TimestampLogicalType& time) {
@@ -112,7 +112,7 @@ Reading FromInteger(const parquet::IntLogicalType& integer) {
       {{TypeId::kInt8}, {TypeId::kInt16}, {TypeId::kInt32}, {TypeId::kInt64}, Type::Decimal(20, 0)}};
   const int width = std::countr_zero(static_cast<unsigned>(integer.bit_width() / 8));
   if (integer.is_signed()) return {widths.at(width)};
-  return {widths.at(width + 1), std::format("uint{}", integer.bit_width())};
+  return {widths.at(width + 1), Formatted("uint{}", integer.bit_width())};
 }
 
 Reading FromPhysical(Physical::type physical) {
@@ -195,7 +195,7 @@ Reading FromFields(const GroupNode& group, const FieldLevels& levels, int depth)
 // Leaves the node's own repetition aside. The older forms of lists and maps follow the backward-compatibility rules of
 // Parquet's LogicalTypes.md.
 Reading FromNode(const Node& node, const FieldLevels& levels, int depth) {
-  if (depth > kMaxNesting) return {.foreign = std::format("type nested over {} deep", kMaxNesting), .readable = false};
+  if (depth > kMaxNesting) return {.foreign = Formatted("type nested over {} deep", kMaxNesting), .readable = false};
   if (const auto* leaf = dynamic_cast<const PrimitiveNode*>(&node)) {
     Reading reading = FromLeaf(*leaf);
     reading.levels = levels;

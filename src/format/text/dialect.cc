@@ -1,7 +1,6 @@
 #include "format/text/dialect.h"
 
-#include <format>
-
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/common/encoding.h"
 
@@ -31,7 +30,7 @@ TextDialect Usual(const std::string& name) {
 char OneCharacter(const std::string& key, const std::string& value) {
   if (value.empty() || value == "none") return '\0';
   if (value.size() == 1) return value.front();
-  throw Error(ErrorKind::kUsage, std::format("the {} is one ASCII character, or none; not {}", key, Excerpt(value)));
+  throw Error(ErrorKind::kUsage, Formatted("the {} is one ASCII character, or none; not {}", key, Excerpt(value)));
 }
 
 void Apply(const std::string& key, const std::string& value, TextDialect& dialect) {
@@ -66,7 +65,7 @@ void Apply(const std::string& key, const std::string& value, TextDialect& dialec
   } else if (key == "decimal") {
     dialect.decimal_mark = ".,"[RequireName(value, {".", ","}, "decimal mark")];
   } else {
-    throw Error(ErrorKind::kUsage, std::format("{} files have no setting --{}", dialect.name, key));
+    throw Error(ErrorKind::kUsage, Formatted("{} files have no setting --{}", dialect.name, key));
   }
 }
 
@@ -138,8 +137,7 @@ FormatSettings SettingsOf(const TextDialect& dialect) {
 char HiveSeparator(const TextDialect& dialect, int depth) {
   constexpr int kLevels = kHiveSeparators.size();
   if (depth < kLevels) return dialect.separators[depth];
-  throw Error(ErrorKind::kData,
-              std::format("Hive text holds nested values only {} deep, a map counting twice", kLevels));
+  throw Error(ErrorKind::kData, Formatted("Hive text holds nested values only {} deep, a map counting twice", kLevels));
 }
 
 std::vector<std::string_view> SplitHiveNested(const TextDialect& dialect, std::string_view text, int depth,

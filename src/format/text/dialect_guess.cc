@@ -1,8 +1,8 @@
 #include "format/text/dialect_guess.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/text/extra_rows.h"
 
@@ -37,7 +37,7 @@ std::string LikeliestDelimiter(Rereadable& text, TextPlace start, const TextDial
   }
   // A tab is seldom anything but a delimiter.
   if (rival.empty() || best == "\t") return best;
-  throw Error(ErrorKind::kSource, std::format("its delimiter could be {} or {}", Excerpt(best), Excerpt(rival)))
+  throw Error(ErrorKind::kSource, Formatted("its delimiter could be {} or {}", Excerpt(best), Excerpt(rival)))
       .WithHint("say which with --from-delimiter");
 }
 
@@ -65,8 +65,8 @@ void GuessDelimiter(Rereadable& text, TextPlace start, TextDialect& dialect, std
   dialect.delimiter = LikeliestDelimiter(text, start, dialect);
   dialect.skip_blanks = HasBlanksAfterDelimiters(text, start, dialect);
   if (!dialect.skip_blanks) return;
-  warnings.push_back(std::format("blanks after its delimiters are passed over; --from-delimiter {} keeps them",
-                                 Excerpt(dialect.delimiter)));
+  warnings.push_back(Formatted("blanks after its delimiters are passed over; --from-delimiter {} keeps them",
+                               Excerpt(dialect.delimiter)));
 }
 
 // A writer that quotes every field has only "" for NULL. Among numbers or dates, it can be nothing else.

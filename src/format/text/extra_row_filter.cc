@@ -1,8 +1,8 @@
 #include "format/text/extra_row_filter.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/text/extra_rows.h"
 
@@ -27,7 +27,7 @@ void ExtraRowFilter::Filter(RowStream& rows) {
   if (rule != ExtraRows::kSkip) return;
   rows.DropIf([&](size_t row) {
     if (!IsTotal(rows, row)) return IsEmpty(rows, row);
-    file_->log().Warn(std::format("{}: line {} is skipped as a total", file_->path(), FormatCount(rows.LineOf(row))));
+    file_->log().Warn(Formatted("{}: line {} is skipped as a total", file_->path(), FormatCount(rows.LineOf(row))));
     return true;
   });
 }
@@ -52,9 +52,9 @@ void ExtraRowFilter::Watch(RowStream& rows) {
 
 void ExtraRowFilter::EndFile() const {
   if (total_line_)
-    throw ExtraRowError(std::format("its last row, line {}, looks like a total", FormatCount(*total_line_)));
+    throw ExtraRowError(Formatted("its last row, line {}, looks like a total", FormatCount(*total_line_)));
   if (had_data_ && empty_rows_ > 1)
-    throw ExtraRowError(std::format("it ends in {} of only delimiters", FormatCount(empty_rows_, "row")));
+    throw ExtraRowError(Formatted("it ends in {} of only delimiters", FormatCount(empty_rows_, "row")));
 }
 
 }  // namespace penstock

@@ -4,8 +4,8 @@
 #include <simdutf.h>
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/json.h"
 #include "core/text.h"
 #include "core/type_shape.h"
@@ -226,10 +226,10 @@ Value FieldDecoder::Interpret(std::string_view text, const Type& type) {
 Value FieldDecoder::InterpretNumber(std::string_view text, const Type& type) {
   if (style_.doubtful_mark && text.find_first_of(",.") != std::string_view::npos) {
     throw Error(ErrorKind::kData,
-                std::format("column {} holds {}, whose mark could be a decimal one or set thousands apart",
-                            column_->name, Excerpt(text)))
-        .WithHint(std::format("say which with --from-decimal , or --from-decimal . ; or keep it with --cast {}=string",
-                              column_->name));
+                Formatted("column {} holds {}, whose mark could be a decimal one or set thousands apart", column_->name,
+                          Excerpt(text)))
+        .WithHint(Formatted("say which with --from-decimal , or --from-decimal . ; or keep it with --cast {}=string",
+                            column_->name));
   }
   const std::string_view plain = PlainNumber(text, style_, kept_text_.emplace_back());
   const NumberForm form = FormOf(plain);
@@ -258,10 +258,10 @@ Value FieldDecoder::InterpretNumber(std::string_view text, const Type& type) {
 Value FieldDecoder::InterpretTime(std::string_view text, const Type& type) {
   IsoTime iso = ToIsoTime(text, style_.date_order);
   if (iso.ambiguous) {
-    throw Error(ErrorKind::kData, std::format("column {} holds {}, whose day and month could be either way round",
-                                              column_->name, Excerpt(text)))
-        .WithHint(std::format("say which is first with --from-date-order dmy or mdy, or keep it with --cast {}=string",
-                              column_->name));
+    throw Error(ErrorKind::kData, Formatted("column {} holds {}, whose day and month could be either way round",
+                                            column_->name, Excerpt(text)))
+        .WithHint(Formatted("say which is first with --from-date-order dmy or mdy, or keep it with --cast {}=string",
+                            column_->name));
   }
   if (iso.text.empty()) return Value::Text(text);
   // Hive's text has no zones, so an instant is there as in UTC.
@@ -285,7 +285,7 @@ Value FieldDecoder::InterpretBytes(std::string_view text) {
   }
   if (bytes) return Value::Bytes(Keep(std::move(*bytes)));
   throw Error(ErrorKind::kData,
-              std::format("column {} holds {}, which is not hexadecimal", column_->name, Excerpt(text)));
+              Formatted("column {} holds {}, which is not hexadecimal", column_->name, Excerpt(text)));
 }
 
 Value FieldDecoder::InterpretHiveNested(std::string_view text, const Type& type, int depth) {

@@ -1,8 +1,8 @@
 #include "format/text/field_encoder.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/common/encoding.h"
 
@@ -40,7 +40,7 @@ void FieldEncoder::Refuse(std::string_view text, std::string_view why) const {
       : hive ? R"(add --escape '\', and declare the table ESCAPED BY '\\' with serialization.escape.crlf)"
              : "--format csv holds every value";
   throw Error(ErrorKind::kData,
-              std::format("column {} holds {}, which {} in {} text", name_, Excerpt(text), why, dialect_->name))
+              Formatted("column {} holds {}, which {} in {} text", name_, Excerpt(text), why, dialect_->name))
       .WithHint(way);
 }
 

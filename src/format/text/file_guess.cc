@@ -1,9 +1,9 @@
 #include "format/text/file_guess.h"
 
 #include <algorithm>
-#include <format>
 
 #include "core/column_choice.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/text/dialect_guess.h"
 #include "format/text/extra_rows.h"
@@ -24,10 +24,10 @@ std::vector<std::string> NamesIn(const SampleRow& header, const std::optional<Sc
   for (const std::optional<std::string>& field : header.fields) {
     const std::string name = NameIn(field, schema);
     if (!IsUtf8(name)) {
-      throw Error(ErrorKind::kData, std::format("the header's {} is not UTF-8", Excerpt(name)))
+      throw Error(ErrorKind::kData, Formatted("the header's {} is not UTF-8", Excerpt(name)))
           .WithHint("name the file's encoding with --from-encoding, such as windows-1252");
     }
-    names.push_back(name.empty() ? std::format("column{}", names.size() + 1) : name);
+    names.push_back(name.empty() ? Formatted("column{}", names.size() + 1) : name);
   }
   return names;
 }
@@ -44,7 +44,7 @@ Schema NameColumns(const std::vector<GuessedColumn>& guesses, const std::vector<
   Schema schema{.columns = {}, .dialect = given ? given->dialect : "", .by_position = names.empty()};
   const std::vector<std::string> known = given ? given->names() : std::vector<std::string>();
   for (size_t i = 0; i < guesses.size(); ++i) {
-    const std::string name = names.empty() ? std::format("column{}", i + 1) : names[i];
+    const std::string name = names.empty() ? Formatted("column{}", i + 1) : names[i];
     const std::optional<size_t> index = FindName(name, known);
     if (given && index) {
       schema.columns.push_back(given->columns[*index]);
@@ -73,7 +73,7 @@ bool HasHeader(const Sample& sample, size_t first, const std::optional<Schema>& 
   if (said && (!*said || !schema || names_schema || sample.dialect.lenient)) return *said;
   const Look look = LookOf(sample, first);
   if (schema ? said && look == Look::kData : look == Look::kEither) {
-    throw Error(ErrorKind::kSource, std::format("line {} could be a header or a row", sample.rows[first].start.line))
+    throw Error(ErrorKind::kSource, Formatted("line {} could be a header or a row", sample.rows[first].start.line))
         .WithHint("say which with --from-header or --no-from-header");
   }
   return said.value_or(schema ? names_schema : look != Look::kData);
@@ -90,7 +90,7 @@ void SettleExtraRows(Sample& sample, size_t first, TextShape& shape) {
     sample.rows.erase(std::remove_if(rows, sample.rows.end(), is_total), sample.rows.end());
   }
   if (!shape.dialect.header.value_or(false) || !IsUnitsRow(sample, first)) return;
-  const std::string what = std::format("line {} looks like units or a second header", rows->start.line);
+  const std::string what = Formatted("line {} looks like units or a second header", rows->start.line);
   if (rule == ExtraRows::kAsk) throw ExtraRowError(what);
   shape.warnings.push_back(what + ", and is skipped");
   shape.first_row = sample.rows.erase(rows)->start;
@@ -107,8 +107,8 @@ void SettleColumns(const Sample& sample, size_t first, const std::vector<std::st
     const FieldStyle& style = shape.styles.emplace_back(guesses[i].style);
     const Column& column = shape.columns.schema.columns[i];
     if (style.decimal_mark == ',' && shape.dialect.decimal_mark == '\0' && column.type.id == TypeId::kDecimal)
-      shape.warnings.push_back(std::format("column {} is read with a decimal comma", column.name));
-    if (guesses[i].respelled) shape.peculiarity = std::format("column {} has its own spelling", column.name);
+      shape.warnings.push_back(Formatted("column {} is read with a decimal comma", column.name));
+    if (guesses[i].respelled) shape.peculiarity = Formatted("column {} has its own spelling", column.name);
   }
 }
 
@@ -130,7 +130,7 @@ TextShape GuessShape(Rereadable& text, TextPlace start, const TextDialect& diale
   const SampleRow top = sample.rows[first];
   if (first > 0) {
     shape.warnings.push_back(
-        std::format("line {} is taken for its header, and what stands above for a title", top.start.line));
+        Formatted("line {} is taken for its header, and what stands above for a title", top.start.line));
   }
   const bool names_schema = schema && !dialect.lenient && NamesColumnsOf(top, *schema);
   const bool header = HasHeader(sample, first, schema, names_schema);

@@ -1,8 +1,8 @@
 #include "format/text/reader.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "format/text/extra_row_filter.h"
 #include "format/text/field_decoder.h"
@@ -136,7 +136,7 @@ class TextDecoder final : public FileDecoder {
     const std::string_view text = rows_->TextOf(cell[0]);
     const bool as_bytes = trial.has_target() && trial.vector().type().Holds(TypeId::kBinary);
     if (!as_bytes && trial.rules().unfit != UnfitRule::kNull && !IsUtf8(text)) {
-      return Error(ErrorKind::kData, std::format("column {} holds {}, which is not UTF-8", column.name, Excerpt(text)))
+      return Error(ErrorKind::kData, Formatted("column {} holds {}, which is not UTF-8", column.name, Excerpt(text)))
           .WithHint("name the file's encoding with --from-encoding, such as windows-1252, or cp850 for bcp's default");
     }
     if (!trial.has_target()) return std::nullopt;
@@ -149,11 +149,11 @@ class TextDecoder final : public FileDecoder {
     if (trial.refusal()) {
       // Without rejects the engine tells of it, with the options that would settle it.
       if (!file_->log().takes_rejects()) return std::nullopt;
-      return Error(ErrorKind::kData, std::format("column {} holds {}, which does not fit {}", column.name,
-                                                 Excerpt(text), trial.vector().type().ToString()));
+      return Error(ErrorKind::kData, Formatted("column {} holds {}, which does not fit {}", column.name, Excerpt(text),
+                                               trial.vector().type().ToString()));
     }
     if (!Required(routes_[route]) || trial.vector().null_count() == 0 || trial.outgrown()) return std::nullopt;
-    return Error(ErrorKind::kData, std::format("column {} is NULL, which its schema does not allow", column.name))
+    return Error(ErrorKind::kData, Formatted("column {} is NULL, which its schema does not allow", column.name))
         .WithHint("mend the row or the schema, or set such rows aside with --max-rejects");
   }
 
@@ -168,7 +168,7 @@ class TextDecoder final : public FileDecoder {
     rows_->DropIf([&](size_t row) {
       std::optional<Error> error;
       if (const std::string_view stray = StrayValue(row); !stray.empty()) {
-        error = Error(ErrorKind::kData, std::format("the row has {} past its last column", Excerpt(stray)))
+        error = Error(ErrorKind::kData, Formatted("the row has {} past its last column", Excerpt(stray)))
                     .WithHint("give that column a name, or set such rows aside with --max-rejects");
       }
       for (size_t route = 0; route < routes_.size() && !error; ++route) error = Try(route, row, trials[route]);

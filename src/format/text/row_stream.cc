@@ -1,7 +1,6 @@
 #include "format/text/row_stream.h"
 
-#include <format>
-
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -19,7 +18,7 @@ bool RowStream::Refill() {
   counted_lines_ = 0;
   const size_t kept = in_.end - in_.at;
   if (kept >= kMaxRowBytes) {
-    throw Error(ErrorKind::kData, std::format("the row on line {} is longer than 1 GiB", FormatCount(start_.line)))
+    throw Error(ErrorKind::kData, Formatted("the row on line {} is longer than 1 GiB", FormatCount(start_.line)))
         .WithHint("is a quote left open there, or is the terminator another (--from-terminator)?");
   }
   std::memmove(text_.data(), text_.data() + in_.at, kept);
@@ -57,8 +56,8 @@ Error RowStream::WhyBad() const {
   }
   const Cell last = row_.cells.back();
   return Error(ErrorKind::kData,
-               std::format("the row has {} and not {}; its last is {}", FormatCount(std::ssize(row_.cells), "field"),
-                           columns_, Excerpt(TextOf(last))))
+               Formatted("the row has {} and not {}; its last is {}", FormatCount(std::ssize(row_.cells), "field"),
+                         columns_, Excerpt(TextOf(last))))
       .WithHint("mend it, check --from-delimiter, or set such rows aside with --max-rejects");
 }
 

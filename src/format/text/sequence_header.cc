@@ -1,8 +1,8 @@
 #include "format/text/sequence_header.h"
 
 #include <array>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -35,7 +35,7 @@ Compression CodecOfClass(const std::string& name) {
 }  // namespace
 
 Error DamagedSequenceFile(std::string_view why) {
-  return Error(ErrorKind::kSource, std::format("the SequenceFile is damaged: {}", why)).WithHint("get the file again");
+  return Error(ErrorKind::kSource, Formatted("the SequenceFile is damaged: {}", why)).WithHint("get the file again");
 }
 
 bool WritableReader::Refill() {
@@ -99,7 +99,7 @@ SequenceHeader SequenceHeader::Read(InputFile& file) {
     throw Error(ErrorKind::kSource, "it is not a SequenceFile").WithHint("name its format with --from-format");
   }
   if (const int version = static_cast<uint8_t>(in.Bytes(1).front()); version != 6)
-    RefuseSequenceFile(std::format("it is a SequenceFile of version {}", version));
+    RefuseSequenceFile(Formatted("it is a SequenceFile of version {}", version));
   if (in.Text().contains("RCFile$")) RefuseSequenceFile("it is an RCFile");
   const std::string values = in.Text();
   if (values != kTextClass && values != kBytesClass)
@@ -127,11 +127,11 @@ void SequenceHeader::Write(Buffer& out) const {
   out.AppendValue(by_block);
   if (compression != Compression::kNone) {
     const auto* const codec = std::ranges::find(kHadoopCodecs, compression, &HadoopCodec::second);
-    AppendText(std::format("{}{}", kCodecPackage, codec->first), out);
+    AppendText(Formatted("{}{}", kCodecPackage, codec->first), out);
   }
   AppendInt(metadata.size(), out);
   for (const auto& [key, value] : metadata) {
-    AppendText(std::format("{}{}", kOwnMetadata, key), out);
+    AppendText(Formatted("{}{}", kOwnMetadata, key), out);
     AppendText(value, out);
   }
   out.Append(sync);

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <format>
 
 #include "core/calendar.h"
+#include "core/formatted.h"
 #include "core/number.h"
 #include "core/text.h"
 
@@ -61,7 +61,7 @@ std::string IsoTimeOfDay(std::string_view text) {
     hours = hours < 1 || hours > 12 ? 99 : hours % 12 + (text.front() == 'p' ? 12 : 0);
     text = Trim(text.substr(2));
   }
-  return std::format(" {:02}{}{}", hours, rest, text == "z" || text == "utc" || text == "gmt" ? "Z" : text);
+  return Formatted(" {:02}{}{}", hours, rest, text == "z" || text == "utc" || text == "gmt" ? "Z" : text);
 }
 
 }  // namespace
@@ -150,8 +150,7 @@ IsoTime ToIsoTime(std::string_view text, DateOrder order) {
   }
   const auto short_figure = [](const DatePart& part) { return part.digits == 1 || part.digits == 2; };
   if (parts[0].digits != 4 || !short_figure(parts[1]) || !short_figure(parts[2]) || parts[2].month) return {};
-  result.text =
-      std::format("{:04}-{:02}-{:02}{}", parts[0].number, parts[1].number, parts[2].number, IsoTimeOfDay(text));
+  result.text = Formatted("{:04}-{:02}-{:02}{}", parts[0].number, parts[1].number, parts[2].number, IsoTimeOfDay(text));
   if (!ParseDateTime(result.text)) return {.shown = DateOrder::kUnknown};
   return result;
 }

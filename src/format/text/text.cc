@@ -1,7 +1,6 @@
 #include "format/text/text.h"
 
 #include <algorithm>
-#include <format>
 
 #include "core/text.h"
 #include "format/common/file_names.h"

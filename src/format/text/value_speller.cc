@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <format>
 
 #include "core/digits.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -19,8 +19,8 @@ char* PutText(std::string_view text, char* to) { return std::ranges::copy(text, 
 template <class Real>
 std::string SpellAsBcp(Real value) {
   int precision = sizeof value == 8 ? 17 : 8;
-  std::string text = std::format("{:.{}e}", std::abs(value), precision - 1);
-  if (ParseReal<Real>(text) != std::abs(value)) text = std::format("{:.{}e}", std::abs(value), precision++);
+  std::string text = Formatted("{:.{}e}", std::abs(value), precision - 1);
+  if (ParseReal<Real>(text) != std::abs(value)) text = Formatted("{:.{}e}", std::abs(value), precision++);
   const int exponent = std::stoi(text.substr(text.find('e') + 1));
   std::string digits = text.front() + text.substr(2, precision - 1);
   digits.resize(std::max<size_t>(1, digits.find_last_not_of('0') + 1));
@@ -30,7 +30,7 @@ std::string SpellAsBcp(Real value) {
   const size_t whole = exponent >= 0 && exponent < 17 ? exponent + 1 : 1;
   digits.resize(std::max(digits.size(), whole + 1), '0');
   digits.insert(whole, ".");
-  return sign + digits + (exponent >= 0 && exponent < 17 ? "" : std::format("E{:+}", exponent));
+  return sign + digits + (exponent >= 0 && exponent < 17 ? "" : Formatted("E{:+}", exponent));
 }
 
 void ToUpper(std::string& text) {

@@ -2,8 +2,7 @@
 
 #include <malloc.h>
 
-#include <format>
-
+#include "core/formatted.h"
 #include "core/text.h"
 #include "core/url.h"
 #include "store/azure/azure.h"
@@ -41,9 +40,9 @@ std::shared_ptr<Transfers> StartTransfers(size_t bytes) {
 [[noreturn]] void RefuseClosedService(const std::string& root) {
   const std::string host = root.substr(root.find("://") + 3);
   throw Error(ErrorKind::kUsage, root + " is in Azure Data Lake Storage Gen1, which closed in February 2024")
-      .WithHint(std::format("name the data's new place, as abfss://CONTAINER@{}.dfs.core.windows.net/PATH, or lead {} "
-                            "there under `mounts:` in the configuration file",
-                            host.substr(0, host.find('.')), root));
+      .WithHint(Formatted("name the data's new place, as abfss://CONTAINER@{}.dfs.core.windows.net/PATH, or lead {} "
+                          "there under `mounts:` in the configuration file",
+                          host.substr(0, host.find('.')), root));
 }
 
 }  // namespace
@@ -72,7 +71,7 @@ std::shared_ptr<Store> Stores::Make(const std::string& root) {
   if (scheme == "gs") return MakeGcsStore(root, remote);
   if (IsHdfsScheme(scheme)) return MakeHdfsStore(root, options_.layout, remote);
   if (scheme == "adl") RefuseClosedService(root);
-  throw Error(ErrorKind::kUsage, std::format("penstock does not know stores like {}://", scheme))
+  throw Error(ErrorKind::kUsage, Formatted("penstock does not know stores like {}://", scheme))
       .WithHint("lead the address to one that it knows, under `mounts:` in the configuration file");
 }
 

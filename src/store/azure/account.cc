@@ -1,10 +1,10 @@
 #include "store/azure/account.h"
 
 #include <array>
-#include <format>
 
 #include "core/environment.h"
 #include "core/error.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "core/url.h"
 #include "store/object/wire.h"
@@ -28,8 +28,8 @@ std::string EndpointOf(const std::string& account, const std::string& host) {
   static constexpr std::array kClouds = {"core.windows.net", "core.usgovcloudapi.net", "core.chinacloudapi.cn",
                                          "fabric.microsoft.com"};
   for (const char* cloud : kClouds) {
-    const std::string blob = std::format("{}.blob.{}", account, cloud);
-    if (host == account || host == blob || host == std::format("{}.dfs.{}", account, cloud)) return "https://" + blob;
+    const std::string blob = Formatted("{}.blob.{}", account, cloud);
+    if (host == account || host == blob || host == Formatted("{}.dfs.{}", account, cloud)) return "https://" + blob;
   }
   throw Error(ErrorKind::kUsage, host + " is not a host of Azure Storage")
       .WithHint("write ACCOUNT.dfs.core.windows.net; another server is named by AZURE_STORAGE_ENDPOINT");

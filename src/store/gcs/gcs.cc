@@ -1,11 +1,11 @@
 #include "store/gcs/gcs.h"
 
-#include <format>
 #include <nlohmann/json.hpp>
 #include <ranges>
 #include <set>
 
 #include "core/environment.h"
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "store/gcs/login.h"
@@ -69,9 +69,9 @@ class GcsBucket final : public Bucket {
 
   Page List(const PageRequest& request) override {
     const std::string url =
-        std::format("{}/storage/v1/b/{}/o?prettyPrint=false&maxResults={}&prefix={}{}{}", endpoint_, name_,
-                    request.most, PercentEncode(request.prefix), request.deep ? "" : "&delimiter=%2F",
-                    request.token.empty() ? "" : "&pageToken=" + PercentEncode(request.token));
+        Formatted("{}/storage/v1/b/{}/o?prettyPrint=false&maxResults={}&prefix={}{}{}", endpoint_, name_, request.most,
+                  PercentEncode(request.prefix), request.deep ? "" : "&delimiter=%2F",
+                  request.token.empty() ? "" : "&pageToken=" + PercentEncode(request.token));
     return Decoding(Send({.url = url}, {}, Missing::kBucket), [](const Json& found) {
       Page page{.entries = {}, .next = found.value("nextPageToken", "")};
       for (const Json& object : found.value("items", Json::array())) page.entries.push_back(ObjectEntry(object));
@@ -102,14 +102,14 @@ class GcsBucket final : public Bucket {
   std::string Put(const std::string& key, std::string_view bytes, const Tags& tags, const Precondition& when) override {
     const std::string boundary = RandomHex(32);
     const Json object = {{"name", key}, {"md5Hash", ToBase64(Md5(bytes))}, {"metadata", tags}};
-    const std::string head = std::format(
+    const std::string head = Formatted(
         "--{0}\r\nContent-Type: application/json; charset=UTF-8\r\n\r\n{1}\r\n"
         "--{0}\r\nContent-Type: application/octet-stream\r\n\r\n",
         boundary, object.dump());
-    const std::string tail = std::format("\r\n--{}--\r\n", boundary);
+    const std::string tail = Formatted("\r\n--{}--\r\n", boundary);
     const HttpResponse answer =
         Send({.method = "POST",
-              .url = std::format("{}/upload/storage/v1/b/{}/o?uploadType=multipart{}", endpoint_, name_, QueryOf(when)),
+              .url = Formatted("{}/upload/storage/v1/b/{}/o?uploadType=multipart{}", endpoint_, name_, QueryOf(when)),
               .headers = {"Content-Type: multipart/related; boundary=" + boundary}},
              {head, bytes, tail}, Missing::kBucket);
     return Decoding(answer, ObjectEntry).version;
@@ -124,9 +124,9 @@ class GcsBucket final : public Bucket {
   }
 
   bool Copy(Bucket& source, const Entry& from, const std::string& to, const Tags& tags) override {
-    const std::string url = std::format("{}/rewriteTo/b/{}/o/{}?ifSourceGenerationMatch={}",
-                                        dynamic_cast<GcsBucket&>(source).UrlOf(from.name), name_, PercentEncode(to),
-                                        PercentEncode(from.version));
+    const std::string url = Formatted("{}/rewriteTo/b/{}/o/{}?ifSourceGenerationMatch={}",
+                                      dynamic_cast<GcsBucket&>(source).UrlOf(from.name), name_, PercentEncode(to),
+                                      PercentEncode(from.version));
     std::string token;
     do {
       token = Decoding(Post(url + (token.empty() ? "" : "&rewriteToken=" + PercentEncode(token)), {{"metadata", tags}}),
@@ -158,7 +158,7 @@ class GcsBucket final : public Bucket {
         const auto groups = sources | std::views::chunk(kMostSources) | std::ranges::to<std::vector<Keys>>();
         sources.resize(groups.size());
         ForEachInParallel(groups.size(), kAtOnce, [&](size_t item, size_t) {
-          bucket_->Compose(groups[item], sources[item] = Aside(std::format("{}-{}", tier, item)), {}, {});
+          bucket_->Compose(groups[item], sources[item] = Aside(Formatted("{}-{}", tier, item)), {}, {});
         });
       }
       bucket_->Compose(sources, key_, tags_, when);
@@ -183,7 +183,7 @@ class GcsBucket final : public Bucket {
 
     std::string Aside(const std::string& name) {
       const std::scoped_lock lock(mutex_);
-      return *made_.insert(std::format("{}-{}{}", aside_, name, kPendingSuffix)).first;
+      return *made_.insert(Formatted("{}-{}{}", aside_, name, kPendingSuffix)).first;
     }
 
     GcsBucket* bucket_;
@@ -195,7 +195,7 @@ class GcsBucket final : public Bucket {
   };
 
   std::string UrlOf(const std::string& key) const {
-    return std::format("{}/storage/v1/b/{}/o/{}", endpoint_, name_, PercentEncode(key));
+    return Formatted("{}/storage/v1/b/{}/o/{}", endpoint_, name_, PercentEncode(key));
   }
 
   void Compose(const std::vector<std::string>& sources, const std::string& key, const Tags& tags,

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <format>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "core/environment.h"
+#include "core/formatted.h"
 #include "store/object/bucket.h"
 #include "store/object/wire.h"
 #include "store/remote/retry.h"
@@ -23,7 +23,7 @@ constexpr const char* kTokenUrl = "https://oauth2.googleapis.com/token";
 
 [[noreturn]] void RefuseCredentials(std::string_view why) {
   // The variable is sometimes given the key itself, so its value is not shown.
-  throw Error(ErrorKind::kUsage, std::format("the file of Google credentials {}", why))
+  throw Error(ErrorKind::kUsage, Formatted("the file of Google credentials {}", why))
       .WithHint(
           "set GOOGLE_APPLICATION_CREDENTIALS to the path of a service account's JSON key, or "
           "GOOGLE_OAUTH_ACCESS_TOKEN to a token");
@@ -57,9 +57,9 @@ std::string SignRs256(const std::string& pem, const std::string& text) {
 std::string GrantOf(const nlohmann::json& credentials, const std::string& url) {
   const auto field = [&](const char* name) { return credentials.at(name).get<std::string>(); };
   if (field("type") == "authorized_user") {
-    return std::format("grant_type=refresh_token&client_id={}&client_secret={}&refresh_token={}",
-                       PercentEncode(field("client_id")), PercentEncode(field("client_secret")),
-                       PercentEncode(field("refresh_token")));
+    return Formatted("grant_type=refresh_token&client_id={}&client_secret={}&refresh_token={}",
+                     PercentEncode(field("client_id")), PercentEncode(field("client_secret")),
+                     PercentEncode(field("refresh_token")));
   }
   if (field("type") != "service_account") RefuseCredentials("is neither a service account's nor a user's");
   const int64_t now = Clock::to_time_t(Clock::now());
@@ -69,8 +69,8 @@ std::string GrantOf(const nlohmann::json& credentials, const std::string& url) {
                                  {"iat", now},
                                  {"exp", now + 3600}};
   const std::string text = ToBase64Url(R"({"alg":"RS256","typ":"JWT"})") + '.' + ToBase64Url(claims.dump());
-  return std::format("grant_type={}&assertion={}.{}", PercentEncode("urn:ietf:params:oauth:grant-type:jwt-bearer"),
-                     text, ToBase64Url(SignRs256(field("private_key"), text)));
+  return Formatted("grant_type={}&assertion={}.{}", PercentEncode("urn:ietf:params:oauth:grant-type:jwt-bearer"), text,
+                   ToBase64Url(SignRs256(field("private_key"), text)));
 }
 
 HttpResponse AskWithFile(HttpClient& client, const std::string& path) {
@@ -117,7 +117,7 @@ void GoogleLogin::AskMetadataServer() {
   const std::string host = Environment("GCE_METADATA_HOST").value_or("metadata.google.internal");
   const HttpResponse answer =
       HttpClient(*cancel_, {.connect = std::chrono::seconds(2)})
-          .Send({.url = std::format("http://{}/computeMetadata/v1/instance/service-accounts/default/token", host),
+          .Send({.url = Formatted("http://{}/computeMetadata/v1/instance/service-accounts/default/token", host),
                  .headers = {"Metadata-Flavor: Google"}});
   if (!token_.empty() || answer.Header("metadata-flavor") == "Google") return Keep(answer);
   good_until_ = Clock::time_point::max();  // This is not one of Google's machines.
@@ -129,8 +129,7 @@ void GoogleLogin::Keep(const HttpResponse& answer) {
   }
   const nlohmann::json granted = nlohmann::json::parse(answer.body, nullptr, false);
   if (!answer.ok() || !granted.contains("access_token") || !granted["access_token"].is_string()) {
-    throw Error(ErrorKind::kConnection,
-                std::format("Google gave no token for the credentials (HTTP {})", answer.status))
+    throw Error(ErrorKind::kConnection, Formatted("Google gave no token for the credentials (HTTP {})", answer.status))
         .WithHint("check GOOGLE_APPLICATION_CREDENTIALS, or run `gcloud auth application-default login`");
   }
   token_ = granted["access_token"];

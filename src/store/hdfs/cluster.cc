@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <format>
 
 #include "core/environment.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "core/url.h"
 #include "store/store.h"
@@ -19,7 +19,7 @@ std::vector<std::string> NodeSuffixes(const HadoopConfig& config, const std::str
   if (service.empty()) return {""};
   std::vector<std::string> suffixes;
   for (const std::string& node : config.GetList("dfs.ha.namenodes." + service))
-    suffixes.push_back(std::format(".{}.{}", service, node));
+    suffixes.push_back(Formatted(".{}.{}", service, node));
   return suffixes.empty() ? std::vector{'.' + service} : suffixes;
 }
 
@@ -57,7 +57,7 @@ void AddConfiguredNameNodes(const HadoopConfig& config, Cluster& cluster) {
     HostAndPort node = SplitHostAndPort(config.Get(key + suffix));
     if (node.host.empty() || node.host == "0.0.0.0") node.host = RpcAddress(config, suffix).host;
     if (node.host.empty())
-      throw Error(ErrorKind::kUsage, std::format("Hadoop's configuration does not set {}{}", key, suffix));
+      throw Error(ErrorKind::kUsage, Formatted("Hadoop's configuration does not set {}{}", key, suffix));
     AddNameNode(node, cluster);
   }
 }

@@ -1,9 +1,9 @@
 #include "store/hdfs/files.h"
 
-#include <format>
 #include <map>
 #include <ranges>
 
+#include "core/formatted.h"
 #include "store/hdfs/upload.h"
 #include "store/pending_name.h"
 
@@ -71,8 +71,8 @@ class HdfsPending final : public PendingFile {
     const Renamed result = node_->Rename(aside_, address_, rule);
     moved_ = result == Renamed::kDone;
     if (moved_ || (result == Renamed::kTargetInTheWay && rule == MoveRule::kKeepExisting)) return moved_;
-    throw Error(ErrorKind::kIo, std::format("cannot put a file at {}: {}", address_,
-                                            result == Renamed::kNoSource ? "it was removed" : "a directory is there"));
+    throw Error(ErrorKind::kIo, Formatted("cannot put a file at {}: {}", address_,
+                                          result == Renamed::kNoSource ? "it was removed" : "a directory is there"));
   }
 
  private:
@@ -116,7 +116,7 @@ class HdfsRangedFile final : public RangedFile {
   }
 
   std::unique_ptr<OutputStream> OpenRange(int64_t offset, int64_t bytes) override {
-    const std::string piece = offset == 0 ? address_ : std::format("{}.{}{}", address_, offset, kPendingSuffix);
+    const std::string piece = offset == 0 ? address_ : Formatted("{}.{}{}", address_, offset, kPendingSuffix);
     std::unique_lock lock(mutex_);
     const bool again = !pieces_.emplace(offset, piece).second;
     lock.unlock();
@@ -142,7 +142,7 @@ class HdfsRangedFile final : public RangedFile {
     }
     const std::optional<HdfsStatus> joined = node_->Status(address_);
     if (!joined || joined->entry.bytes != bytes_)
-      throw Error(ErrorKind::kIo, std::format("some of the ranges of {} were removed", address_));
+      throw Error(ErrorKind::kIo, Formatted("some of the ranges of {} were removed", address_));
   }
 
   NameNode* node_;
@@ -171,13 +171,13 @@ std::unique_ptr<RangedFile> CreateHdfsInRanges(NameNode& node, const std::string
 
 void SetHdfsDetails(NameNode& node, const std::string& address, const FileDetails& details) {
   const auto set = [&](const std::string& what, const char* op, std::map<std::string, std::string> query) {
-    node.session().Call({std::format("change the {} of", what), address, "PUT", op, std::move(query)});
+    node.session().Call({Formatted("change the {} of", what), address, "PUT", op, std::move(query)});
   };
   if (details.replication)
     set("replication", "SETREPLICATION", {{"replication", std::to_string(*details.replication)}});
   if (details.modified_ms) set("time", "SETTIMES", {{"modificationtime", std::to_string(*details.modified_ms)}});
   if (details.permissions)
-    set("permissions", "SETPERMISSION", {{"permission", std::format("{:o}", *details.permissions & 01777)}});
+    set("permissions", "SETPERMISSION", {{"permission", Formatted("{:o}", *details.permissions & 01777)}});
   if (!details.owner.empty() || !details.group.empty())
     set("owner", "SETOWNER", {{"owner", details.owner}, {"group", details.group}});
 }

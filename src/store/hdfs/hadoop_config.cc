@@ -2,10 +2,10 @@
 
 #include <charconv>
 #include <filesystem>
-#include <format>
 #include <pugixml.hpp>
 
 #include "core/environment.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -15,7 +15,7 @@ HadoopConfig HadoopConfig::Load() {
   std::optional<std::string> directory = Environment("HADOOP_CONF_DIR");
   std::error_code ignored;
   if (directory && !std::filesystem::is_directory(*directory, ignored)) {
-    throw Error(ErrorKind::kUsage, std::format("HADOOP_CONF_DIR is {}, which is no directory", Excerpt(*directory)))
+    throw Error(ErrorKind::kUsage, Formatted("HADOOP_CONF_DIR is {}, which is no directory", Excerpt(*directory)))
         .WithHint("set it to the one that holds hdfs-site.xml, or unset it");
   }
   if (!directory)
@@ -29,11 +29,11 @@ HadoopConfig HadoopConfig::Load() {
 
 void HadoopConfig::Read(const std::string& path, int depth) {
   constexpr int kMaxDepth = 4;
-  if (depth > kMaxDepth) throw Error(ErrorKind::kUsage, std::format("{} is included too deeply", path));
+  if (depth > kMaxDepth) throw Error(ErrorKind::kUsage, Formatted("{} is included too deeply", path));
   pugi::xml_document document;
   if (const pugi::xml_parse_result result = document.load_file(path.c_str()); !result) {
     throw Error(ErrorKind::kUsage,
-                std::format("cannot read {}: {} (at byte {})", path, result.description(), result.offset));
+                Formatted("cannot read {}: {} (at byte {})", path, result.description(), result.offset));
   }
   for (const pugi::xml_node node : document.document_element()) {
     if (std::string_view(node.name()).ends_with(":include")) {
@@ -65,10 +65,10 @@ std::string HadoopConfig::Get(const std::string& name) const {
     if (end == std::string::npos) return value;
     const std::string inner = value.substr(start + 2, end - start - 2);
     if (raw(inner).empty())
-      throw Error(ErrorKind::kUsage, std::format("Hadoop's {} needs {}, which is not set", name, Excerpt(inner)));
+      throw Error(ErrorKind::kUsage, Formatted("Hadoop's {} needs {}, which is not set", name, Excerpt(inner)));
     value.replace(start, end + 1 - start, raw(inner));
   }
-  throw Error(ErrorKind::kUsage, std::format("Hadoop's {} is defined by itself", name));
+  throw Error(ErrorKind::kUsage, Formatted("Hadoop's {} is defined by itself", name));
 }
 
 std::vector<std::string> HadoopConfig::GetList(const std::string& name) const {
@@ -86,7 +86,7 @@ std::optional<int64_t> HadoopConfig::GetNumber(const std::string& name, int base
   const char* const end = text.data() + text.size() - (unit > 0 ? 1 : 0);
   int64_t number = -1;
   if (std::from_chars(text.data(), end, number, base).ptr != end || number < 0 || number > (INT64_MAX >> (10 * unit)))
-    throw Error(ErrorKind::kUsage, std::format("Hadoop's {} must be a number, not {}", name, Excerpt(text)));
+    throw Error(ErrorKind::kUsage, Formatted("Hadoop's {} must be a number, not {}", name, Excerpt(text)));
   return number << (10 * unit);
 }
 

@@ -1,8 +1,8 @@
 #include "store/hdfs/hdfs.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "core/url.h"
 #include "store/hdfs/files.h"
@@ -20,13 +20,13 @@ class HdfsOutput final : public OutputStream {
   HdfsOutput(std::unique_ptr<PendingFile> file, std::string path) : file_(std::move(file)), path_(std::move(path)) {}
 
   void Append(std::string_view bytes) override {
-    if (!file_) throw Error(ErrorKind::kIo, std::format("cannot write {}: it has been closed", path_));
+    if (!file_) throw Error(ErrorKind::kIo, Formatted("cannot write {}: it has been closed", path_));
     file_->Append(bytes);
   }
 
   void Rest() override {
     if (file_ && !std::exchange(file_, nullptr)->Commit(MoveRule::kKeepExisting))
-      throw Error(ErrorKind::kIo, std::format("cannot create {}: it exists", path_));
+      throw Error(ErrorKind::kIo, Formatted("cannot create {}: it exists", path_));
   }
 
  private:
@@ -52,7 +52,7 @@ class HdfsStore final : public Store {
     // A run that fails to get a lease takes its own directory away, perhaps while the holder is clearing it.
     if (!listing && directory.contains(kPendingSuffix)) return {};
     if (!listing || (!listing->entries.empty() && listing->entries.front().name.empty()))
-      throw Error(ErrorKind::kIo, std::format("cannot list {}: there is no such directory", directory));
+      throw Error(ErrorKind::kIo, Formatted("cannot list {}: there is no such directory", directory));
     return std::move(listing->entries);
   }
 
@@ -103,8 +103,8 @@ class HdfsStore final : public Store {
     const Renamed result = node_.Rename(from, to, rule);
     if (result == Renamed::kDone) return;
     throw Error(ErrorKind::kIo,
-                std::format("cannot move {} to {}: {}", from, to,
-                            result == Renamed::kNoSource ? "it, or the new directory, is missing" : "that exists"));
+                Formatted("cannot move {} to {}: {}", from, to,
+                          result == Renamed::kNoSource ? "it, or the new directory, is missing" : "that exists"));
   }
 
   bool Exchange(const std::string& /*a*/, const std::string& /*b*/) override { return false; }
@@ -122,14 +122,14 @@ class HdfsStore final : public Store {
     if (model.has_acl) all &= set("SETACL", {{"aclspec", AclOf(from)}});
     if (!model.has_acl && copy.has_acl) all &= set("REMOVEACL", {});
     if (model.has_acl || copy.has_acl || given.permissions != wanted.permissions)
-      all &= set("SETPERMISSION", {{"permission", std::format("{:o}", wanted.permissions.value_or(0))}});
+      all &= set("SETPERMISSION", {{"permission", Formatted("{:o}", wanted.permissions.value_or(0))}});
     if (given.group != wanted.group) all &= set("SETOWNER", {{"group", wanted.group}});
     if (given.owner != wanted.owner) all &= set("SETOWNER", {{"owner", wanted.owner}});
     return all;
   }
 
   void Remove(const std::string& path) override {
-    if (!node_.Delete(path)) throw Error(ErrorKind::kIo, std::format("cannot remove {}: it is a directory", path));
+    if (!node_.Delete(path)) throw Error(ErrorKind::kIo, Formatted("cannot remove {}: it is a directory", path));
   }
 
   bool RemoveIfEmpty(const std::string& directory) override {
@@ -143,7 +143,7 @@ class HdfsStore final : public Store {
  private:
   HdfsStatus Require(const std::string& path) {
     if (std::optional<HdfsStatus> status = node_.Status(path)) return std::move(*status);
-    throw Error(ErrorKind::kIo, std::format("cannot open {}: there is no such file", path));
+    throw Error(ErrorKind::kIo, Formatted("cannot open {}: there is no such file", path));
   }
 
   FileDetails WithLayout(FileDetails details) {

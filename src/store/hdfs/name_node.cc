@@ -4,10 +4,10 @@
 #include <charconv>
 #include <cstring>
 #include <ctime>
-#include <format>
 #include <nlohmann/json.hpp>
 
 #include "core/bytes.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -20,7 +20,7 @@ const std::vector<std::string> kUnknownOperation = {"IllegalArgumentException", 
                                                     "QueryParamException"};
 
 [[noreturn]] void ThrowMalformedAnswer(const HdfsCall& call) {
-  throw Error(ErrorKind::kIo, std::format("cannot {} {}: the answer is not one of WebHDFS", call.verb, call.address));
+  throw Error(ErrorKind::kIo, Formatted("cannot {} {}: the answer is not one of WebHDFS", call.verb, call.address));
 }
 
 template <class Reader>
@@ -50,7 +50,7 @@ HdfsStatus ReadStatus(const HdfsCall& call, const Json& json) {
   entry.details = {modified_ms, permissions & 01777, json.at("owner"), json.at("group")};
   if (const int64_t bytes = json.value("blockSize", int64_t{0}); bytes > 0) entry.details.block_bytes = bytes;
   if (const int copies = json.value("replication", 0); copies > 0) entry.details.replication = copies;
-  entry.version = std::format("{:x}.{:x}", status.id, modified_ms);
+  entry.version = Formatted("{:x}.{:x}", status.id, modified_ms);
   return status;
 }
 
@@ -135,8 +135,8 @@ std::optional<std::string> NameNode::Checksum(const std::string& address) {
     const std::string bytes = FromHex(json["FileChecksum"].at("bytes").get<std::string>()).value_or("");
     if (!algorithm.starts_with("MD5-of-") || bytes.size() < 28) return std::nullopt;
     const uint64_t chunk = LoadBigEndian<uint32_t>(bytes.data());
-    return std::format("hdfs-{}/{}/{}:{}", algorithm.ends_with("CRC32C") ? "crc32c" : "crc32", chunk,
-                       chunk * LoadBigEndian<uint64_t>(bytes.data() + 4), ToHex(bytes.substr(12, 16)));
+    return Formatted("hdfs-{}/{}/{}:{}", algorithm.ends_with("CRC32C") ? "crc32c" : "crc32", chunk,
+                     chunk * LoadBigEndian<uint64_t>(bytes.data() + 4), ToHex(bytes.substr(12, 16)));
   });
 }
 
@@ -153,13 +153,13 @@ void NameNode::Read(const std::string& address, int64_t offset, std::span<char> 
     call.query = {{"offset", std::to_string(offset)}, {"length", std::to_string(into.size())}};
     if (!into.empty()) session_.Try(call);
   });
-  if (!into.empty()) throw Error(ErrorKind::kIo, std::format("{} ends early, at byte {}", address, offset));
+  if (!into.empty()) throw Error(ErrorKind::kIo, Formatted("{} ends early, at byte {}", address, offset));
 }
 
 void NameNode::MakeDirectory(const std::string& address) {
   const HdfsCall call{"create", address, "PUT", "MKDIRS", PermissionQuery(0777, session_.cluster())};
   if (!ReadAnswer(call, session_.Call(call), [](const Json& json) { return json.at("boolean").get<bool>(); }))
-    throw Error(ErrorKind::kIo, std::format("cannot create {}: the NameNode refused", address));
+    throw Error(ErrorKind::kIo, Formatted("cannot create {}: the NameNode refused", address));
 }
 
 Renamed NameNode::Rename(const std::string& from, const std::string& to, MoveRule rule) {
@@ -178,10 +178,10 @@ Renamed NameNode::Rename(const std::string& from, const std::string& to, MoveRul
   if (!reply.exception.empty()) {
     if (reply.message.contains("is not empty") || reply.message.contains("must both be"))
       return Renamed::kTargetInTheWay;
-    throw Error(ErrorKind::kIo, std::format("cannot move a file to {}: {}", to, reply.message));
+    throw Error(ErrorKind::kIo, Formatted("cannot move a file to {}: {}", to, reply.message));
   }
   if (!reply.http.body.contains("false")) return Renamed::kDone;
-  throw Error(ErrorKind::kDestination, std::format("cannot move a file to {}: the server has no strict rename", to))
+  throw Error(ErrorKind::kDestination, Formatted("cannot move a file to {}: the server has no strict rename", to))
       .WithHint("write through the NameNode, and not a gateway such as HttpFS");
 }
 
@@ -192,8 +192,8 @@ bool NameNode::Delete(const std::string& address) {
 }
 
 std::map<std::string, std::string> PermissionQuery(int permissions, const Cluster& cluster) {
-  return {{"permission", std::format("{:o}", permissions & ~cluster.umask)},
-          {"unmaskedpermission", std::format("{:o}", permissions)}};
+  return {{"permission", Formatted("{:o}", permissions & ~cluster.umask)},
+          {"unmaskedpermission", Formatted("{:o}", permissions)}};
 }
 
 }  // namespace penstock

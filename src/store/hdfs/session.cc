@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 #include <nlohmann/json.hpp>
 
 #include "core/environment.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "store/hdfs/token_file.h"
 #include "store/store.h"
@@ -42,8 +42,8 @@ bool MayPass(const HdfsReply& reply) {
 std::string DescribeFailure(const HdfsReply& reply) {
   if (reply.http.status == 0) return reply.http.failure;
   // Any other page is not shown, since it may quote the URL.
-  if (reply.exception.empty()) return std::format("the server answered with HTTP status {}", reply.http.status);
-  return std::format("{} ({})", reply.message, reply.exception);
+  if (reply.exception.empty()) return Formatted("the server answered with HTTP status {}", reply.http.status);
+  return Formatted("{} ({})", reply.message, reply.exception);
 }
 
 }  // namespace
@@ -104,9 +104,9 @@ HttpRequest HdfsSession::RequestFor(const HdfsCall& call, const HostAndPort& nod
     if (!login.kerberos) query["user.name"] = cluster_.user;
     if (const std::optional<std::string> proxied = Environment("HADOOP_PROXY_USER")) query["doas"] = *proxied;
   }
-  std::string url = std::format("{}://{}:{}/webhdfs/v1{}?op={}", cluster_.tls ? "https" : "http", node.host, node.port,
-                                PercentEncode(HdfsPath(call.address), "/="), call.op);
-  for (const auto& [name, value] : query) url += std::format("&{}={}", name, PercentEncode(value, "/"));
+  std::string url = Formatted("{}://{}:{}/webhdfs/v1{}?op={}", cluster_.tls ? "https" : "http", node.host, node.port,
+                              PercentEncode(HdfsPath(call.address), "/="), call.op);
+  for (const auto& [name, value] : query) url += Formatted("&{}={}", name, PercentEncode(value, "/"));
   return {call.method, url, {"X-XSRF-HEADER: penstock"}, login.kerberos && login.token.empty(), call.receive};
 }
 
@@ -114,8 +114,8 @@ HttpRequest HdfsSession::Redirected(const HdfsCall& call, const HdfsReply& reply
   HttpRequest request = RequestFor(call, cluster_.name_nodes[active_], login());
   const std::string url = reply.http.Header("location");
   if (!url.starts_with("https://") && (cluster_.tls || !url.starts_with("http://"))) {
-    throw Error(ErrorKind::kConnection, std::format("cannot {} {}: the NameNode named no DataNode{}", call.verb,
-                                                    call.address, cluster_.tls ? " that uses TLS" : ""));
+    throw Error(ErrorKind::kConnection, Formatted("cannot {} {}: the NameNode named no DataNode{}", call.verb,
+                                                  call.address, cluster_.tls ? " that uses TLS" : ""));
   }
   // A gateway sends the client back to itself. A DataNode finds a token in the URL.
   request.negotiate &= UrlAuthority(url) == UrlAuthority(request.url);
@@ -143,10 +143,10 @@ HdfsReply HdfsSession::AskActive(const HdfsCall& call) {
       return reply;
     }
     repeated |= reply.http.status == 0 && reply.http.reached;
-    failures.push_back(IsStandby(reply) ? std::format("{}:{} is a standby", node.host, node.port) : reply.http.failure);
+    failures.push_back(IsStandby(reply) ? Formatted("{}:{} is a standby", node.host, node.port) : reply.http.failure);
   }
   throw PassingError(
-      Error(ErrorKind::kConnection, std::format("cannot {} {}: {}", call.verb, call.address, Join(failures, "; ")))
+      Error(ErrorKind::kConnection, Formatted("cannot {} {}: {}", call.verb, call.address, Join(failures, "; ")))
           .WithHint("name the active NameNode's HTTP port as webhdfs://HOST:PORT/PATH, or set HADOOP_CONF_DIR"));
 }
 
@@ -187,10 +187,9 @@ HdfsReply HdfsSession::Require(const HdfsCall& call, HdfsReply reply) {
   const Login used = login();
   if (!used.token.empty()) reply.message = reply.message.substr(0, reply.message.find(used.token));
   const bool refused = reply.http.status == 401 || IsBadToken(reply);
-  Error error(
-      refused ? ErrorKind::kConnection : ErrorKind::kIo,
-      std::format("cannot {} {}: {}", call.verb, call.address,
-                  refused && reply.exception.empty() ? "the cluster refused the login" : DescribeFailure(reply)));
+  Error error(refused ? ErrorKind::kConnection : ErrorKind::kIo,
+              Formatted("cannot {} {}: {}", call.verb, call.address,
+                        refused && reply.exception.empty() ? "the cluster refused the login" : DescribeFailure(reply)));
   if (MayPass(reply)) {
     if (reply.http.reached) throw PassingError(std::move(error));
     throw PassingError(
@@ -207,7 +206,7 @@ HdfsReply HdfsSession::Require(const HdfsCall& call, HdfsReply reply) {
 std::string HdfsPath(const std::string& address) {
   const std::string path = NormalAddress(address).substr(RootOf(address).size());
   if (!IsUtf8(path) || path.contains(':')) {
-    throw Error(ErrorKind::kDestination, std::format("HDFS cannot have the path {}", Excerpt(path)))
+    throw Error(ErrorKind::kDestination, Formatted("HDFS cannot have the path {}", Excerpt(path)))
         .WithHint("its names are UTF-8, with no colon");
   }
   return path.empty() ? "/" : path;

@@ -5,11 +5,11 @@
 
 #include <array>
 #include <bit>
-#include <format>
 #include <memory>
 #include <set>
 
 #include "core/environment.h"
+#include "core/formatted.h"
 #include "core/text.h"
 #include "store/local_store.h"
 
@@ -134,7 +134,7 @@ std::string FindToken(const Cluster& cluster) {
         if (IsForCluster(token, cluster)) return SpellToken(token);
       }
     } catch (Error& error) {
-      error.AddContext(std::format("reading {}, which HADOOP_TOKEN_FILE_LOCATION names", path));
+      error.AddContext(Formatted("reading {}, which HADOOP_TOKEN_FILE_LOCATION names", path));
       throw;
     }
   }

@@ -1,8 +1,8 @@
 #include "store/hdfs/upload.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "store/hdfs/files.h"
 
 namespace penstock {
@@ -13,7 +13,7 @@ constexpr size_t kSegmentBytes = 1 << 20;
 constexpr size_t kMaxSegments = 16;
 
 Digest DigestAsHdfs(const HdfsDefaults& defaults, int64_t block_bytes) {
-  return Digest::Like(std::format("hdfs-{}/{}/{}", defaults.crc, defaults.chunk_bytes, block_bytes)).value();
+  return Digest::Like(Formatted("hdfs-{}/{}/{}", defaults.crc, defaults.chunk_bytes, block_bytes)).value();
 }
 
 }  // namespace
@@ -87,7 +87,7 @@ void HdfsUpload::Finish() {
     SendKept(true);
   }
   kept_.clear();
-  if (!HoldsTheBytes()) throw PassingError(std::format("{} does not hold the bytes that were sent to it", address_));
+  if (!HoldsTheBytes()) throw PassingError(Formatted("{} does not hold the bytes that were sent to it", address_));
 }
 
 void HdfsUpload::SendKept(bool close) {
@@ -120,7 +120,7 @@ void HdfsUpload::FindWhereItWasCut() {
   const std::optional<HdfsStatus> status = node_->Status(address_);
   sent_ = status ? status->entry.bytes : 0;
   if (sent_ >= kept_from_ && sent_ <= size_) return;
-  throw Error(ErrorKind::kConnection, std::format("the upload of {} was cut, and too much was lost", address_))
+  throw Error(ErrorKind::kConnection, Formatted("the upload of {} was cut, and too much was lost", address_))
       .WithHint("run this again; with more --memory, more can be sent a second time");
 }
 
@@ -128,7 +128,7 @@ void HdfsUpload::Send(std::string_view bytes) {
   if (!upload_->Append(bytes)) {
     Close();
     in_doubt_ = true;
-    throw PassingError(std::format("cannot write {}: the DataNode answered too soon", address_));
+    throw PassingError(Formatted("cannot write {}: the DataNode answered too soon", address_));
   }
   sent_ += std::ssize(bytes);
 }

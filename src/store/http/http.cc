@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <cstring>
-#include <format>
 #include <mutex>
 #include <utility>
 
 #include "core/environment.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -138,7 +138,7 @@ class HttpClient::Transfer final : public HttpUpload {
 
   void AddHeader(const std::string& header) {
     if (header.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos)
-      throw Error(ErrorKind::kUsage, std::format("a header for {} holds a line break", authority_));
+      throw Error(ErrorKind::kUsage, Formatted("a header for {} holds a line break", authority_));
     headers_.reset(curl_slist_append(headers_.release(), header.c_str()));
   }
 
@@ -169,8 +169,8 @@ class HttpClient::Transfer final : public HttpUpload {
       if (self->receive_ && self->Info<long>(CURLINFO_RESPONSE_CODE) / 100 == 2) {
         self->receive_({from, bytes});
       } else if (self->response_.body.append(from, bytes).size() > self->pool_.limits.max_body_bytes) {
-        throw Error(ErrorKind::kIo, std::format("an answer from {} is larger than {}", self->authority_,
-                                                FormatBytes(static_cast<double>(self->pool_.limits.max_body_bytes))));
+        throw Error(ErrorKind::kIo, Formatted("an answer from {} is larger than {}", self->authority_,
+                                              FormatBytes(static_cast<double>(self->pool_.limits.max_body_bytes))));
       }
       self->moved_at_ = Clock::now();
       return bytes;
@@ -204,15 +204,15 @@ class HttpClient::Transfer final : public HttpUpload {
     switch (result_.value_or(CURLE_OK)) {
       case CURLE_PEER_FAILED_VERIFICATION:
       case CURLE_SSL_CACERT_BADFILE:
-        throw Error(ErrorKind::kConnection, std::format("the certificate of {} is not trusted: {}", authority_, why))
+        throw Error(ErrorKind::kConnection, Formatted("the certificate of {} is not trusted: {}", authority_, why))
             .WithHint("use the host name that it was made for, and set SSL_CERT_FILE to its authority's PEM file");
       case CURLE_URL_MALFORMAT:
       case CURLE_UNSUPPORTED_PROTOCOL:
       case CURLE_AUTH_ERROR:
-        throw Error(ErrorKind::kConnection, std::format("cannot talk to {}: {}", authority_, why));
+        throw Error(ErrorKind::kConnection, Formatted("cannot talk to {}: {}", authority_, why));
       default:
         const bool reached = sends_ > 0;
-        return {.failure = std::format("{} {}: {}", reached ? "no whole answer from" : "cannot reach", authority_, why),
+        return {.failure = Formatted("{} {}: {}", reached ? "no whole answer from" : "cannot reach", authority_, why),
                 .reached = reached};
     }
   }
@@ -271,7 +271,7 @@ std::string PercentEncode(std::string_view text, std::string_view keep) {
     if (letter || IsDigit(c) || std::string_view("-._~").contains(c) || keep.contains(c)) {
       encoded += c;
     } else {
-      encoded += std::format("%{:02X}", static_cast<unsigned char>(c));
+      encoded += Formatted("%{:02X}", static_cast<unsigned char>(c));
     }
   }
   return encoded;

@@ -1,9 +1,9 @@
 #include "store/object/link.h"
 
-#include <format>
 #include <mutex>
 
 #include "core/environment.h"
+#include "core/formatted.h"
 #include "core/text.h"
 
 namespace penstock {
@@ -51,23 +51,23 @@ Link::Link(std::string root, std::unique_ptr<Bucket> bucket, RemoteOptions optio
 
 void Link::Throw(std::string_view verb, const std::string& key, const BucketFailure& failure) {
   const int status = failure.status;
-  const std::string start = std::format("cannot {} {}", verb, JoinPath(root_, key));
-  if (status == 0) throw PassingError(std::format("{}: {}", start, Printable(failure.text)));
+  const std::string start = Formatted("cannot {} {}", verb, JoinPath(root_, key));
+  if (status == 0) throw PassingError(Formatted("{}: {}", start, Printable(failure.text)));
   retrier_.Answered();
-  const std::string code = std::format("HTTP {}{}{}", status, failure.code.empty() ? "" : " ", Printable(failure.code));
+  const std::string code = Formatted("HTTP {}{}{}", status, failure.code.empty() ? "" : " ", Printable(failure.code));
   if (failure.no_bucket) {
-    throw Refusal(Error(ErrorKind::kIo, std::format("{} does not exist ({})", root_, code))
+    throw Refusal(Error(ErrorKind::kIo, Formatted("{} does not exist ({})", root_, code))
                       .WithHint("check its name and the endpoint; penstock makes no buckets or containers"),
                   0);
   }
   // The words of such an answer may quote the request's credentials.
   if (status == 401 || status == 403 || failure.code.contains("Token") || failure.code.contains("Auth")) {
-    throw Refusal(Error(ErrorKind::kConnection, std::format("{}: access is denied ({})", start, code))
+    throw Refusal(Error(ErrorKind::kConnection, Formatted("{}: access is denied ({})", start, code))
                       .WithHint(bucket_->traits().login),
                   403);
   }
   const std::string words = Printable(failure.text);
-  Error error(ErrorKind::kIo, words.empty() ? start + ": " + code : std::format("{}: {} ({})", start, words, code));
+  Error error(ErrorKind::kIo, words.empty() ? start + ": " + code : Formatted("{}: {} ({})", start, words, code));
   if (IsPassingStatus(status)) throw PassingError(std::move(error));
   throw Refusal(std::move(error), status);
 }

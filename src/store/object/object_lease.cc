@@ -1,7 +1,6 @@
 #include "store/object/object_lease.h"
 
-#include <format>
-
+#include "core/formatted.h"
 #include "store/remote/lease.h"
 
 namespace penstock {
@@ -60,9 +59,8 @@ bool IgnoresConditions(Link& link, const std::string& key) {
 }
 
 [[noreturn]] void RefuseServer(const Link& link) {
-  throw Error(
-      ErrorKind::kDestination,
-      std::format("the server of {} has no conditional writes, so it cannot keep two writers apart", link.root()))
+  throw Error(ErrorKind::kDestination,
+              Formatted("the server of {} has no conditional writes, so it cannot keep two writers apart", link.root()))
       .WithHint("if no two runs will ever write to one table at once, set PENSTOCK_ONE_WRITER=true");
 }
 

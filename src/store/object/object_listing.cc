@@ -1,9 +1,9 @@
 #include "store/object/object_listing.h"
 
 #include <algorithm>
-#include <format>
 #include <set>
 
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/text.h"
 
@@ -22,7 +22,7 @@ std::vector<Entry> ListPages(Link& link, PageRequest request, size_t enough) {
     }
     if (page.next.empty() || entries.size() >= enough) return entries;
     if (page.next == request.token) {
-      throw Error(ErrorKind::kIo, std::format("the listing of {} never ends", JoinPath(link.root(), request.prefix)));
+      throw Error(ErrorKind::kIo, Formatted("the listing of {} never ends", JoinPath(link.root(), request.prefix)));
     }
     link.options().cancel->ThrowIfCancelled();
     request.token = std::move(page.next);

@@ -1,8 +1,8 @@
 #include "store/object/object_store.h"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "core/url.h"
@@ -195,7 +195,7 @@ std::string BucketName(const std::string& root) {
   const std::string scheme = UrlScheme(root);
   const std::string name = root.substr(scheme.size() + 3);
   if (IsPlainName(name)) return name;
-  throw Error(ErrorKind::kUsage, std::format("{}:// must be followed by the name of a bucket", scheme))
+  throw Error(ErrorKind::kUsage, Formatted("{}:// must be followed by the name of a bucket", scheme))
       .WithHint("the server and the keys are given in the environment, as docs/stores.md describes");
 }
 

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <format>
 #include <list>
+
+#include "core/formatted.h"
 
 namespace penstock {
 namespace {
@@ -130,7 +131,7 @@ class Uploader::Upload final : public PendingFile {
     }
     const size_t number = receipts_.size();
     if (number == kMostParts) {
-      throw Error(ErrorKind::kIo, std::format("{} is too large for one object", JoinPath(link_->root(), key_)))
+      throw Error(ErrorKind::kIo, Formatted("{} is too large for one object", JoinPath(link_->root(), key_)))
           .WithHint("write a table directory instead");
     }
     Allowance::Share share = transfers_->sending.Take(std::max(spilled_bytes_ + buffer_.capacity(), kRequestBytes),

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <charconv>
 #include <ctime>
-#include <format>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "store/object/bucket.h"
 
@@ -50,12 +50,12 @@ int64_t ParseServerTime(const std::string& text) {
   return 0;
 }
 
-std::string RangeHeader(int64_t offset, size_t bytes) { return std::format("bytes={}-{}", offset, offset + bytes - 1); }
+std::string RangeHeader(int64_t offset, size_t bytes) { return Formatted("bytes={}-{}", offset, offset + bytes - 1); }
 
 int64_t CheckRange(const std::string& content_range, int64_t offset, size_t asked, size_t got) {
   if ((content_range.empty() || content_range.ends_with("/0")) && offset == 0 && got <= asked)
     return static_cast<int64_t>(got);
-  const std::string start = std::format("bytes {}-{}/", offset, offset + static_cast<int64_t>(got) - 1);
+  const std::string start = Formatted("bytes {}-{}/", offset, offset + static_cast<int64_t>(got) - 1);
   int64_t size = -1;
   if (content_range.starts_with(start)) {
     std::from_chars(content_range.data() + start.size(), content_range.data() + content_range.size(), size);

@@ -3,10 +3,10 @@
 #include <charconv>
 #include <condition_variable>
 #include <ctime>
-#include <format>
 #include <mutex>
 #include <thread>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "store/remote/retry.h"
 
@@ -27,7 +27,7 @@ class Lease final : public StoreLock {
       : file_(std::move(file)),
         path_(std::move(path)),
         seconds_(SecondsSetting("PENSTOCK_LEASE_SECONDS", 30)),
-        holder_(std::format("{} {} ", seconds_, RandomHex(32))) {}
+        holder_(Formatted("{} {} ", seconds_, RandomHex(32))) {}
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
 
@@ -64,7 +64,7 @@ class Lease final : public StoreLock {
     // However late it is, a renewal that succeeds shows that nobody has taken it.
     while (!Fresh()) {
       if (version_ && Write()) return;
-      throw Error(ErrorKind::kBusy, std::format("another run took the lock {} while this one was held up", path_))
+      throw Error(ErrorKind::kBusy, Formatted("another run took the lock {} while this one was held up", path_))
           .WithHint("run this again; on a slow network, raise PENSTOCK_LEASE_SECONDS");
     }
   }
@@ -93,7 +93,7 @@ class Lease final : public StoreLock {
       if (!version_) return false;
     }
     in_doubt_ = true;
-    version_ = file_->Write(std::format("{}{}\n", holder_, ++writes_), version_);
+    version_ = file_->Write(Formatted("{}{}\n", holder_, ++writes_), version_);
     in_doubt_ = false;
     fresh_until_ = version_ ? before + seconds_ / 2 : 0;
     return version_.has_value();

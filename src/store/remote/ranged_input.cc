@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <format>
 #include <map>
 
+#include "core/formatted.h"
 #include "core/read_ahead.h"
 
 namespace penstock {
@@ -31,7 +31,7 @@ class RangedInput final : public DistantFile {
 
   void ReadAt(int64_t offset, std::span<char> into) override {
     if (offset < 0 || offset > size_ || std::ssize(into) > size_ - offset) {
-      throw Error(ErrorKind::kIo, std::format("it ends early, at byte {}", size_));
+      throw Error(ErrorKind::kIo, Formatted("it ends early, at byte {}", size_));
     }
     if (std::exchange(announcing_, false)) FetchAnnounced();
     const int64_t end = offset + std::ssize(into);

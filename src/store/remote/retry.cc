@@ -4,9 +4,10 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
-#include <format>
 #include <random>
 #include <thread>
+
+#include "core/formatted.h"
 
 namespace penstock {
 
@@ -19,7 +20,7 @@ double SecondsSetting(const char* variable, double usual) {
   double seconds = 0;
   const auto [end, failure] = std::from_chars(text.begin(), text.end(), seconds);
   if (failure == std::errc() && end == text.end() && seconds > 0 && seconds <= 86'400) return seconds;
-  throw Error(ErrorKind::kUsage, std::format("{} must be a number of seconds, above 0 and up to 86400", variable));
+  throw Error(ErrorKind::kUsage, Formatted("{} must be a number of seconds, above 0 and up to 86400", variable));
 }
 
 Retrier::Retrier(const CancelToken& cancel)
@@ -33,7 +34,7 @@ bool Retrier::AwaitNextTry(int tries, double seconds, Error& error) {
   const int least_tries = patient ? 3 : 1;
   if (tries >= least_tries && seconds >= std::min(patience_seconds_, patient ? INFINITY : kShortPatienceSeconds)) {
     given_up_ = answers_.load();
-    if (tries > 1) error.AddContext(std::format("trying {} times in {:.0f} s", tries, seconds));
+    if (tries > 1) error.AddContext(Formatted("trying {} times in {:.0f} s", tries, seconds));
     return false;
   }
   std::random_device random;

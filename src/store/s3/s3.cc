@@ -15,9 +15,9 @@
 #include <aws/s3/model/UploadPartRequest.h>
 
 #include <algorithm>
-#include <format>
 #include <sstream>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "store/object/object_store.h"
 #include "store/object/wire.h"
@@ -158,7 +158,7 @@ class S3Bucket final : public Bucket {
     const std::string tag = Lower(Unquote(part.GetETag(), '"'));
     if (tag.size() < 32 || !FromHex(tag.substr(0, 32))) return std::nullopt;
     if (tag.size() == 32) return "md5:" + tag;
-    return std::format("md5/{}:{}", part.GetContentLength(), tag.substr(0, 32));
+    return Formatted("md5/{}:{}", part.GetContentLength(), tag.substr(0, 32));
   }
 
   Page List(const PageRequest& asked) override {
