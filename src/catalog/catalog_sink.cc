@@ -60,7 +60,6 @@ class CatalogSink final : public Sink {
     return fixed;
   }
 
-  bool takes_json() const override { return files_->takes_json(); }
   BatchLimits batch_limits(int lanes) const override { return files_->batch_limits(lanes); }
 
   std::unique_ptr<Writer> OpenWriter(const Schema& typed, int lanes, const CancelToken& cancel) override {

@@ -78,7 +78,7 @@ SqlServerTable SqlServerCatalog::Resolve(const std::string& typed) {
   const std::string schema = parts.size() > 1 ? parts[parts.size() - 2] : "";
   // The server looks for a name without a schema in these two.
   for (const std::string& searched :
-       schema.empty() ? std::vector<std::string>{place.default_schema, "dbo"} : std::vector{schema}) {
+       {schema.empty() ? place.default_schema : schema, schema.empty() ? "dbo" : schema}) {
     std::vector<const SqlServerTable*> alike;
     for (const SqlServerTable& table : Tables()) {
       if (table.name.name == parts.back() && table.name.schema == searched) return table;
