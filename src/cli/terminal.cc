@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
@@ -26,19 +27,24 @@ size_t TerminalWidth() {
 
 }  // namespace
 
-std::optional<std::string> AskPassword(const std::string& question) {
+std::optional<std::string> AskPassword(const std::string& question, const std::function<bool()>& give_up) {
   termios normal{};
   if (tcgetattr(STDIN_FILENO, &normal) != 0) return std::nullopt;
   termios silent = normal;
   silent.c_lflag &= ~static_cast<tcflag_t>(ECHO);
   tcsetattr(STDIN_FILENO, TCSAFLUSH, &silent);
-  std::print(stderr, "{}", question);
+  std::fputs(question.c_str(), stderr);
   std::string password;
-  char c = 0;
-  // Ctrl-C ends the read, and the run is then cancelled like any other.
-  while (read(STDIN_FILENO, &c, 1) == 1 && c != '\n') password += c;
+  // A signal may come before the wait begins, or go to another thread, so it cannot be relied on to end it.
+  pollfd input{STDIN_FILENO, POLLIN, 0};
+  for (char c = 0; !give_up();) {
+    if (poll(&input, 1, CancelToken::kCheckInterval.count()) <= 0) continue;
+    if (read(STDIN_FILENO, &c, 1) != 1 || c == '\n') break;
+    password += c;
+  }
   tcsetattr(STDIN_FILENO, TCSAFLUSH, &normal);
-  std::print(stderr, "\n");
+  std::fputs("\n", stderr);
+  if (give_up()) throw Error(ErrorKind::kCancelled, "cancelled");
   return password;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -12,7 +13,7 @@
 namespace penstock {
 
 // Asks on the terminal, without echo. Gives nothing unless standard input is one.
-std::optional<std::string> AskPassword(const std::string& question);
+std::optional<std::string> AskPassword(const std::string& question, const std::function<bool()>& give_up);
 
 // One line of at most `width` columns: a bar if the total can be guessed, the rows, their rate and the time left.
 std::string FormatProgress(int64_t rows, int64_t expected_rows, double seconds, size_t width);

@@ -9,8 +9,9 @@
 // What connecting to any database server has in common.
 namespace penstock {
 
-// Asks the user for a password. Gives nothing if there is no one to ask.
-using PasswordPrompt = std::function<std::optional<std::string>(const std::string& question)>;
+// Asks the user for a password. Gives nothing if there is no one to ask. Throws once `give_up` says so.
+using PasswordPrompt =
+    std::function<std::optional<std::string>(const std::string& question, const std::function<bool()>& give_up)>;
 
 // How many connections read at once unless the user says.
 int UsualConnections(bool local);

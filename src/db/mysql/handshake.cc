@@ -147,7 +147,7 @@ MysqlHandle LogInToMysql(MysqlSettings& settings, const PasswordPrompt& prompt, 
   while (Failed(handle)) {
     const unsigned code = mysql_errno(handle.get());
     const bool may_ask = code == ER_ACCESS_DENIED_ERROR && !settings.password && prompt;
-    if (may_ask) settings.password = prompt(Formatted("Password for {}: ", settings.user));
+    if (may_ask) settings.password = prompt(Formatted("Password for {}: ", settings.user), give_up);
     if (code == kSecureTransportRequired && settings.tls == MysqlTls::kOnDemand) {
       settings.tls = MysqlTls::kRequired;
     } else if (!may_ask || !settings.password) {

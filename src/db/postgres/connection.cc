@@ -96,7 +96,8 @@ Error ConnectionLost(std::string_view reason) {
 PgConnection::PgConnection(PostgresSettings& settings, const PasswordPrompt& prompt, const CancelToken& cancel)
     : cancel_(&cancel), connection_(Connect(settings)) {
   if (PQstatus(get()) != CONNECTION_OK && PQconnectionNeedsPassword(get()) != 0 && prompt) {
-    if (const std::optional<std::string> password = prompt(Formatted("Password for {}: ", PQuser(get())))) {
+    const auto give_up = [&] { return cancel.cancelled(); };
+    if (const std::optional<std::string> password = prompt(Formatted("Password for {}: ", PQuser(get())), give_up)) {
       settings.keywords["password"] = *password;
       connection_ = Connect(settings);
     }

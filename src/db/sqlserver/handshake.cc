@@ -116,7 +116,7 @@ std::unique_ptr<TdsSession> LogInToSqlServer(SqlServerSettings& settings, const 
   const bool first = !settings.has_logged_in;
   // Asked for beforehand, since a wrong guess counts towards locking the login out.
   if (first && !settings.user.empty() && !settings.password && prompt) {
-    settings.password = prompt(Formatted("Password for {}: ", settings.user));
+    settings.password = prompt(Formatted("Password for {}: ", settings.user), give_up);
   }
   SqlServerSettings tried = settings;
   const Stopwatch spent;
