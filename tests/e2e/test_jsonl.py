@@ -188,14 +188,14 @@ GUESSES = [
     (["1e2", "9007199254740993"], "string", ["1e2", "9007199254740993"]),
     (["1.5", "1e400"], "string", ["1.5", "1e400"]),
     (["1", "1" * 50], "string", ["1", "1" * 50]),
-    (["1", '"1"'], "string", ["1", '"1"']),
-    (['"true"', "true"], "string", ['"true"', "true"]),
+    (["1", '"1"'], "string", ["1", "1"]),
+    (['"true"', "true"], "string", ["true", "true"]),
     (['"2024-02-29"', '"0001-01-01"'], "date32[day]", [date(2024, 2, 29), date.min]),
     (['"2024-02-28"', '"2023-02-29"'], "string", ["2024-02-28", "2023-02-29"]),
     (['"2020-01-02T03:04:05Z"', '"2020-01-02T03:04:05+02:00"'], "string", None),
     (['"2020-01-02T03:04:05"', '"2020-01-02"'], "string", None),
     (["null", "[[], [1]]"], "list<element: list<element: int64>>", [None, [[], [1]]]),
-    (["[]", '[1, "1", {"a": 1.50}]'], "list<element: string>", [[], ["1", '"1"', '{"a":1.50}']]),
+    (["[]", '[1, "1", {"a": 1.50}]'], "list<element: string>", [[], ["1", "1", '{"a":1.50}']]),
     (["[1]", "1"], "string", ["[1]", "1"]),
     (['{"b":1}', '{"a":"x","b":2}'], "struct<b: int64, a: string>", [{"b": 1, "a": None}, {"b": 2, "a": "x"}]),
     (['{"a":1}', '{"a":1,"a":2}'], "string", ['{"a":1}', '{"a":1,"a":2}']),
@@ -217,7 +217,16 @@ def test_no_guess_changes_a_value_wherever_it_stands(read, values, kind, expecte
 def test_numbers_keep_their_sign_and_mixtures_are_announced(read):
     table, said = read('{"a":1,"b":1}\n{"a":-0.0,"b":"1"}\n{"a":NaN}\n')
     assert repr(table["a"].to_pylist()) == "[1.0, -0.0, nan]"
-    assert "column b has values that no one type holds, so they are kept as JSON text" in said
+    assert "column b has values that no one type holds, so it is text" in said
+
+
+def test_a_mixture_is_stored_alike_when_a_table_is_made_and_added_to(penstock, tmp_path):
+    (tmp_path / "t.jsonl").write_text('{"v":"x"}\n{"v":1}\n{"v":{"a":"y"}}\n')
+    for place in ("out", "sqlite:out.db"):
+        penstock.ok("copy", "t.jsonl", place)
+        penstock.ok("copy", "t.jsonl", place, "--mode", "append")
+        rows = penstock.ok("copy", place, "-", "--format", "jsonl", *(["--table", "t"] if ":" in place else [])).stdout
+        assert [json.loads(row)["v"] for row in rows.splitlines()] == ["x", "1", '{"a":"y"}'] * 2
 
 
 @pytest.mark.parametrize("name", ["t.jsonl", "t.jsonl.gz"])

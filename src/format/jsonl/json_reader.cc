@@ -75,8 +75,9 @@ class JsonDecoder final : public FileDecoder {
     if (columns_->whole_rows) table_->log().Warn("the rows have too many keys for columns, so each is one map");
     for (const JsonRoute& route : routes_) {
       if (route.guess == nullptr || !route.guess->HoldsJsonText()) continue;
-      table_->log().Warn(Formatted("column {} has values that no one type holds, so they are kept as JSON text",
-                                   route.out->source().name));
+      table_->log().Warn(
+          Formatted("column {} has values that no one type holds, so it is text, with all but its strings as JSON",
+                    route.out->source().name));
     }
   }
 

@@ -29,7 +29,7 @@ class JsonShape {
 
   // The most useful type that changes no value.
   Type Decide() const;
-  // Whether no type holds the values but the text of their JSON, in which "1" and 1 stay apart.
+  // Whether no type holds the values but text, in which those that are no strings are JSON.
   bool is_json_text() const;
   // Whether that is so anywhere inside.
   bool HoldsJsonText() const;

@@ -84,15 +84,17 @@ struct TokenDecoder::Appenders {
     return time.id == kId;
   }
 
-  static bool JsonText(TokenDecoder& /*self*/, const JsonToken& value, Vector& out) {
-    AppendJson(value, out.bytes());
+  static bool String(TokenDecoder& /*self*/, const JsonToken& value, Vector& out) {
+    if (value.kind() != JsonKind::kString) return false;
+    CopyPadded(out.bytes().Extend(value.size), value.data, value.size);
     EndBytes(out);
     return true;
   }
 
-  static bool String(TokenDecoder& self, const JsonToken& value, Vector& out) {
-    if (value.kind() != JsonKind::kString) return !self.guessed_ && JsonText(self, value, out);
-    CopyPadded(out.bytes().Extend(value.size), value.data, value.size);
+  // The same whether the column was inferred or given, so that a table's later rows are like its first.
+  static bool AnyText(TokenDecoder& self, const JsonToken& value, Vector& out) {
+    if (String(self, value, out)) return true;
+    AppendJson(value, out.bytes());
     EndBytes(out);
     return true;
   }
@@ -184,7 +186,7 @@ TokenDecoder::TokenDecoder(const Type& type, const JsonShape* guess, BytesSpelli
       scale_(type.scale),
       fields_(type.names) {
   if (guessed_ && guess->is_null()) append_ = Appenders::Nothing;
-  if (guessed_ && guess->is_json_text()) append_ = Appenders::JsonText;
+  if (guessed_ ? guess->is_json_text() : type.id == TypeId::kString) append_ = Appenders::AnyText;
   if (type.is_integer()) {
     most_ = (Int128{1} << ((8 << (std::to_underlying(type.id) - std::to_underlying(TypeId::kInt8))) - 1)) - 1;
     least_ = -most_ - 1;
