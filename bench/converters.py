@@ -6,7 +6,6 @@ types, which a peer is given wherever the format has none. Each function imports
 
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 from bench.peers import Prepared, print_usage
 
@@ -104,5 +103,4 @@ CONVERTERS = {"duckdb": with_duckdb, "polars": with_polars, "pyarrow": with_pyar
 
 if __name__ == "__main__":
     conversion = Conversion(*sys.argv[2:])
-    Path(conversion.output).unlink(missing_ok=True)
     print_usage(CONVERTERS[sys.argv[1]](conversion))

@@ -164,6 +164,7 @@ class HiveFiles final : public Format {
         by_position_(by_position) {}
 
   std::string_view name() const override { return inner_->name(); }
+  FileTypes types() const override { return inner_->types(); }
   FormatSettings settings() const override { return inner_->settings(); }
   std::string extension() const override { return inner_->extension(); }
   bool IsDataName(std::string_view /*name*/) const override { return true; }

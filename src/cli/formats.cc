@@ -11,7 +11,6 @@
 #include "core/text.h"
 #include "format/avro/avro.h"
 #include "format/bcp/bcp.h"
-#include "format/common/declared_layout.h"
 #include "format/common/file_names.h"
 #include "format/jsonl/jsonl.h"
 #include "format/orc/orc.h"
@@ -120,7 +119,7 @@ Schema GivenSchema(const SchemaFile& script, const std::string& path, const Form
   std::string name = BaseName(path.substr(0, path.find_last_not_of('/') + 1));
   name.resize(name.size() - KindOfFile(name).value_or(FileKind()).suffix_bytes);
   const ScriptTable& table = script.Table(script.tables.size() > 1 ? name : "");
-  if (HasDeclaredLayout(options.name)) RequireNativeLayout(table.schema);
+  if (options.name.starts_with("bcp-native")) RequireNativeLayout(table.schema);
   for (const std::string& warning : table.warnings) {
     if (options.log) options.log->Warn(warning);
   }

@@ -8,7 +8,6 @@
 #include "core/table_choice.h"
 #include "core/text.h"
 #include "format/bcp/format_file.h"
-#include "format/common/declared_layout.h"
 #include "store/local_store.h"
 
 namespace penstock {
@@ -115,7 +114,8 @@ SchemaFile SchemaFile::Read(const std::string& path, const Arguments& arguments,
   if (arguments.from_dialect.empty() && IsFormatFile(*file)) return ReadAsFormatFile(*file, path);
   SchemaFile script{ReadScriptFile(*file, path, arguments.from_dialect, cancel)};
   // A script that suits several dialects keeps no declared types, but those decide the layout of bcp's files.
-  const bool for_bcp = Lower(arguments.from_format).starts_with("bcp") || HasDeclaredLayout(Lower(arguments.format)) ||
+  const bool for_bcp = Lower(arguments.from_format).starts_with("bcp") ||
+                       Lower(arguments.format).starts_with("bcp-native") ||
                        Lower(arguments.as_dialect).starts_with("bcp");
   const auto has_dialect = [](const ScriptTable& table) { return !table.schema.dialect.empty(); };
   if (!for_bcp || std::ranges::any_of(script.tables, has_dialect)) return script;
@@ -151,7 +151,7 @@ std::vector<ScriptTable> ReadScriptFile(InputFile& file, const std::string& name
 
 std::optional<ScriptTable> OnlyTableOfScript(const std::string& path, const std::string& dialect) try {
   if (path.empty()) return std::nullopt;
-  std::vector<ScriptTable> tables = ReadScriptFile(path, dialect, CancelToken());
+  std::vector<ScriptTable> tables = ReadScriptFile(*MakeLocalStore()->Open(path), path, dialect, CancelToken());
   return tables.size() == 1 ? std::optional(std::move(tables.front())) : std::nullopt;
 } catch (const Error&) {
   return std::nullopt;  // It may be a format file. If it is neither, its reader will say so.

@@ -57,6 +57,7 @@ class ColumnBuilder {
   const ValueRules& rules() const { return rules_; }
 
   void Append(const Value& value);
+  void AppendEach(const Vector& values);
 
   // The vector, for a source that sees that a value is exactly of its type and stores it there itself. Strings need
   // not be checked for UTF-8; Seal() does that. Null while every value must go through Append().
@@ -85,7 +86,6 @@ class ColumnBuilder {
   bool AppendList(Vector& vector, const Value& list);
   bool AppendMap(Vector& vector, const Value& object);
   bool AppendStruct(Vector& vector, const Value& object);
-  void AppendEach(const Vector& values);
   bool AppendMisfit(Vector& vector, const Value& value, const Converted& converted);
   // Whether the user's rule for unfit values takes NaN and the infinities, even though the column could widen for them.
   bool RuleTakesNonFinite() const;

@@ -127,6 +127,15 @@ using FormatSettings = std::map<std::string, std::string>;
 
 enum class FormatUse : uint8_t { kRead, kWriteFile, kWriteTable };
 
+// What a format's files say of their columns' types.
+enum class FileTypes : uint8_t {
+  kStated,
+  kKinds,     // Each value shows whether it is a string, a number or so on.
+  kUnstated,  // All is text.
+  kAssumed,   // NOT NULL and the source's types decide the layout, so all of a table's files must be written by the
+              // same.
+};
+
 class ReadLog;
 
 struct FormatOptions {
@@ -143,6 +152,7 @@ class Format {
   virtual ~Format() = default;
 
   virtual std::string_view name() const = 0;
+  virtual FileTypes types() const = 0;
   // What all the files of a table must have in common, and what it takes to read them.
   virtual FormatSettings settings() const = 0;
   // With the dot.

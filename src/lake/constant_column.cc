@@ -26,7 +26,8 @@ ConstantColumn::ConstantColumn(const std::optional<std::string>& value, ColumnBu
 void ConstantColumn::Append(size_t rows) {
   Vector* const direct = out_->direct();
   if (!parsed_ || direct == nullptr || direct->type() != parsed_->type()) {
-    const Value value = parsed_ ? ToValue(*parsed_) : Value();
+    ValueArena arena;
+    const Value value = parsed_ ? arena.At(*parsed_, 0) : Value();
     for (; rows > 0; --rows) out_->Append(value);
   } else if (direct->has_offsets()) {
     for (; rows > 0; --rows) direct->AppendString(text_);
@@ -35,29 +36,6 @@ void ConstantColumn::Append(size_t rows) {
     char* const slots = direct->Prepare<char>(rows).slots;
     for (size_t row = 0; row < rows; ++row) Copy(slots + row * width, parsed_->values<char>(), width);
     direct->Added(rows, 0);
-  }
-}
-
-Value ConstantColumn::ToValue(const Vector& parsed) const {
-  switch (parsed.type().id) {
-    case TypeId::kBoolean:
-      return Value::Boolean(*parsed.values<uint8_t>() != 0);
-    case TypeId::kInt8:
-    case TypeId::kInt16:
-    case TypeId::kInt32:
-      return Value::Integer(*parsed.values<int32_t>());
-    case TypeId::kInt64:
-      return Value::Integer(*parsed.values<int64_t>());
-    case TypeId::kFloat:
-      return Value::Real(*parsed.values<float>(), text_);
-    case TypeId::kDouble:
-      return Value::Real(*parsed.values<double>(), text_);
-    case TypeId::kDecimal:
-      return Value::Number(text_);
-    case TypeId::kBinary:
-      return Value::Bytes(text_);
-    default:
-      return Value::Text(text_);
   }
 }
 

@@ -18,8 +18,6 @@ class ConstantColumn {
   void Append(size_t rows);
 
  private:
-  Value ToValue(const Vector& parsed) const;
-
   ColumnBuilder* out_;
   std::optional<Vector> parsed_;  // Nothing for NULL.
   std::string text_;

@@ -15,9 +15,6 @@ namespace {
       .WithHint("give the table a directory of its own, or move that away");
 }
 
-// Unlike text, whose dialect and types are only guessed and noted.
-bool DescribesItself(const FileSummary& file) { return file.counted || (!file.notes && !file.guessed); }
-
 // Nothing if the state has no schema.
 std::optional<ExistingTable> FromState(Store& store, const std::string& table, const TableState& state,
                                        const Format& format) {
@@ -53,12 +50,12 @@ ExistingTable InferTable(Store& store, const std::string& table, const TableList
   const auto file =
       std::ranges::max_element(listing.files, {}, [](const TableListing::File& f) { return f.bytes > 0; });
   FileSummary first = InspectFile(store, JoinPath(table, file->path), format);
-  const bool untyped = !DescribesItself(first);
+  const bool untyped = format.types() != FileTypes::kStated;
   ExistingTable existing{std::move(first.schema), listing.PartitionKeys(), std::move(first.unwritable), untyped};
   // The files that are there fix the types, whatever their values. Text holds any.
   // JSON holds any too, but tells a string from a number.
   for (Column& column : existing.schema.columns) {
-    const bool kind_known = format.name() == "jsonl" && column.typing != Typing::kUnknown;
+    const bool kind_known = format.types() == FileTypes::kKinds && column.typing != Typing::kUnknown;
     column.typing = untyped ? Typing::kUnknown : Typing::kFirm;
     if (untyped && kind_known) column.typing = column.type.id == TypeId::kString ? Typing::kFirm : Typing::kHinted;
   }
@@ -123,11 +120,12 @@ void CheckOwnData(Store& store, const std::string& table, const std::string& fil
   } catch (const Error& error) {
     RefuseStranger(table, file, Formatted("is not this table's data ({})", error.what()));
   }
+  const bool stated = format.types() == FileTypes::kStated;
   const std::vector<std::string> found = summary.schema.names();
   std::vector<std::string> wanted = schema.names();
   for (const std::string& level : SplitAt(ParentPath(file), '/')) {
     const std::optional<PartitionName> partition = PartitionName::Parse(level);
-    if (!partition || DescribesItself(summary) || FindName(partition->key, found)) continue;
+    if (!partition || stated || FindName(partition->key, found)) continue;
     std::erase_if(wanted, [&](const std::string& name) { return EqualsIgnoringCase(name, partition->key); });
   }
   const auto shared =
@@ -137,8 +135,8 @@ void CheckOwnData(Store& store, const std::string& table, const std::string& fil
   const bool by_hadoop = name.starts_with("part-") || name.find_first_not_of("0123456789") == 6;
   const bool same =
       found.size() == wanted.size() && (summary.schema.by_position ? by_hadoop : shared == std::ssize(found));
-  const bool fits = DescribesItself(summary) ? shared >= std::min(std::ssize(found), std::ssize(wanted))
-                                             : same || (found.empty() && by_hadoop);
+  const bool fits =
+      stated ? shared >= std::min(std::ssize(found), std::ssize(wanted)) : same || (found.empty() && by_hadoop);
   if (!fits) RefuseStranger(table, file, "has another table's columns");
 }
 

@@ -15,18 +15,18 @@ class FileReader final : public Reader {
       : scans_(&scans), scan_(&scans.front()), cancel_(&cancel) {}
 
   void Read(const Split& split, BatchBuilder& out) override {
-    const auto has_split = [&](const FileScan& scan) { return scan.parts.contains(split.statement); };
+    const auto has_split = [&](const FileScan& scan) { return scan.part_of.contains(split.statement); };
     if (!has_split(*scan_)) {
       scan_ = &*std::ranges::find_if(*scans_, has_split);
       filtered_.reset();
     }
-    const FileScan::Part& part = scan_->parts.at(split.statement);
+    const FileScan::Part& part = scan_->parts[scan_->part_of.at(split.statement)];
     const std::vector<size_t> all{std::from_range, std::views::iota(size_t{0}, scan_->merged.schema.columns.size())};
     if (!scan_->filter) return ReadPart(part, all, out);
     const auto read_ahead = [&](size_t piece, const std::vector<size_t>& columns, BatchBuilder& rows) {
       FileReader other(*scans_, *cancel_);
       other.scan_ = scan_;
-      other.ReadPart(std::next(scan_->parts.begin(), static_cast<ptrdiff_t>(piece))->second, columns, rows);
+      other.ReadPart(scan_->parts[piece], columns, rows);
     };
     const RowFilter::Typed& typed = scan_->filter->Settle(out, scan_->parts.size(), read_ahead);
     if (!filtered_) filtered_ = MakeFilteredRows(*scan_->filter);
@@ -87,7 +87,7 @@ class FileReader final : public Reader {
       if (const std::optional<size_t>& place = scan_->merged.places[file.shape][columns[i]]) {
         const Column& own = shape.schema.columns[*place];
         ColumnBuilder& to = out.columns()[i];
-        const bool typed = shape.own && file.notes && TypedColumn::IsNeeded(own, to);
+        const bool typed = shape.own && file.format->types() != FileTypes::kStated && TypedColumn::IsNeeded(own, to);
         routes_.push_back({*place, typed ? &typed_.emplace_back(own, to).builder() : &to});
       } else {
         const PartitionName* partition = file.FindPartition(scan_->merged.schema.columns[columns[i]].name);

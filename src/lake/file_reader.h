@@ -25,7 +25,8 @@ struct FileScan {
   FileSet set;
   MergedSchema merged;
   std::unique_ptr<RowFilter> filter;  // Null if every row is wanted as it is.
-  std::map<std::string, Part> parts;  // By the statement of their split.
+  std::vector<Part> parts;
+  std::map<std::string, size_t> part_of;  // By the statement of its split.
 };
 
 // It throws if a file has gone or changed since it was inspected. The arguments must outlive it.

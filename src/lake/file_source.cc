@@ -242,7 +242,8 @@ class FileSource final : public Source {
   // Readers know a split by its statement, and a catalog may give one file to several tables or partitions.
   void Add(FileScan& scan, const FileScan::Part& part, Split split, ReadPlan& plan) {
     if (const int times = ++statements_[split.statement]; times > 1) split.statement += Formatted(" ({})", times);
-    scan.parts.emplace(split.statement, part);
+    scan.part_of.emplace(split.statement, scan.parts.size());
+    scan.parts.push_back(part);
     plan.splits.push_back(std::move(split));
   }
 

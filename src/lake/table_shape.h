@@ -34,7 +34,7 @@ class TableShape {
   // Takes the source's schema with its final types, and names the columns as the table does. Throws if a partition
   // column has come to be of a type that cannot be one.
   Schema Adopt(Schema typed) const;
-  // That schema with the declarations that the table's earlier files were laid out by; see HasDeclaredLayout().
+  // That schema with the declarations that the table's earlier files were laid out by; see FileTypes::kAssumed.
   Schema KeepDeclarations(Schema adopted) const;
   // That schema in the table's order, claiming nothing that the table's earlier rows break.
   Schema TableSchema(const Schema& adopted) const;

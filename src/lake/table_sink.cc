@@ -7,7 +7,6 @@
 #include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/text.h"
-#include "format/common/declared_layout.h"
 #include "lake/destination_check.h"
 #include "lake/journal.h"
 #include "lake/partition_name.h"
@@ -119,7 +118,7 @@ class TableSink final : public Sink {
 
   void Adopt(const Schema& schema) {
     schema_ = shape().Adopt(schema);
-    if (HasDeclaredLayout(format_->name())) schema_ = shape().KeepDeclarations(std::move(schema_));
+    if (format_->types() == FileTypes::kAssumed) schema_ = shape().KeepDeclarations(std::move(schema_));
   }
 
   bool HasRunId() const { return state_ && std::ranges::contains(state_->run_ids, options_.run_id); }

@@ -32,11 +32,7 @@ TypedColumn::TypedColumn(const Column& own, ColumnBuilder& out) : own_(own, {.zo
 
 void TypedColumn::Convert() {
   RequireAllTaken(own_);
-  ValueArena arena;
-  for (size_t row = 0; row < own_.vector().size(); ++row) {
-    out_->Append(arena.At(own_.vector(), row));
-    arena.Clear();
-  }
+  out_->AppendEach(own_.vector());
   own_.Clear();
 }
 

@@ -1,34 +1,24 @@
 #include "format/avro/avro.h"
 
-#include "core/formatted.h"
 #include "core/text.h"
 #include "format/avro/codec.h"
 #include "format/avro/reader.h"
 #include "format/avro/writer.h"
+#include "format/common/binary_settings.h"
 
 namespace penstock {
 namespace {
 
 class AvroFormat final : public Format {
  public:
-  explicit AvroFormat(const FormatOptions& options) {
-    for (const auto& [key, value] : options.settings) {
-      if (key == "compression") {
-        compression_ = AvroCompressionNamed(value);
-      } else if (key == "compat") {
-        RequireName(value, {"hive"}, "--compat target");
-        compat_ = AvroCompat::kHive;
-      } else {
-        throw Error(ErrorKind::kUsage, Formatted("Avro files have no {}", key))
-            .WithHint("for text, name its format too, as with --format csv or --from-format csv");
-      }
-    }
+  explicit AvroFormat(const FormatOptions& options) : settings_(options.settings, "Avro") {
+    if (settings_.compression) compression_ = AvroCompressionNamed(*settings_.compression);
+    if (settings_.for_hive) compat_ = AvroCompat::kHive;
   }
 
   std::string_view name() const override { return "avro"; }
-  FormatSettings settings() const override {
-    return compat_ == AvroCompat::kHive ? FormatSettings{{"compat", "hive"}} : FormatSettings();
-  }
+  FileTypes types() const override { return FileTypes::kStated; }
+  FormatSettings settings() const override { return settings_.shared(); }
   std::string extension() const override { return ".avro"; }
   // Hive gives its files no extension, and names that start with a number or, under Spark, with part-.
   bool IsDataName(std::string_view name) const override {
@@ -49,6 +39,7 @@ class AvroFormat final : public Format {
   }
 
  private:
+  BinarySettings settings_;
   Compression compression_ = Compression::kSnappy;
   AvroCompat compat_ = AvroCompat::kCurrent;
 };

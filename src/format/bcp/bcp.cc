@@ -37,6 +37,7 @@ class BcpFormat final : public Format {
   }
 
   std::string_view name() const override { return name_; }
+  FileTypes types() const override { return name_ == "bcp" ? FileTypes::kUnstated : FileTypes::kAssumed; }
   FormatSettings settings() const override {
     return wide_ ? FormatSettings() : FormatSettings{{"encoding", encoding_.name}};
   }

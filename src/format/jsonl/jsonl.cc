@@ -26,6 +26,7 @@ class JsonlFormat final : public GuessingFormat {
   }
 
   std::string_view name() const override { return "jsonl"; }
+  FileTypes types() const override { return FileTypes::kKinds; }
   FormatSettings settings() const override { return {}; }
   std::string extension() const override { return Formatted(".jsonl{}", SuffixOf(compression_)); }
 

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "core/formatted.h"
 #include "core/text.h"
+#include "format/common/binary_settings.h"
 #include "format/common/file_names.h"
 #include "format/orc/reader.h"
 #include "format/orc/tail.h"
@@ -20,18 +20,9 @@ orc::CodecKind FindOrcCodec(const std::string& name) {
 
 class OrcFormat final : public Format {
  public:
-  explicit OrcFormat(const FormatOptions& options) {
-    for (const auto& [key, value] : options.settings) {
-      if (key == "compression") {
-        codec_ = FindOrcCodec(value);
-      } else if (key == "compat") {
-        RequireName(value, {"hive"}, "--compat target");
-        compat_ = orc::Compat::kHive;
-      } else {
-        throw Error(ErrorKind::kUsage, Formatted("ORC files have no {}", key))
-            .WithHint("for text, name its format too, as with --format csv or --from-format csv");
-      }
-    }
+  explicit OrcFormat(const FormatOptions& options) : settings_(options.settings, "ORC") {
+    if (settings_.compression) codec_ = FindOrcCodec(*settings_.compression);
+    if (settings_.for_hive) compat_ = orc::Compat::kHive;
     if (compat_ == orc::Compat::kHive && codec_ == orc::CodecKind::kZstd) {
       throw Error(ErrorKind::kUsage, "Hive 2 and 3 cannot read ORC that is compressed with zstd")
           .WithHint("use --compression zlib");
@@ -39,9 +30,8 @@ class OrcFormat final : public Format {
   }
 
   std::string_view name() const override { return "orc"; }
-  FormatSettings settings() const override {
-    return compat_ == orc::Compat::kHive ? FormatSettings{{"compat", "hive"}} : FormatSettings();
-  }
+  FileTypes types() const override { return FileTypes::kStated; }
+  FormatSettings settings() const override { return settings_.shared(); }
   std::string extension() const override { return ".orc"; }
   bool IsDataName(std::string_view name) const override { return name.ends_with(extension()) || IsHiveFileName(name); }
 
@@ -59,6 +49,7 @@ class OrcFormat final : public Format {
   }
 
  private:
+  BinarySettings settings_;
   orc::CodecKind codec_ = orc::CodecKind::kSnappy;
   orc::Compat compat_ = orc::Compat::kCurrent;
 };

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "core/formatted.h"
 #include "core/text.h"
+#include "format/common/binary_settings.h"
 #include "format/parquet/footer.h"
 #include "format/parquet/reader.h"
 #include "format/parquet/writer.h"
@@ -20,24 +20,14 @@ arrow::Compression::type FindCodec(const std::string& name) {
 
 class ParquetFormat final : public Format {
  public:
-  explicit ParquetFormat(const FormatOptions& options) {
-    for (const auto& [key, value] : options.settings) {
-      if (key == "compression") {
-        codec_ = FindCodec(value);
-      } else if (key == "compat") {
-        RequireName(value, {"hive"}, "--compat target");
-        compat_ = ParquetCompat::kHive;
-      } else {
-        throw Error(ErrorKind::kUsage, Formatted("Parquet files have no {}", key))
-            .WithHint("for text, name its format too, as with --format csv or --from-format csv");
-      }
-    }
+  explicit ParquetFormat(const FormatOptions& options) : settings_(options.settings, "Parquet") {
+    if (settings_.compression) codec_ = FindCodec(*settings_.compression);
+    if (settings_.for_hive) compat_ = ParquetCompat::kHive;
   }
 
   std::string_view name() const override { return "parquet"; }
-  FormatSettings settings() const override {
-    return compat_ == ParquetCompat::kHive ? FormatSettings{{"compat", "hive"}} : FormatSettings();
-  }
+  FileTypes types() const override { return FileTypes::kStated; }
+  FormatSettings settings() const override { return settings_.shared(); }
   std::string extension() const override { return ".parquet"; }
   // Hive and Trino give their files no extension, and names that start with a number.
   bool IsDataName(std::string_view name) const override {
@@ -58,6 +48,7 @@ class ParquetFormat final : public Format {
   }
 
  private:
+  BinarySettings settings_;
   arrow::Compression::type codec_ = arrow::Compression::SNAPPY;
   ParquetCompat compat_ = ParquetCompat::kCurrent;
 };

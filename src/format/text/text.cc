@@ -24,6 +24,7 @@ class TextFormat final : public Format {
   }
 
   std::string_view name() const override { return dialect_.name; }
+  FileTypes types() const override { return FileTypes::kUnstated; }
   FormatSettings settings() const override { return SettingsOf(dialect_); }
   std::string extension() const override {
     return dialect_.extension + std::string(dialect_.records ? "" : SuffixOf(dialect_.compression));
