@@ -6,6 +6,7 @@ or changes a value.
 
 import argparse
 import json
+import os
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -82,6 +83,7 @@ def changed_columns(dataset: Dataset, parquet: str) -> tuple[str, ...]:
 def run_once(tool: str, task: Conversion, dataset: Dataset, check: bool) -> Run:
     output = Path(task.output)
     output.unlink(missing_ok=True)  # A peer that failed may have left it.
+    os.sync()  # Or this run would share the disk with what the last one left unwritten.
     usage = run_ours(task, dataset) if tool == "penstock" else run_peer(tool, task)
     findings = None
     if check and task.direction == "read":

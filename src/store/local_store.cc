@@ -14,6 +14,7 @@
 #include "core/formatted.h"
 #include "core/parallel.h"
 #include "store/descriptor.h"
+#include "store/flusher.h"
 #include "store/local_details.h"
 #include "store/local_ranges.h"
 
@@ -38,7 +39,8 @@ class LocalInput final : public InputFile {
 
 class LocalOutput final : public OutputStream {
  public:
-  explicit LocalOutput(const std::string& path) : file_(Descriptor::Open(path, O_WRONLY | O_CREAT | O_EXCL)) {}
+  LocalOutput(const std::string& path, Flusher& flusher)
+      : file_(Descriptor::Open(path, O_WRONLY | O_CREAT | O_EXCL)), flusher_(&flusher) {}
 
   void Append(std::string_view bytes) override {
     if (!file_.is_open()) file_ = Descriptor::Open(file_.path(), O_WRONLY);
@@ -50,12 +52,13 @@ class LocalOutput final : public OutputStream {
     if (!file_.is_open()) return;
     // Sets the disk going now, so that the final fsync has little left to wait for.
     ::sync_file_range(file_.fd(), rested_size_, size_ - rested_size_, SYNC_FILE_RANGE_WRITE);
-    rested_size_ = size_;
+    flusher_->Grown(file_.path(), std::exchange(rested_size_, size_), size_);
     file_.Close();
   }
 
  private:
   Descriptor file_;
+  Flusher* flusher_;
   int64_t size_ = 0;
   int64_t rested_size_ = 0;
 };
@@ -117,7 +120,9 @@ class LocalStore final : public Store {
 
   std::unique_ptr<InputFile> Open(const std::string& path) override { return std::make_unique<LocalInput>(path); }
 
-  std::unique_ptr<OutputStream> Create(const std::string& path) override { return std::make_unique<LocalOutput>(path); }
+  std::unique_ptr<OutputStream> Create(const std::string& path) override {
+    return std::make_unique<LocalOutput>(path, flusher_);
+  }
 
   std::unique_ptr<RangedFile> CreateInRanges(const std::string& path, const FileDetails& details,
                                              int64_t /*bytes*/) override {
@@ -140,6 +145,7 @@ class LocalStore final : public Store {
       // EINVAL: this file system has no way to sync a directory.
       if (::fsync(file.fd()) != 0 && errno != EINVAL) throw SystemError("write", paths[item]);
     });
+    flusher_.Check();
   }
 
   void Move(const std::string& from, const std::string& to, MoveRule rule) override {
@@ -195,6 +201,7 @@ class LocalStore final : public Store {
 
  private:
   LocalDetails details_;
+  Flusher flusher_;
 };
 
 }  // namespace

@@ -69,7 +69,7 @@ template <class T>
 void FieldDecoder::DecodeNumbers(CellColumn cells, ColumnBuilder& out) {
   const int64_t largest = LargestOf(out.vector().type());
   const auto with_scale = [&](auto scale) {
-    DecodeFixed<T>(cells, out, [this, scale, largest](const char* text, size_t size, T& value) {
+    DecodeFixed<T>(cells, out, [this, scale, largest] [[gnu::always_inline]] (const char* text, size_t size, T& value) {
       int64_t scaled = 0;
       size_t places = 0;
       if (!ParsePlainScaled(text, size, scale, scaled, places)) return false;

@@ -49,24 +49,10 @@ ValueSpeller::ValueSpeller(Spelling spelling, const Column& column, const std::s
 }
 
 char* ValueSpeller::SpellDecimal(Int128 scaled, int scale, char* to) const {
-  const auto small = static_cast<int64_t>(scaled);
-  const bool bare_point = spelling_ == Spelling::kBcp && scale > 0;
-  if (small != scaled || scale > 8 || bare_point) {
-    std::string text = FormatDecimal(scaled, scale);
-    const size_t first = scaled < 0 ? 1 : 0;
-    if (bare_point && text[first] == '0') text.erase(first, 1);
-    return PutText(text, to);
-  }
-  if (scale == 0) return PutInteger(small, to);
-  *to = '-';
-  const uint64_t size = small < 0 ? 0 - static_cast<uint64_t>(small) : small;
-  const auto unit = static_cast<uint64_t>(kPowersOfTen[scale]);
-  // A division by a constant is a multiplication.
-  const uint64_t whole = scale == 2 ? size / 100 : scale == 4 ? size / 10'000 : size / unit;
-  to = PutUnsigned(whole, to + (small < 0 ? 1 : 0));
-  *to++ = '.';
-  Put(to, (EightDigits(size - whole * unit) | kEightZeros) >> 8 * (8 - scale));
-  return to + scale;
+  std::string text = FormatDecimal(scaled, scale);
+  const size_t first = scaled < 0 ? 1 : 0;
+  if (spelling_ == Spelling::kBcp && scale > 0 && text[first] == '0') text.erase(first, 1);
+  return PutText(text, to);
 }
 
 char* ValueSpeller::SpellTime(int64_t day, int64_t nanos, char* to) const {
@@ -93,9 +79,11 @@ char* ValueSpeller::SpellReal(Real value, char* to) const {
 template <class Use>
 char* ValueSpeller::WithSpelling(const Vector& values, Use use) const {
   const auto each = [&]<class T>(T /*stored*/, auto spell) {
-    return use([slots = values.values<T>(), spell](size_t row, char* to) { return spell(slots[row], to); });
+    return use([slots = values.values<T>(), spell] [[gnu::always_inline]] (size_t row, char* to) {
+      return spell(slots[row], to);
+    });
   };
-  const auto integer = [](int64_t value, char* to) { return PutInteger(value, to); };
+  const auto integer = [] [[gnu::always_inline]] (int64_t value, char* to) { return PutInteger(value, to); };
   const auto real = [this](auto value, char* to) { return this->SpellReal(value, to); };
   switch (values.type().id) {
     case TypeId::kBoolean:
@@ -111,8 +99,12 @@ char* ValueSpeller::WithSpelling(const Vector& values, Use use) const {
     case TypeId::kDouble:
       return each(double(), real);
     case TypeId::kDecimal: {
-      const auto decimal = [this, scale = values.type().scale](Int128 value, char* to) {
-        return SpellDecimal(value, scale, to);
+      const int scale = values.type().scale;
+      const bool plain = scale == 0 || (scale <= 8 && spelling_ != Spelling::kBcp);
+      const auto decimal = [this, scale, plain] [[gnu::always_inline]] (auto value, char* to) {
+        const auto small = static_cast<int64_t>(value);
+        if (!plain || small != value) return this->SpellDecimal(value, scale, to);
+        return scale == 0 ? PutInteger(small, to) : PutScaled(small, scale, to);
       };
       if (values.storage() == Storage::kInt32) return each(int32_t(), decimal);
       return values.storage() == Storage::kInt64 ? each(int64_t(), decimal) : each(Int128(), decimal);
