@@ -13,7 +13,11 @@ namespace penstock {
 template <class Values>
 class Dictionary {
  public:
-  Dictionary() { Clear(); }
+  // The table is kept very sparse up to about that size.
+  explicit Dictionary(size_t sparse_bytes = SIZE_MAX)
+      : sparse_slots_(std::bit_floor(std::clamp<size_t>(sparse_bytes / sizeof(Slot), 256, 8192))) {
+    Clear();
+  }
 
   const Values& values() const { return values_; }
   size_t size() const { return values_.size(); }
@@ -50,7 +54,7 @@ class Dictionary {
 
   void Clear() {
     // The next chunk will most likely need as large a table.
-    const size_t capacity = std::clamp<size_t>(slots_.size(), 256, 8192);
+    const size_t capacity = std::clamp<size_t>(slots_.size(), 256, sparse_slots_);
     values_ = Values();
     slots_.clear();
     Rehash(capacity);
@@ -69,7 +73,7 @@ class Dictionary {
     slots_[at] = {key, index};
     values_.Push(value);
     // Each collision is a mispredicted branch for every later occurrence, so small tables are kept very sparse.
-    if (size() * (slots_.size() < 8192 ? 8 : 2) > slots_.size()) Rehash(slots_.size() * 2);
+    if (size() * (slots_.size() < sparse_slots_ ? 8 : 2) > slots_.size()) Rehash(slots_.size() * 2);
     return index;
   }
 
@@ -84,6 +88,7 @@ class Dictionary {
     }
   }
 
+  size_t sparse_slots_;
   Values values_;
   std::vector<Slot> slots_;
   int shift_ = 0;

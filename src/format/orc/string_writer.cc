@@ -126,7 +126,7 @@ class StringWriter final : public ColumnWriter {
   }
 
   void Forget() {
-    dictionary_ = {};
+    dictionary_ = Dictionary<StringList>();
     indices_.Clear();
     group_starts_.clear();
     plain_bytes_ = 0;

@@ -46,6 +46,13 @@ class ChunkStream final : public arrow::io::InputStream {
     return bytes->size();
   }
 
+  // Gives up the memory of what has been read.
+  void Release() {
+    Buffer rest;
+    rest.Append(bytes_.view().substr(std::exchange(taken_, 0)));
+    bytes_ = std::move(rest);
+  }
+
   arrow::Result<int64_t> Tell() const override { return position_; }
   arrow::Status Close() override { return arrow::Status::OK(); }
   bool closed() const override { return false; }
@@ -60,8 +67,10 @@ class ChunkStream final : public arrow::io::InputStream {
 
 class SnappyPageReader final : public parquet::PageReader {
  public:
-  // `stored` gives the pages as they are in the file.
-  explicit SnappyPageReader(std::unique_ptr<parquet::PageReader> stored) : stored_(std::move(stored)) {
+  // `stored` gives the pages as they are in the file. If its stream is given too, no more memory is kept than the page
+  // at hand takes.
+  SnappyPageReader(std::unique_ptr<parquet::PageReader> stored, ChunkStream* frugal)
+      : stored_(std::move(stored)), frugal_(frugal) {
     stored_->set_data_page_filter([this](const auto& page) { return data_page_filter_ && data_page_filter_(page); });
   }
 
@@ -95,12 +104,14 @@ class SnappyPageReader final : public parquet::PageReader {
     const std::string_view bytes(*page.buffer());
     if (plain_bytes > bytes.size()) throw parquet::ParquetException("a page is shorter than its levels");
     expanded_.Clear();
+    if (frugal_ != nullptr) expanded_ = Buffer();
     expanded_.Append(bytes.substr(0, plain_bytes));
     // Some writers do not compress what is empty.
     if (plain_bytes < bytes.size() && !AppendUnsnappied(bytes.substr(plain_bytes), expanded_)) {
       throw parquet::ParquetException("a page is not valid Snappy");
     }
     if (expanded_.size() > INT32_MAX) throw parquet::ParquetException("a page is larger than the format allows");
+    if (frugal_ != nullptr) frugal_->Release();
     return std::make_shared<arrow::Buffer>(expanded_.view());
   }
 
@@ -111,6 +122,7 @@ class SnappyPageReader final : public parquet::PageReader {
   }
 
   std::unique_ptr<parquet::PageReader> stored_;
+  ChunkStream* frugal_;
   Buffer expanded_;
 };
 
@@ -134,10 +146,14 @@ std::unique_ptr<parquet::PageReader> OpenPages(InputFile& file, const parquet::F
   if (start < 0 || size < 0 || size > file.size() - start) return nullptr;
   WillRead(file, start, size);
   const bool snappy = chunk->compression() == arrow::Compression::SNAPPY;
-  auto pages = parquet::PageReader::Open(std::make_shared<ChunkStream>(file, start, size), chunk->num_values(),
+  const auto stream = std::make_shared<ChunkStream>(file, start, size);
+  auto pages = parquet::PageReader::Open(stream, chunk->num_values(),
                                          snappy ? arrow::Compression::UNCOMPRESSED : chunk->compression(), properties,
                                          *metadata.schema()->Column(leaf));
-  return snappy ? std::make_unique<SnappyPageReader>(std::move(pages)) : std::move(pages);
+  if (!snappy) return pages;
+  constexpr int kManyColumns = 256;
+  return std::make_unique<SnappyPageReader>(std::move(pages),
+                                            metadata.num_columns() > kManyColumns ? stream.get() : nullptr);
 }
 
 }  // namespace penstock

@@ -36,7 +36,7 @@ class BooleanEncoder final : public ValueEncoder {
 template <class Values>
 class AdaptiveEncoder final : public ValueEncoder {
  public:
-  explicit AdaptiveEncoder(LeafPlan plan) : plan_(std::move(plan)) {}
+  explicit AdaptiveEncoder(LeafPlan plan) : plan_(std::move(plan)), dictionary_(2 * plan_.max_dictionary_bytes) {}
 
   void Add(const Vector& values) override {
     const size_t count = values.size() - values.null_count();
