@@ -4,8 +4,11 @@ To read is to go from FORMAT to snappy Parquet, and to write is the reverse. TYP
 types, which a peer is given wherever the format has none. Each function imports only its own peer.
 """
 
+import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 
 from bench.peers import Prepared, print_usage
 
@@ -99,7 +102,26 @@ def with_pyarrow(task: Conversion) -> Prepared:
     return Prepared(pa.__version__, read if task.direction == "read" else write)
 
 
-CONVERTERS = {"duckdb": with_duckdb, "polars": with_polars, "pyarrow": with_pyarrow}
+def with_no_rows(task: Conversion) -> Prepared:
+    """The floor: as many bytes as `source` says, written and synced a part at a time."""
+    part = os.urandom(1 << 20)
+
+    def write() -> None:
+        with Path(task.output).open("wb", buffering=0) as file, ThreadPoolExecutor(1) as syncer:
+            for parts in range(1, int(task.source) // len(part) + 1):
+                file.write(part)
+                if parts % 16 == 0:
+                    syncer.submit(give_back, file.fileno())
+            syncer.submit(os.fsync, file.fileno()).result()
+
+    def give_back(file: int) -> None:
+        os.fdatasync(file)
+        os.posix_fadvise(file, 0, 0, os.POSIX_FADV_DONTNEED)
+
+    return Prepared("", write)
+
+
+CONVERTERS = {"floor": with_no_rows, "duckdb": with_duckdb, "polars": with_polars, "pyarrow": with_pyarrow}
 
 if __name__ == "__main__":
     conversion = Conversion(*sys.argv[2:])

@@ -10,7 +10,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 from bench import duck, report, workspace
@@ -30,6 +30,7 @@ class Case:
     read_cpu_target: float | None = None
     write_target: float = 1
     typed: bool = False  # Its files have their own types, and are compressed with snappy.
+    garbled: bool = False  # The first peer writes some values wrongly, so its own reading of its file is the truth.
 
 
 CASES = {
@@ -37,7 +38,8 @@ CASES = {
     "tsv": Case(("duckdb", "polars"), 2, 2, 1.5),
     "jsonl": Case(("duckdb", "polars")),
     "orc": Case(("pyarrow",), typed=True),
-    "avro": Case(("polars",), typed=True),  # fastavro builds a Python object of each value, and is far behind.
+    # fastavro builds a Python object of each value, and is far behind. Polars leaves out a decimal's sign byte.
+    "avro": Case(("polars",), typed=True, garbled=True),
 }
 
 
@@ -69,14 +71,12 @@ def make_input(format_name: str, dataset: Dataset, path: Path) -> None:
         connection.execute(f"COPY (FROM '{rows}') TO '{path}' (FORMAT csv, FORCE_QUOTE ({text}))")
 
 
-def changed_columns(dataset: Dataset, parquet: str) -> tuple[str, ...]:
+def changed_columns(truth: str, parquet: str) -> tuple[str, ...]:
     with duck.connect() as connection:
         connection.execute("SET TimeZone = 'UTC'")
-        columns = connection.execute(f"DESCRIBE FROM '{dataset.parquet()}'").fetchall()
+        columns = connection.execute(f"DESCRIBE FROM '{truth}'").fetchall()
         sums = ", ".join(f"sum(hash({name}::{kind})::HUGEINT)" for name, kind, *_ in columns)
-        wanted, found = (
-            connection.execute(f"SELECT {sums} FROM '{path}'").fetchall()[0] for path in (dataset.parquet(), parquet)
-        )
+        wanted, found = (connection.execute(f"SELECT {sums} FROM '{path}'").fetchall()[0] for path in (truth, parquet))
     return tuple(name for (name, *_), one, other in zip(columns, wanted, found, strict=True) if one != other)
 
 
@@ -87,14 +87,26 @@ def run_once(tool: str, task: Conversion, dataset: Dataset, check: bool) -> Run:
     usage = run_ours(task, dataset) if tool == "penstock" else run_peer(tool, task)
     findings = None
     if check and task.direction == "read":
-        findings = Findings(changed_columns(dataset, task.output))
+        truth = task.types
+        if CASES[task.format].garbled:
+            truth = str(output.with_name("truth.parquet"))
+            run_peer(CASES[task.format].peers[0], replace(task, output=truth))
+        findings = Findings(changed_columns(truth, task.output))
     elif check and tool == "penstock":
         back = str(output.with_name("back.parquet"))
         run_peer(CASES[task.format].peers[0], Conversion("read", task.format, task.output, back, task.types))
-        findings = Findings(changed_columns(dataset, back))
+        findings = Findings(changed_columns(task.types, back))
     run = Run(usage, None, output.stat().st_size, findings)
     output.unlink()
     return run
+
+
+def run_floor(path: Path, size: int) -> Run:
+    """Only writes that many bytes, durably."""
+    os.sync()
+    usage = run_peer("floor", Conversion("write", "", str(size), str(path), ""))
+    path.unlink()
+    return Run(usage, None, size, None)
 
 
 def measure(format_name: str, dataset: Dataset, repeats: int, scratch: Path) -> Iterator[Outcome]:
@@ -118,6 +130,9 @@ def measure(format_name: str, dataset: Dataset, repeats: int, scratch: Path) -> 
                     result.runs.append(run_once(result.tool, task, dataset, check=not result.runs))
                 except BenchError as error:
                     result.error = str(error)
+        if task.direction == "write" and not results["penstock"].error:
+            size = results["penstock"].output_bytes or 0
+            results["floor"] = Result("floor", [run_floor(Path(task.output), size) for _ in range(repeats)])
         targets = (case.read_target, case.read_cpu_target) if task.direction == "read" else (case.write_target, None)
         scores = race_scores({tool: result for tool, result in results.items() if not result.error}, *targets, None)
         scores = (score for score in scores if not score.measure.startswith("output size"))
