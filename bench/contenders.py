@@ -50,10 +50,15 @@ class Penstock:
         return run_penstock("copy", *self.arguments(loaded, output), *self.options)
 
 
-def run_penstock(*arguments: str) -> Usage:
+def penstock_binary() -> Path:
     binary = Path(os.environ.get("PENSTOCK_BIN", _ROOT / "build/bin/penstock")).absolute()
     if not binary.is_file():
         raise BenchError(f"{binary} does not exist")
+    return binary
+
+
+def run_penstock(*arguments: str) -> Usage:
+    binary = penstock_binary()
     with tempfile.NamedTemporaryFile("r") as result:
         execute([sys.executable, "-I", "-S", meter.__file__, result.name, binary, *arguments, "--json", "--quiet"])
         wall, cpu, peak = result.read().split()

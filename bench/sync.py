@@ -19,6 +19,7 @@ from functools import cached_property
 from pathlib import Path
 
 from bench import meter
+from bench.contenders import penstock_binary
 from bench.report import describe_machine
 from bench.workspace import BenchError, directory, progress
 from tools.services.clouds import minio
@@ -116,7 +117,7 @@ def _rclone() -> Command:
 
 
 def _penstock(source: Place, target: Place) -> Command:
-    return [Path(os.environ.get("PENSTOCK_BIN", "build/bin/penstock")).absolute(), "sync", source.ours, target.ours]
+    return [penstock_binary(), "sync", source.ours, target.ours]
 
 
 def _tools(stage: Stage, route: str, source: Place, target: Place) -> Iterator[tuple[str, Command]]:

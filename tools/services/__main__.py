@@ -1,18 +1,26 @@
 """Runs the servers that the tests use, until Ctrl-C. Their data is thrown away."""
 
 import argparse
+import shlex
 import sys
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 
+from tools.services.cloud_clients import CloudClient
+from tools.services.clouds import azurite, fake_gcs, minio
+from tools.services.hdfs import mini_hdfs
+from tools.services.metastore import metastore_4
 from tools.services.mysql import run_mysql
 from tools.services.pgbouncer import transaction_pooler
 from tools.services.postgres import hot_standby, postgres
-from tools.services.process import ServiceError, scratch_directory, wait_for_interrupt
+from tools.services.process import HOST, ServiceError, scratch_directory, wait_for_interrupt
 from tools.services.tds.engine import run_engine
 from tools.services.tds.script import Script
 from tools.services.tds.server import tds_server
 from tools.services.tls import make_certificates
+
+_CLOUDS: dict[str, Callable[[], AbstractContextManager[CloudClient]]] = {"S3": minio, "Azure": azurite, "GCS": fake_gcs}
 
 
 def main() -> None:
@@ -23,6 +31,11 @@ def main() -> None:
     parser.add_argument("--mysql", action="store_true", help="also run MySQL")
     parser.add_argument("--mariadb", action="store_true", help="also run the system's MariaDB")
     parser.add_argument("--sqlserver", action="store_true", help="also run the stand-in for SQL Server")
+    parser.add_argument("--s3", action="store_true", help="also run MinIO")
+    parser.add_argument("--azure", action="store_true", help="also run Azurite")
+    parser.add_argument("--gcs", action="store_true", help="also run fake-gcs-server")
+    parser.add_argument("--hdfs", action="store_true", help="also run Hadoop's mini cluster")
+    parser.add_argument("--hive", action="store_true", help="also run the metastore of Hive 4")
     options = parser.parse_args()
 
     with ExitStack() as running:
@@ -54,7 +67,21 @@ def main() -> None:
             master = running.enter_context(tds_server(engine, script)).master
             trust = f"encrypt=true&sslrootcert={script.certificates.authority}" if script.certificates else ""
             places["SQL Server"] = replace(master, name="penstock", parameters=trust).url
+        settings: dict[str, str] = {}
+        for label, wanted in {"S3": options.s3, "Azure": options.azure, "GCS": options.gcs}.items():
+            if wanted:
+                cloud = running.enter_context(_CLOUDS[label]())
+                places[label] = cloud.make_bucket("lake")
+                settings |= cloud.settings(cloud.port)
+        if options.hdfs:
+            cluster = running.enter_context(mini_hdfs())
+            places["HDFS"] = f"{cluster.url}/data"
+            settings |= cluster.client_environment
+        if options.hive:
+            places["Metastore"] = f"hive://{HOST}:{running.enter_context(metastore_4()).port}"
 
+        for name, value in settings.items():
+            print(f"export {name}={shlex.quote(value)}")
         for label, place in places.items():
             print(f"{label:12} {place}")
         print("Press Ctrl-C to stop.", flush=True)

@@ -1,6 +1,5 @@
 """Hadoop's own mini cluster, with one DataNode, on loopback."""
 
-import secrets
 import signal
 import socket
 from collections.abc import Iterator, Mapping
@@ -14,13 +13,11 @@ from tools.services.maven import class_path, java_program
 from tools.services.process import (
     HOST,
     ServiceError,
-    find_program,
-    run_setup,
     scratch_directory,
     serve,
     write_config,
 )
-from tools.services.tls import make_certificates
+from tools.services.tls import make_key_store
 
 HADOOP_VERSION = "3.5.0"
 NAME_SERVICE = "lake"
@@ -122,9 +119,7 @@ def mini_hdfs(
 
 
 def _secure_settings(scratch: Path, realm: Realm) -> dict[str, str]:
-    made, password = make_certificates(scratch), secrets.token_hex(8)
-    export = ("pkcs12", "-export", "-in", made.certificate, "-inkey", made.key, "-passout", f"pass:{password}")
-    run_setup([find_program("openssl", "run this through ./dev"), *export, "-out", scratch / "keys"])
+    password = make_key_store(scratch)
     keys = {"location": str(scratch / "keys"), "type": "pkcs12", "password": password, "keypassword": password}
     write_config(scratch / "ssl-server.xml", site_xml({f"ssl.server.keystore.{k}": v for k, v in keys.items()}))
     keytab, web = str(realm.service_keytab), f"HTTP/{HOST}@PENSTOCK.INVALID"

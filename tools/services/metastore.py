@@ -1,7 +1,6 @@
 """Real Hive on loopback: the metastores of 2.3, from Spark's jars, and of 4.0, and the query engine of 2.3."""
 
 import json
-import secrets
 import signal
 import subprocess
 import sys
@@ -10,23 +9,21 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from xml.sax.saxutils import escape
 
+from tools.services.hdfs import site_xml
 from tools.services.kerberos import kerberos_realm
 from tools.services.maven import class_path, java_program
 from tools.services.process import (
     HOST,
     Command,
     ServiceError,
-    find_program,
-    run_setup,
     scratch_directory,
     serve,
     signal_when_orphaned,
     stop,
 )
 from tools.services.spark import spark_python
-from tools.services.tls import make_certificates
+from tools.services.tls import make_key_store
 
 _ROOT = Path(__file__).parents[2]
 _MAIN = "org.apache.hadoop.hive.metastore.HiveMetaStore"
@@ -61,11 +58,6 @@ class Metastore:
     warehouse: Path  # Where it keeps external tables.
     options: str = ""  # What a URL needs after its path.
     client_environment: Mapping[str, str] = field(default_factory=dict)
-
-
-def site_xml(settings: Mapping[str, str]) -> str:
-    entries = (f"<property><name>{name}</name><value>{escape(v)}</value></property>" for name, v in settings.items())
-    return f"<configuration>{''.join(entries)}</configuration>"
 
 
 def _spark_jars() -> str:
@@ -143,9 +135,7 @@ def metastore_4(*, secure: bool = False) -> Iterator[Metastore]:
 
 
 def _secure_settings(scratch: Path, keytab: Path) -> dict[str, str]:
-    made, password = make_certificates(scratch), secrets.token_hex(8)
-    export = ("pkcs12", "-export", "-in", made.certificate, "-inkey", made.key, "-passout", f"pass:{password}")
-    run_setup([find_program("openssl", "run this through ./dev"), *export, "-out", scratch / "keys"])
+    password = make_key_store(scratch)
     hadoop = {
         "hadoop.security.authentication": "kerberos",
         "hadoop.security.auth_to_local": "RULE:[1:$1]\nRULE:[2:$1]",

@@ -1,5 +1,6 @@
 """Throwaway certificates, signed by an authority that nothing else trusts."""
 
+import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,3 +35,11 @@ def _issue(name: str, certificate: Path, key: Path, *options: str | Path) -> Non
     request = ("req", "-x509", "-days", "30", "-noenc", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256")
     run_setup([openssl, *request, "-subj", f"/CN={name}", "-out", certificate, "-keyout", key, *options])
     hand_over(key)
+
+
+def make_key_store(directory: Path) -> str:
+    """Makes certificates, and the file `keys` that gives the server's to Java. Returns its password."""
+    made, password = make_certificates(directory), secrets.token_hex(8)
+    export = ("pkcs12", "-export", "-in", made.certificate, "-inkey", made.key, "-passout", f"pass:{password}")
+    run_setup([find_program("openssl", "run this through ./dev"), *export, "-out", directory / "keys"])
+    return password
