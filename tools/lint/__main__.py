@@ -1,6 +1,7 @@
 """Checks every file that git tracks or would track. All checks run, even after one has failed."""
 
 import argparse
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -43,6 +44,20 @@ def shellcheck(_fix: bool) -> bool:
     return passes("shellcheck", "--external-sources", *scripts)
 
 
+def type_names(_fix: bool) -> bool:
+    """The linker takes two types of one name for one, and silently gives both the same destructor."""
+    homes: dict[str, list[Path]] = {}
+    for header in project_files(".h"):
+        for name in set(
+            re.findall(r"^(?:class|struct|enum class) (\w+)(?: final)? (?::|\{)", header.read_text(), re.M)
+        ):
+            homes.setdefault(name, []).append(header)
+    twins = {name: headers for name, headers in homes.items() if len(headers) > 1}
+    for name, headers in twins.items():
+        print(f"{name} is defined in {' and '.join(map(str, headers))}")
+    return not twins
+
+
 def clang_tidy(_fix: bool) -> bool:
     return tidy.check(project_files(*CPP_SUFFIXES), Path("build/release"))
 
@@ -52,6 +67,7 @@ CHECKS: dict[str, Callable[[bool], bool]] = {
     "ruff": ruff,
     "mypy": mypy,
     "shellcheck": shellcheck,
+    "type-names": type_names,
     "clang-tidy": clang_tidy,
 }
 

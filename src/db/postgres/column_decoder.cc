@@ -13,13 +13,13 @@ namespace {
 
 // Stores what `parse` can turn into a T, and hands the other cells, one by one, to `fall_back`.
 template <class T, class Parse, class FallBack>
-void DecodeFixed(const char* bytes, std::span<const Cell> cells, Vector& vector, Parse parse, FallBack fall_back) {
+void DecodeFixed(const char* bytes, std::span<const WireCell> cells, Vector& vector, Parse parse, FallBack fall_back) {
   while (!cells.empty()) {
     const auto [slots, valid] = vector.Prepare<T>(cells.size());
     size_t row = 0;
     size_t nulls = 0;
     for (; row < cells.size(); ++row) {
-      const Cell cell = cells[row];
+      const WireCell cell = cells[row];
       T value{};
       if (cell.size < 0) {
         valid[row] = 0;
@@ -39,14 +39,14 @@ void DecodeFixed(const char* bytes, std::span<const Cell> cells, Vector& vector,
 // Reads big-endian `Wire` values into T. Dates and times are moved to 1970 by kShift; `odd` gets those that then
 // overflow, and the infinities. No branch depends on which cells are NULL.
 template <class Wire, class T, Wire kShift = 0, class Odd = std::nullptr_t>
-void DecodeBigEndian(const char* bytes, std::span<const Cell> cells, Vector& vector, Odd odd = nullptr) {
+void DecodeBigEndian(const char* bytes, std::span<const WireCell> cells, Vector& vector, Odd odd = nullptr) {
   while (!cells.empty()) {
     const auto [slots, valid] = vector.Prepare<T>(cells.size());
     size_t row = 0;
     size_t present = 0;
     Wire wire = 0;
     for (; row < cells.size(); ++row) {
-      const Cell cell = cells[row];
+      const WireCell cell = cells[row];
       const Wire mask = ~static_cast<Wire>(cell.size >> 31);
       if ((cell.size ^ sizeof(Wire)) & mask)
         throw Error(ErrorKind::kSource, "PostgreSQL sent a field of the wrong size");
@@ -70,16 +70,16 @@ void DecodeBigEndian(const char* bytes, std::span<const Cell> cells, Vector& vec
   }
 }
 
-void DecodeStrings(const char* bytes, std::span<const Cell> cells, Vector& vector) {
+void DecodeStrings(const char* bytes, std::span<const WireCell> cells, Vector& vector) {
   size_t total = 0;
-  for (const Cell cell : cells) total += std::max(cell.size, 0);
+  for (const WireCell cell : cells) total += std::max(cell.size, 0);
   const auto [ends, valid] = vector.Prepare<uint32_t>(cells.size());
   auto end = static_cast<uint32_t>(vector.bytes().size());
   vector.bytes().Extend(total);
   char* const base = vector.bytes().data();
   size_t nulls = 0;
   for (size_t row = 0; row < cells.size(); ++row) {
-    const Cell cell = cells[row];
+    const WireCell cell = cells[row];
     const auto size = static_cast<uint32_t>(std::max(cell.size, 0));
     CopyPadded(base + end, bytes + cell.offset, size);
     ends[row] = end += size;
@@ -90,7 +90,7 @@ void DecodeStrings(const char* bytes, std::span<const Cell> cells, Vector& vecto
 }
 
 template <class T, class FallBack>
-void DecodeDecimals(const char* bytes, std::span<const Cell> cells, Vector& vector, FallBack fall_back) {
+void DecodeDecimals(const char* bytes, std::span<const WireCell> cells, Vector& vector, FallBack fall_back) {
   const int scale = vector.type().scale;
   const auto limit = static_cast<int64_t>(kPowersOfTen[std::min(vector.type().precision, 18)]);
   const auto parse = [=](const char* text, size_t size, T& value) {
@@ -118,7 +118,7 @@ bool PrefersBinary(ColumnBuilder& column) {
   return !text && !type.is_list() && column.direct() != nullptr && column.direct()->type() == type;
 }
 
-void DecodeBinary(const char* bytes, std::span<const Cell> cells, ColumnBuilder& column, Infinities infinities) {
+void DecodeBinary(const char* bytes, std::span<const WireCell> cells, ColumnBuilder& column, Infinities infinities) {
   Vector& vector = *column.direct();
   const auto odd_date = [&](int32_t day) { AppendInfinity(day < 0 ? "-infinity" : "infinity", column, infinities); };
   const auto odd_time = [&](int64_t micros) {
@@ -147,7 +147,7 @@ void DecodeBinary(const char* bytes, std::span<const Cell> cells, ColumnBuilder&
   }
 }
 
-void DecodeText(const char* bytes, std::span<const Cell> cells, ColumnBuilder& column, PgTextReader& reader,
+void DecodeText(const char* bytes, std::span<const WireCell> cells, ColumnBuilder& column, PgTextReader& reader,
                 Infinities infinities) {
   const Type& type = column.source().type;
   const auto convert = [&](std::string_view text) {
@@ -172,7 +172,7 @@ void DecodeText(const char* bytes, std::span<const Cell> cells, ColumnBuilder& c
       return DecodeDecimals<Int128>(bytes, cells, *vector, convert);
     }
   }
-  for (const Cell cell : cells) {
+  for (const WireCell cell : cells) {
     if (cell.size < 0) {
       column.Append({});
     } else {

@@ -14,9 +14,9 @@ namespace penstock {
 bool PrefersBinary(ColumnBuilder& column);
 
 // Appends the cells to the column. `bytes` lies in a Buffer.
-void DecodeBinary(const char* bytes, std::span<const Cell> cells, ColumnBuilder& column,
+void DecodeBinary(const char* bytes, std::span<const WireCell> cells, ColumnBuilder& column,
                   Infinities infinities = Infinities::kUnfit);
-void DecodeText(const char* bytes, std::span<const Cell> cells, ColumnBuilder& column, PgTextReader& reader,
+void DecodeText(const char* bytes, std::span<const WireCell> cells, ColumnBuilder& column, PgTextReader& reader,
                 Infinities infinities = Infinities::kUnfit);
 
 }  // namespace penstock

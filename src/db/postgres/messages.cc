@@ -48,7 +48,7 @@ void CellTable::AddRow(const char* bytes, uint32_t start, uint32_t end) {
   if (end - start < 2 || LoadBigEndian<uint16_t>(bytes + start) != columns_) ThrowMalformed("a row has other columns");
   size_t at = start + 2;
   const size_t stride = capacity_;
-  Cell* cell = cells_.data() + rows_;
+  WireCell* cell = cells_.data() + rows_;
   for (size_t left = columns_; left > 0; --left, cell += stride) {
     if (at + 4 > end) ThrowMalformed("a row ends early");
     const auto size = LoadBigEndian<int32_t>(bytes + at);

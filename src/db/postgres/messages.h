@@ -16,7 +16,7 @@ namespace penstock {
 std::string EncodeStatement(std::string_view statement, const std::vector<bool>& binary);
 
 // Where a field lies among the received bytes.
-struct Cell {
+struct WireCell {
   uint32_t offset;
   int32_t size;  // Negative for NULL.
 };
@@ -29,7 +29,7 @@ class CellTable {
   size_t columns() const { return columns_; }
   size_t rows() const { return rows_; }
   bool full() const { return rows_ == capacity_; }
-  std::span<const Cell> column(size_t index) const { return {cells_.data() + index * capacity_, rows_}; }
+  std::span<const WireCell> column(size_t index) const { return {cells_.data() + index * capacity_, rows_}; }
 
   // Adds the DataRow whose body is bytes[start, end). Throws if it is malformed.
   void AddRow(const char* bytes, uint32_t start, uint32_t end);
@@ -39,7 +39,7 @@ class CellTable {
   size_t columns_;
   size_t capacity_;
   size_t rows_ = 0;
-  std::vector<Cell> cells_;
+  std::vector<WireCell> cells_;
 };
 
 // Reads the answer to such a statement, however its bytes are cut into pieces.

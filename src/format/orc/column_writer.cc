@@ -11,7 +11,7 @@ class StructWriter final : public ColumnWriter {
       : ColumnWriter(context, type), fields_(std::move(fields)) {}
 
  private:
-  void WritePresent(const Vector& values, std::span<const uint32_t> rows, Statistics& /*group*/) override {
+  void WritePresent(const Vector& values, std::span<const uint32_t> rows, OrcStatistics& /*group*/) override {
     for (size_t i = 0; i < fields_.size(); ++i) fields_[i]->Write(values.child(i), rows);
   }
   std::vector<StreamWriter*> Streams() override { return {}; }
@@ -29,7 +29,7 @@ class ListWriter final : public ColumnWriter {
         lengths_(context.store, StreamKind::kLength, Sign::kUnsigned) {}
 
  private:
-  void WritePresent(const Vector& values, std::span<const uint32_t> rows, Statistics& /*group*/) override {
+  void WritePresent(const Vector& values, std::span<const uint32_t> rows, OrcStatistics& /*group*/) override {
     const uint32_t* offsets = values.offsets();
     lengths_.Add(rows.size(), [=](size_t i) { return offsets[rows[i] + 1] - offsets[rows[i]]; });
     const std::span<const uint32_t> items = CountOff(offsets[rows.front()], offsets[rows.back() + 1], items_);
@@ -80,19 +80,19 @@ void ColumnWriter::Write(const Vector& values, std::span<const uint32_t> slots) 
     }
     rows = {rows_.data(), next};
   }
-  Statistics& group = groups_.back();
+  OrcStatistics& group = groups_.back();
   group.count += std::ssize(rows);
   group.has_null |= rows.size() < slots.size();
   if (!rows.empty()) WritePresent(values, rows, group);
 }
 
 size_t ColumnWriter::open_bytes() const {
-  return present_.open_bytes() + held_bytes() + groups_.size() * sizeof(Statistics);
+  return present_.open_bytes() + held_bytes() + groups_.size() * sizeof(OrcStatistics);
 }
 
 void ColumnWriter::Seal() {
   FinishValues();
-  for (const Statistics& group : groups_) whole_.Merge(group);
+  for (const OrcStatistics& group : groups_) whole_.Merge(group);
   present_.Finish();
   sealed_ = {&index_};
   if (whole_.has_null) sealed_.push_back(&present_);

@@ -43,7 +43,7 @@ class ColumnWriter {
   void Seal();
   // These describe a sealed stripe. The index comes first among the streams.
   const std::vector<StreamWriter*>& sealed_streams() const { return sealed_; }
-  const Statistics& statistics() const { return whole_; }
+  const OrcStatistics& statistics() const { return whole_; }
   virtual Message Encoding() const;
 
   const Type& type() const { return *type_; }
@@ -51,7 +51,7 @@ class ColumnWriter {
 
  protected:
   // Takes the rows that are not NULL, of which there is at least one.
-  virtual void WritePresent(const Vector& values, std::span<const uint32_t> rows, Statistics& group) = 0;
+  virtual void WritePresent(const Vector& values, std::span<const uint32_t> rows, OrcStatistics& group) = 0;
   // Its streams, bar that of presence, in the order that the index has them.
   virtual std::vector<StreamWriter*> Streams() = 0;
   virtual size_t held_bytes() const = 0;
@@ -59,7 +59,7 @@ class ColumnWriter {
   virtual void FinishValues() {}
   virtual void ClearValues() {}
 
-  std::span<Statistics> groups() { return groups_; }
+  std::span<OrcStatistics> groups() { return groups_; }
 
  private:
   void WriteIndex();
@@ -68,8 +68,8 @@ class ColumnWriter {
   StreamWriter index_;
   BitWriter present_;
   std::vector<uint32_t> rows_;
-  std::vector<Statistics> groups_;
-  Statistics whole_;
+  std::vector<OrcStatistics> groups_;
+  OrcStatistics whole_;
   std::vector<StreamWriter*> sealed_;
 };
 

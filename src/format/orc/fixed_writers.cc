@@ -9,7 +9,7 @@ namespace penstock::orc {
 namespace {
 
 template <class T>
-void IncludeIntegers(const T* values, std::span<const uint32_t> rows, Statistics& group) {
+void IncludeIntegers(const T* values, std::span<const uint32_t> rows, OrcStatistics& group) {
   T min = values[rows.front()];
   T max = min;
   std::conditional_t<sizeof(T) <= 4, int64_t, Int128> sum = 0;
@@ -45,7 +45,7 @@ class BooleanWriter final : public SimpleWriter<BitWriter> {
   using SimpleWriter::SimpleWriter;
 
  private:
-  void WritePresent(const Vector& values, std::span<const uint32_t> rows, Statistics& group) override {
+  void WritePresent(const Vector& values, std::span<const uint32_t> rows, OrcStatistics& group) override {
     IncludeIntegers(values.values<uint8_t>(), rows, group);
     data().AddBits(values.values<uint8_t>(), rows);
   }
@@ -58,7 +58,7 @@ class WholeNumberWriter final : public SimpleWriter<Stream> {
   using SimpleWriter<Stream>::SimpleWriter;
 
  private:
-  void WritePresent(const Vector& values, std::span<const uint32_t> rows, Statistics& group) override {
+  void WritePresent(const Vector& values, std::span<const uint32_t> rows, OrcStatistics& group) override {
     const T* numbers = values.values<T>();
     IncludeIntegers(numbers, rows, group);
     this->data().Add(rows.size(), [=](size_t i) { return numbers[rows[i]]; });
@@ -71,7 +71,7 @@ class RealWriter final : public SimpleWriter<StreamWriter> {
   using SimpleWriter::SimpleWriter;
 
  private:
-  void WritePresent(const Vector& values, std::span<const uint32_t> rows, Statistics& group) override {
+  void WritePresent(const Vector& values, std::span<const uint32_t> rows, OrcStatistics& group) override {
     const T* numbers = values.values<T>();
     char* out = data().Room(rows.size() * sizeof(T));
     double min = group.real_min;
@@ -115,7 +115,7 @@ class DecimalWriter final : public ColumnWriter {
         scales_(context.store, StreamKind::kSecondary, Sign::kSigned) {}
 
  private:
-  void WritePresent(const Vector& values, std::span<const uint32_t> rows, Statistics& group) override {
+  void WritePresent(const Vector& values, std::span<const uint32_t> rows, OrcStatistics& group) override {
     const T* numbers = values.values<T>();
     IncludeIntegers(numbers, rows, group);
     char* out = digits_.Room(rows.size() * kMaxVarintBytes<T>);
@@ -155,9 +155,9 @@ class TimestampWriter final : public ColumnWriter {
     return nanos * 8 + zeros;
   }
 
-  void WritePresent(const Vector& values, std::span<const uint32_t> rows, Statistics& group) override {
+  void WritePresent(const Vector& values, std::span<const uint32_t> rows, OrcStatistics& group) override {
     const T* times = values.values<T>();
-    Statistics exact;
+    OrcStatistics exact;
     IncludeIntegers(times, rows, exact);
     group.Widen(FloorDivide(exact.min, kPerMilli), -FloorDivide(-exact.max, kPerMilli));
     fractions_.resize(rows.size());

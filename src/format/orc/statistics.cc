@@ -19,28 +19,28 @@ Message Between(Int128 min, Int128 max) {
   return Message().Signed(kMin, static_cast<int64_t>(min)).Signed(kMax, static_cast<int64_t>(max));
 }
 
-Message OfIntegers(const Statistics& values) {
+Message OfIntegers(const OrcStatistics& values) {
   Message message = Between(values.min, values.max);
   const auto sum = static_cast<int64_t>(values.sum);
   return sum == values.sum ? message.Signed(kSum, sum) : message;
 }
 
 // Java compares these with NaN above all, and with -0.0 below 0.0, which a query takes for equal.
-Message OfReals(const Statistics& values) {
+Message OfReals(const OrcStatistics& values) {
   const double min = values.real_min > values.real_max ? NAN : values.real_min;
   const double max = values.has_nan ? NAN : values.real_max;
   return Message().Real(kMin, min == 0 ? -0.0 : min).Real(kMax, max == 0 ? 0.0 : max).Real(kSum, values.real_sum);
 }
 
 // Old readers know only the first pair, and take it in their own zone.
-Message OfTimestamps(const Statistics& values) {
+Message OfTimestamps(const OrcStatistics& values) {
   constexpr int64_t kMillisPerDay = 86'400'000;
   return Between(values.min - kMillisPerDay, values.max + kMillisPerDay)
       .Signed(kUtcMin, static_cast<int64_t>(values.min))
       .Signed(kUtcMax, static_cast<int64_t>(values.max));
 }
 
-void AddBounds(const Statistics& values, const Type& type, Message& out) {
+void AddBounds(const OrcStatistics& values, const Type& type, Message& out) {
   const auto sum = static_cast<int64_t>(values.sum);
   if (type.is_integer()) {
     out.Inner(kIntegers, OfIntegers(values));
@@ -66,7 +66,7 @@ void AddBounds(const Statistics& values, const Type& type, Message& out) {
 
 }  // namespace
 
-void Statistics::Merge(const Statistics& other) {
+void OrcStatistics::Merge(const OrcStatistics& other) {
   count += other.count;
   has_null |= other.has_null;
   has_nan |= other.has_nan;
@@ -78,7 +78,7 @@ void Statistics::Merge(const Statistics& other) {
   strings.Merge(other.strings);
 }
 
-Message Statistics::Encode(const Type& type) const {
+Message OrcStatistics::Encode(const Type& type) const {
   Message message;
   message.Number(kCount, count);
   if (count > 0) AddBounds(*this, type, message);

@@ -12,7 +12,7 @@ namespace penstock::orc {
 
 // What readers are told of a column's values, in a group of rows, a stripe or a file. They skip rows by it, so bounds
 // may be wider than the values, but never narrower.
-struct Statistics {
+struct OrcStatistics {
   int64_t count = 0;  // Of those that are not NULL.
   bool has_null = false;
   bool has_nan = false;
@@ -29,7 +29,7 @@ struct Statistics {
     min = std::min(min, low);
     max = std::max(max, high);
   }
-  void Merge(const Statistics& other);
+  void Merge(const OrcStatistics& other);
   Message Encode(const Type& type) const;
 };
 

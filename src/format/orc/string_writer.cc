@@ -31,7 +31,7 @@ class StringWriter final : public ColumnWriter {
   // Strings that have hardly repeated after so many will not.
   static constexpr size_t kTrialValues = 1024;
 
-  void WritePresent(const Vector& values, std::span<const uint32_t> rows, Statistics& group) override {
+  void WritePresent(const Vector& values, std::span<const uint32_t> rows, OrcStatistics& group) override {
     const uint32_t* offsets = values.offsets();
     const std::string_view bytes =
         values.bytes().view().substr(offsets[rows.front()], offsets[rows.back() + 1] - offsets[rows.front()]);

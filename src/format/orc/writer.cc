@@ -83,7 +83,7 @@ class StripeFileEncoder final : public FileEncoder {
   size_t bytes_held() const override {
     // What is held is counted from the first stripe on.
     if (totals_.front().count == 0) return 0;
-    return metadata_.bytes().capacity() + footer_.bytes().capacity() + totals_.size() * sizeof(Statistics);
+    return metadata_.bytes().capacity() + footer_.bytes().capacity() + totals_.size() * sizeof(OrcStatistics);
   }
 
  private:
@@ -95,7 +95,7 @@ class StripeFileEncoder final : public FileEncoder {
   const FileShape* shape_;
   OutputStream* out_;
   size_t bytes_ = 0;
-  std::vector<Statistics> totals_;
+  std::vector<OrcStatistics> totals_;
   Message metadata_;
   Message footer_;
 };

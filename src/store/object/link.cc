@@ -56,20 +56,20 @@ void Link::Throw(std::string_view verb, const std::string& key, const BucketFail
   retrier_.Answered();
   const std::string code = Formatted("HTTP {}{}{}", status, failure.code.empty() ? "" : " ", Printable(failure.code));
   if (failure.no_bucket) {
-    throw Refusal(Error(ErrorKind::kIo, Formatted("{} does not exist ({})", root_, code))
-                      .WithHint("check its name and the endpoint; penstock makes no buckets or containers"),
-                  0);
+    throw RefusedRequest(Error(ErrorKind::kIo, Formatted("{} does not exist ({})", root_, code))
+                             .WithHint("check its name and the endpoint; penstock makes no buckets or containers"),
+                         0);
   }
   // The words of such an answer may quote the request's credentials.
   if (status == 401 || status == 403 || failure.code.contains("Token") || failure.code.contains("Auth")) {
-    throw Refusal(Error(ErrorKind::kConnection, Formatted("{}: access is denied ({})", start, code))
-                      .WithHint(bucket_->traits().login),
-                  403);
+    throw RefusedRequest(Error(ErrorKind::kConnection, Formatted("{}: access is denied ({})", start, code))
+                             .WithHint(bucket_->traits().login),
+                         403);
   }
   const std::string words = Printable(failure.text);
   Error error(ErrorKind::kIo, words.empty() ? start + ": " + code : Formatted("{}: {} ({})", start, words, code));
   if (IsPassingStatus(status)) throw PassingError(std::move(error));
-  throw Refusal(std::move(error), status);
+  throw RefusedRequest(std::move(error), status);
 }
 
 void Link::Change(std::string_view verb, const std::string& key, const std::function<void()>& request) {
@@ -82,7 +82,7 @@ void Link::Change(std::string_view verb, const std::string& key, const std::func
 std::optional<Entry> Link::Head(const std::string& key) {
   try {
     return Ask("look at", key, [&] { return bucket_->Head(key); });
-  } catch (const Refusal& refusal) {
+  } catch (const RefusedRequest& refusal) {
     if (refusal.absent()) return std::nullopt;
     throw;
   }
@@ -99,7 +99,7 @@ std::optional<std::string> Link::Write(const std::string& key, const Tags& tags,
   if (conditional && one_writer_ && Head(key).value_or(Entry()).version != when.version) return std::nullopt;
   try {
     return Ask("write", key, [&] { return write(one_writer_ ? Precondition() : when); });
-  } catch (const Refusal& refusal) {
+  } catch (const RefusedRequest& refusal) {
     const bool conflict = refusal.status() == 412 || (refusal.status() == 409 && when.absent);
     // Even a first try may have been sent twice, by libcurl.
     if (std::optional<Entry> found = conflict || refusal.absent() ? Head(key) : std::nullopt) {

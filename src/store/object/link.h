@@ -13,9 +13,9 @@
 namespace penstock {
 
 // An answer that another try would not change.
-class Refusal : public Error {
+class RefusedRequest : public Error {
  public:
-  Refusal(Error error, int status) : Error(std::move(error)), status_(status) {}
+  RefusedRequest(Error error, int status) : Error(std::move(error)), status_(status) {}
 
   // The status is 0 if it is the bucket that is missing.
   int status() const { return status_; }

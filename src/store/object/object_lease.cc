@@ -18,7 +18,7 @@ class LeaseObject final : public LeaseFile {
       // Both times are in whole seconds.
       const int64_t age_ms = fetched.server_ms - fetched.entry.details.modified_ms.value_or(0) - 1000;
       return Seen{std::move(text), fetched.entry.version, static_cast<double>(age_ms) / 1000};
-    } catch (const Refusal& refusal) {
+    } catch (const RefusedRequest& refusal) {
       if (refusal.absent()) return std::nullopt;
       if (refusal.status() != 416) throw;
       return link_->Head(key_).transform([](const Entry& empty) { return Seen{"", empty.version}; });
@@ -52,7 +52,7 @@ bool IgnoresConditions(Link& link, const std::string& key) {
   try {
     link.Ask("write", key, [&] { return link.bucket().Put(key, "", {}, {.absent = true}); });
     return true;
-  } catch (const Refusal& refusal) {
+  } catch (const RefusedRequest& refusal) {
     if (refusal.status() == 412 || refusal.status() == 409) return false;
     throw;
   }
@@ -72,7 +72,7 @@ std::unique_ptr<StoreLock> TryObjectLease(Link& link, const std::string& key) {
     if (!lease) return nullptr;
     if (link.TakeDoubt() && IgnoresConditions(link, key)) RefuseServer(link);
     return link.Guard(std::move(lease));
-  } catch (const Refusal& refusal) {
+  } catch (const RefusedRequest& refusal) {
     if (refusal.status() == 501) RefuseServer(link);
     throw;
   }

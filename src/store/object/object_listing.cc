@@ -44,7 +44,7 @@ std::string EscapeDotsAndSlashes(const std::string& name) {
 std::optional<Entry> FindFile(Link& link, const std::string& key) {
   try {
     return link.Head(key);
-  } catch (const Refusal& refusal) {
+  } catch (const RefusedRequest& refusal) {
     if (!refusal.denied()) throw;
     const std::vector<Entry> first = ListPages(link, {.prefix = key, .deep = true, .most = 1}, 1);
     return !first.empty() && first.front().name == key ? std::optional(first.front()) : std::nullopt;
@@ -87,18 +87,18 @@ std::optional<Entry> StatObject(Link& link, const std::string& key) {
   std::optional<Entry> file;
   bool directory = false;
   // A login may be let into a directory and know nothing of its name, or read a file and list nothing.
-  std::array<std::optional<Refusal>, 2> denials;
+  std::array<std::optional<RefusedRequest>, 2> denials;
   ForEachInParallel(key.empty() ? 1 : 2, 2, [&](size_t item, size_t) {
     try {
       if (item == 0) directory = !PeekInto(link, key).empty() || key.empty();
       if (item == 1) file = FindFile(link, key);
-    } catch (const Refusal& refusal) {
+    } catch (const RefusedRequest& refusal) {
       if (!refusal.denied()) throw;
       denials.at(item) = refusal;
     }
   });
   if (directory && (!file || file->bytes == 0)) file = Entry{.name = key, .kind = EntryKind::kDirectory};
-  if (!file && denials[0]) throw Refusal(*denials[0]);
+  if (!file && denials[0]) throw RefusedRequest(*denials[0]);
   if (file) file->name = BaseName(key);
   return file;
 }

@@ -55,7 +55,7 @@ class ObjectStore final : public Store {
     Fetched first;
     try {
       first = link_.Ask("read", key, [&] { return link_.bucket().Get(key, "", 0, head); });
-    } catch (const Refusal& refusal) {
+    } catch (const RefusedRequest& refusal) {
       if (refusal.status() != 416) throw;  // An empty object has no range.
     }
     head.resize(first.bytes);
@@ -84,7 +84,7 @@ class ObjectStore final : public Store {
     try {
       const auto copy = [&] { copied = link_.bucket().Copy(other->link_.bucket(), *entry, key, details.tags); };
       if (entry) link_.Change("write", key, copy);
-    } catch (const Refusal&) {  // Reading and writing it may still work, and will say why if not.
+    } catch (const RefusedRequest&) {  // Reading and writing it may still work, and will say why if not.
     }
     return copied;
   }
@@ -129,7 +129,7 @@ class ObjectStore final : public Store {
     if (!inside.empty()) RemoveKeys({key + '/'});
     try {
       if (real && link_.Head(key).value_or(Entry()).kind == EntryKind::kDirectory) RemoveKeys({key});
-    } catch (const Refusal& refusal) {
+    } catch (const RefusedRequest& refusal) {
       if (refusal.status() == 409) return false;  // Something has just been put there.
       throw;
     }
@@ -164,7 +164,7 @@ class ObjectStore final : public Store {
       try {
         const Fetched got = link_.Ask("read", key, [&] { return link_.bucket().Get(key, version, offset, into); });
         if (got.bytes == into.size() && (version.empty() || got.entry.version == version)) return;
-      } catch (const Refusal& refusal) {
+      } catch (const RefusedRequest& refusal) {
         if (!refusal.absent() && refusal.status() != 412 && refusal.status() != 416) throw;
       }
       throw Error(ErrorKind::kSource, JoinPath(link_.root(), key) + " has changed or gone since it was opened")
@@ -175,7 +175,7 @@ class ObjectStore final : public Store {
   void RemoveKeys(const std::vector<std::string>& keys) {
     try {
       link_.Change("remove", keys.front(), [&] { link_.bucket().Remove(keys); });
-    } catch (const Refusal& refusal) {
+    } catch (const RefusedRequest& refusal) {
       if (!refusal.absent() || keys.size() > 1) throw;
     }
   }
