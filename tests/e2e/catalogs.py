@@ -77,11 +77,11 @@ class Catalog:
         self.top = top
         self.database = f"d{secrets.token_hex(5)}"
         self.place = f"{top}/{self.database}{suffix}"
-        self.home = warehouse / f"{self.database}.db"
+        self.home = self.managed_home = warehouse / f"{self.database}.db"
 
     def define(self, name, columns, *, keys="", parameters=(), kind="EXTERNAL_TABLE", location=None, **layout):
         """Returns the table's directory."""
-        location = location or self.home / name
+        location = location or (self.home if kind == "EXTERNAL_TABLE" else self.managed_home) / name
         location.mkdir(parents=True, exist_ok=True)
         external = {"EXTERNAL": "TRUE"} if kind == "EXTERNAL_TABLE" else {}
         described = storage(columns, location, **layout) | {10: Map(kept="yes")}
@@ -113,6 +113,7 @@ class MetastoreCatalog(Catalog):
         super().__init__(f"hive://{HOST}:{server.port}", server.warehouse)
         self.server = server
         self._getter = getter
+        self.managed_home = server.warehouse.with_name("warehouse") / self.home.name
 
     def exists(self):
         return self.database in self._call("get_all_databases")

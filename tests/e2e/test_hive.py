@@ -15,7 +15,7 @@ from tools.services.spark import local_spark
 
 pytestmark = pytest.mark.cluster
 
-FORMATS = {"parquet": "PARQUET", "hive": "TEXTFILE", "orc": "ORC", "avro": "AVRO", "sequence": "SEQUENCEFILE"}
+FORMATS = {"parquet": "PARQUET", "hive": "TEXTFILE", "avro": "AVRO", "sequence": "SEQUENCEFILE", "orc": "ORC"}
 SOURCE = r"""
     CREATE TABLE t("Id" int, small int2, flag bool, ratio float8, price numeric(9,2), "Größe" text, raw bytea, day date,
                    at timestamp, instant timestamptz, tags text[], p text, since timestamptz);
@@ -68,6 +68,8 @@ def test_hive_and_spark_get_the_values_of_the_source(penstock, pg, catalog, hive
         select, renames = AS_TEXT.replace("größe", "size"), ("--rename", "Größe=size")
     penstock.ok("copy", pg.url, catalog.place, "--table", "t", "--partition-by", "p,since", "--format", name, *renames)
     assert hive_rows(hive, f"SELECT {select} FROM {table}") == TEXT_ROWS
+    # Through a serde, Spark takes the name of the NULL partition for its value.
+    spark.query(f"SET spark.sql.ansi.enabled = {name in ('parquet', 'orc')}")
     assert_same_rows(spark.query(f"SELECT * FROM {table}"), ROWS)
 
     penstock.ok("copy", f"{catalog.place}/t", pg.url, "--to-table", "back")
@@ -114,7 +116,7 @@ def test_hive_counts_the_rows_that_were_added(copy, catalog, hive):
 def test_a_table_of_spark_s_own(penstock, copy, catalog, spark, tmp_path):
     table = f"{catalog.database}.t"
     spark.query(f"CREATE DATABASE {catalog.database} LOCATION '{catalog.home}'")
-    spark.query(f"CREATE TABLE {table} USING parquet PARTITIONED BY (P) AS SELECT 1 AS Id, 'a b' AS P")
+    spark.query(f"CREATE TABLE {table} USING parquet PARTITIONED BY (p) AS SELECT 1 AS Id, 'a b' AS p")
     copy.ok("id INTEGER, p TEXT", [(2, "a b"), (3, None)], "--mode", "append", to=catalog.place)
     spark.query(f"REFRESH TABLE {table}")
     rows = [(1, "a b"), (2, "a b"), (3, None)]

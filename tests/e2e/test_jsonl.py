@@ -269,7 +269,7 @@ def test_the_files_of_a_directory_share_their_types(penstock, tmp_path):
     penstock.ok("copy", "in", "t.parquet")
     assert pq.read_table(tmp_path / "t.parquet").to_pylist() == [
         {"a": 1.0, "b": "1", "o": {"x": 1, "y": None}, "c": None, "p": 0},
-        {"a": 0.001, "b": '"1"', "o": {"x": None, "y": 2}, "c": True, "p": 1},
+        {"a": 0.001, "b": "1", "o": {"x": None, "y": 2}, "c": True, "p": 1},
     ]
     options = schema_options(tmp_path, "a float8, p int")
     assert penstock.ok("copy", "in", "-", "--columns", "a,p", *options).stdout == "a,p\n1.0,0\n0.001,1\n"

@@ -10,6 +10,7 @@ from pathlib import Path
 from tools.lint import tidy
 
 CPP_SUFFIXES = (".h", ".cc", ".cpp")
+TYPE_DEFINITION = re.compile(r"^(?:class|struct|enum class) (\w+)(?: final)? [:{]", re.MULTILINE)
 
 
 def project_files(*suffixes: str) -> list[Path]:
@@ -48,9 +49,7 @@ def type_names(_fix: bool) -> bool:
     """The linker takes two types of one name for one, and silently gives both the same destructor."""
     homes: dict[str, list[Path]] = {}
     for header in project_files(".h"):
-        for name in set(
-            re.findall(r"^(?:class|struct|enum class) (\w+)(?: final)? (?::|\{)", header.read_text(), re.M)
-        ):
+        for name in set(TYPE_DEFINITION.findall(header.read_text())):
             homes.setdefault(name, []).append(header)
     twins = {name: headers for name, headers in homes.items() if len(headers) > 1}
     for name, headers in twins.items():

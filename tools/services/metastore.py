@@ -182,6 +182,7 @@ def hive_engine(metastore: Metastore) -> Iterator[Hive]:
             "hive.metastore.uris": f"thrift://{HOST}:{metastore.port}",
             "hive.metastore.warehouse.dir": f"file:{metastore.warehouse}",
             "hive.cbo.enable": "false",
+            "hive.exec.schema.evolution": "false",  # Otherwise no table can leave ORC.
             "hive.exec.dynamic.partition.mode": "nonstrict",
             "hive.exec.submit.local.task.via.child": "false",
             "hive.exec.counters.pull.interval": "50",
