@@ -247,10 +247,7 @@ class DirectoryCatalog final : public Catalog {
 bool Defines(const std::string& directory, const std::string& inner, Stores& stores) {
   const auto [store, path] = stores.Open(directory);
   const std::string root = store->Resolve(path);
-  if (store->capabilities().objects) {
-    const std::string definitions = JoinPath(root, kDefinitions);
-    return inner.empty() ? !store->List(definitions).empty() : CanSee(*store, definitions + inner);
-  }
+  if (store->capabilities().objects) return CanSee(*store, JoinPath(root, kDefinitions) + inner);
   const bool is_directory = store->Stat(root).value_or(Entry()).kind == EntryKind::kDirectory;
   return is_directory && store->Stat(JoinPath(root, kDefinitions) + inner);
 }

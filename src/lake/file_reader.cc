@@ -88,7 +88,14 @@ class FileReader final : public Reader {
         const Column& own = shape.schema.columns[*place];
         ColumnBuilder& to = out.columns()[i];
         const bool typed = shape.own && file.format->types() != FileTypes::kStated && TypedColumn::IsNeeded(own, to);
-        routes_.push_back({*place, typed ? &typed_.emplace_back(own, to).builder() : &to});
+        const bool zoned = scan_->merged.defined && own.type.Holds(TypeId::kTimestampTz) &&
+                           !scan_->merged.schema.columns[columns[i]].type.Holds(TypeId::kTimestampTz);
+        if (zoned) {
+          typed_.emplace_back(own, to, TypedColumn::InUtc());
+        } else if (typed) {
+          typed_.emplace_back(own, to);
+        }
+        routes_.push_back({*place, zoned || typed ? &typed_.back().builder() : &to});
       } else {
         const PartitionName* partition = file.FindPartition(scan_->merged.schema.columns[columns[i]].name);
         constants_.emplace_back(partition != nullptr ? partition->value : std::nullopt, out.columns()[i]);

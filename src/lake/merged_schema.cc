@@ -225,21 +225,26 @@ class SchemaMerger {
   std::vector<std::string> key_;
 };
 
-// The files' values must come to the defined types. But a catalog has one type for timestamps, with a zone or without.
+// The files' values must come to the defined types. But a catalog has one type for timestamps, with a zone or without,
+// so they are instants if every file says so.
 MergedSchema AsDefined(const FileSet& set, const FileColumns& defined, const std::vector<std::string>& chosen) {
   MergedSchema merged{{.columns = {}, .dialect = defined.schema.dialect}, std::vector<Places>(set.shapes.size())};
   for (const size_t position : ChooseColumns(defined.schema.names(), chosen)) {
     Column& column = merged.schema.columns.emplace_back(defined.schema.columns[position]);
     if (std::ranges::contains(defined.unreadable, column.name)) RefuseUnreadable(column, "the table");
+    std::set<TypeId> stored;
     for (size_t i = 0; const FileSet::Shape& shape : set.shapes) {
       const std::vector<Column>& own = shape.schema.columns;
       const auto found = std::ranges::find(own, column.name, &Column::name);
       merged.places[i++].push_back(found == own.end() ? std::nullopt : std::optional<size_t>(found - own.begin()));
       if (found == own.end()) continue;
       if (std::ranges::contains(shape.unreadable, column.name)) RefuseUnreadable(*found, shape.path);
-      if (column.type.id == TypeId::kTimestamp && found->type.id == TypeId::kTimestampTz) column.type = found->type;
+      stored.insert(found->type.id);
     }
+    if (column.type.id == TypeId::kTimestamp && stored == std::set{TypeId::kTimestampTz})
+      column.type = {TypeId::kTimestampTz};
   }
+  merged.defined = true;
   SetKey(merged.schema, defined.schema.key);
   return merged;
 }

@@ -14,6 +14,7 @@ struct MergedSchema {
   // For each shape and each column, its place in those files. Where there is none, the value is the partition's, or
   // NULL.
   std::vector<std::vector<std::optional<size_t>>> places;
+  bool defined = false;  // By a catalog.
 };
 
 // The column that directories with this key stand for.

@@ -4,6 +4,15 @@
 #include "core/formatted.h"
 
 namespace penstock {
+namespace {
+
+Type WithoutZones(Type type) {
+  if (type.id == TypeId::kTimestampTz) return {TypeId::kTimestampNanos};
+  for (Type& child : type.children) child = WithoutZones(child);
+  return type;
+}
+
+}  // namespace
 
 void RequireAllTaken(ColumnBuilder& column) {
   column.Seal();
@@ -28,6 +37,10 @@ bool TypedColumn::IsNeeded(const Column& own, const ColumnBuilder& out) {
 
 TypedColumn::TypedColumn(const Column& own, ColumnBuilder& out) : own_(own, {.zone = out.rules().zone}), out_(&out) {
   own_.SetTarget({own.type});
+}
+
+TypedColumn::TypedColumn(const Column& own, ColumnBuilder& out, InUtc /*tag*/) : own_(own, {}), out_(&out) {
+  own_.SetTarget({WithoutZones(own.type), Fit::kCast});
 }
 
 void TypedColumn::Convert() {

@@ -17,6 +17,10 @@ class TypedColumn {
   // `out` must outlive it.
   TypedColumn(const Column& own, ColumnBuilder& out);
 
+  // For a file of instants, in a table whose timestamps have no zone: gives their times in UTC.
+  struct InUtc {};
+  TypedColumn(const Column& own, ColumnBuilder& out, InUtc /*tag*/);
+
   ColumnBuilder& builder() { return own_; }
   // Passes on what was appended to builder().
   void Convert();

@@ -13,6 +13,14 @@ _HIVE = "org.apache.hadoop.hive"
 _LAZY = f"{_HIVE}.serde2.lazy.LazySimpleSerDe"
 _PARQUET = f"{_HIVE}.ql.io.parquet"
 _AVRO = f"{_HIVE}.ql.io.avro.AvroContainer"
+_CAPABILITIES = [
+    "HIVEMANAGEDINSERTWRITE",
+    "HIVEMANAGESTATS",
+    "HIVECACHEINVALIDATE",
+    "CONNECTORWRITE",
+    "HIVEBUCKET2",
+    "EXTWRITE",
+]
 CLASSES = {
     "text": (_LAZY, "org.apache.hadoop.mapred.TextInputFormat", f"{_HIVE}.ql.io.HiveIgnoreKeyTextOutputFormat"),
     "parquet": (
@@ -130,7 +138,7 @@ class MetastoreCatalog(Catalog):
         if self._getter == "get_table":
             self._call("create_table", table)
         else:
-            self._call("create_table_req", {1: table, 9: ["HIVEFULLACIDWRITE", "HIVEBUCKET2", "EXTWRITE"], 10: "tests"})
+            self._call("create_table_req", {1: table, 9: _CAPABILITIES, 10: "tests"})
 
     def _add(self, name, partition):
         self._call("add_partitions_req", {1: self.database, 2: name, 3: [partition], 4: False, 5: False})

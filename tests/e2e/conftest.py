@@ -31,7 +31,17 @@ from tools.services.tds.server import tds_server
 ROOT = Path(__file__).parents[2]
 
 # Fixtures that need more than the test environment has. A test that uses one belongs to ./dev test --cluster.
-CLUSTER_FIXTURES = {"azure", "gcs", "hdfs", "hive2_metastore", "hive4_metastore", "hive_spark", "maria_odbc_driver", "pgbouncer", "spark"}
+CLUSTER_FIXTURES = {
+    "azure",
+    "gcs",
+    "hdfs",
+    "hive2_metastore",
+    "hive4_metastore",
+    "hive_spark",
+    "maria_odbc_driver",
+    "pgbouncer",
+    "spark",
+}
 
 
 @pytest.hookimpl(tryfirst=True)

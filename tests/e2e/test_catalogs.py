@@ -294,6 +294,8 @@ def test_partitions_that_differ_are_replaced_but_not_added_to(copy, catalog, rea
 
 def test_what_is_not_plain_files_is_refused_by_name(penstock, copy, catalog, read):
     acid = {"transactional": "true"}
+    if catalog.managed_home != catalog.home:  # Hive 4 needs its query engine's classes for the other kind.
+        acid["transactional_properties"] = "insert_only"
     kinds = {
         "storage handler": {"parameters": {"storage_handler": "org.example.Handler"}},
         "Spark's own delta": {"parameters": {"spark.sql.sources.provider": "delta"}},
@@ -330,3 +332,15 @@ def test_a_bcp_file_and_its_script_become_a_table(penstock, catalog, read, tmp_p
     penstock.ok("copy", "inv.dat", catalog.place, "--from-format", "bcp", "--from-schema", script)
     assert "movementdate date; unitcost decimal(19,4)" in catalog.table("factproductinventory").columns
     assert_same_rows(read("FactProductInventory"), [(230, 20080220, date(2008, 2, 20), Decimal("20.3900"), 0, 0, 4)])
+
+
+def test_instants_among_a_table_s_timestamps_are_their_times_in_utc(catalog, read):
+    columns, time = "at timestamp; all array<timestamp>", datetime(2020, 1, 2, 3, 4, 5, 6)
+    home = catalog.define("t", columns, keys="p int", stored="parquet")
+    for number, zone in enumerate(("UTC", None)):
+        kind = pa.timestamp("us", zone)
+        directory = catalog.add_partition("t", [str(number)], home / f"p={number}", columns, stored="parquet")
+        pq.write_table(
+            pa.table({"at": pa.array([time], kind), "all": pa.array([[time]], pa.list_(kind))}), directory / "0"
+        )
+    assert sorted(read("t", "--timezone", "Asia/Tokyo")) == [(time, [time], 0), (time, [time], 1)]

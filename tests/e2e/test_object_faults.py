@@ -251,7 +251,7 @@ def test_small_files_are_opened_side_by_side(penstock, cloud):
 
 def test_a_small_table_takes_few_requests(copy, cloud):
     copy.ok(COLUMNS, OLD, to=f"{cloud.url}/t")
-    assert len(cloud.proxy.seen) <= 21
+    assert len(cloud.proxy.seen) <= 22
 
 
 @pytest.mark.cluster

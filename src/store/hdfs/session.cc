@@ -200,7 +200,7 @@ HdfsReply HdfsSession::Require(const HdfsCall& call, HdfsReply reply) {
     throw std::move(error).WithHint("check that this is the NameNode's HTTP port, and that WebHDFS is enabled");
   if (reply.exception == "AccessControlException" && !used.kerberos && used.token.empty())
     throw std::move(error).WithHint("HADOOP_USER_NAME chooses the user");
-  throw error;
+  throw std::move(error);
 }
 
 std::string HdfsPath(const std::string& address) {
