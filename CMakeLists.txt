@@ -105,15 +105,15 @@ penstock_library(sync penstock_store_remote)
 penstock_library(catalog/thrift penstock_core CURL::libcurl PkgConfig::gssapi)
 penstock_library(catalog penstock_catalog_thrift penstock_format_ddl penstock_lake penstock_store_any)
 penstock_library(engine penstock_core)
+penstock_library(migrate penstock_catalog penstock_engine penstock_sync)
 penstock_library(address penstock_db yaml-cpp::yaml-cpp)
-penstock_library(cli penstock_address penstock_engine penstock_lake penstock_store_any penstock_sync CLI11::CLI11
+penstock_library(cli penstock_address penstock_migrate CLI11::CLI11
                  penstock_db_mysql penstock_db_odbc penstock_db_postgres penstock_db_sqlite penstock_db_sqlserver
                  ${formats})
 
 add_executable(penstock src/cli/main.cc)
 target_link_libraries(penstock PRIVATE penstock_cli)
 set_target_properties(penstock PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PENSTOCK_BIN_DIR}")
-target_link_libraries(penstock_cli PUBLIC penstock_catalog)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/*.cc)
 add_executable(penstock_unit_tests ${unit_tests})

@@ -27,7 +27,7 @@ std::optional<std::string> After(std::string_view prefix, const std::string& tex
   throw Error(ErrorKind::kUsage, Formatted("penstock does not know places like {}",
                                            Excerpt(scheme.empty() ? HidePasswords(place) : scheme + "://...")))
       .WithHint(near.empty() ? "a place is postgres://..., mysql://..., sqlserver://..., sqlite:PATH, odbc:STRING, "
-                               "jdbc:..., hive://..., @NAME or a path"
+                               "jdbc:..., hive://..., dump:DIR, @NAME or a path"
                              : near);
 }
 
@@ -58,11 +58,13 @@ Address ParseAddress(const std::string& place, Config& config) {
     return SqliteAddress{std::move(path)};
   }
   if (UrlScheme(place) == "hive" || UrlScheme(place) == "thrift") return CatalogAddress{ParseUrl(place)};
-  if (const auto rest = After("catalog:", place)) {
+  for (const std::string prefix : {"catalog:", "dump:"}) {
+    const std::optional<std::string> rest = After(prefix, place);
+    if (!rest) continue;
     const Address directory = ParseAddress(*rest, config);
     if (const auto* const files = std::get_if<FilesAddress>(&directory))
-      return CatalogAddress{.directory = files->path};
-    throw Error(ErrorKind::kUsage, "catalog: needs a directory").WithHint("write catalog:warehouse");
+      return CatalogAddress{.directory = files->path, .dump = prefix == "dump:"};
+    throw Error(ErrorKind::kUsage, prefix + " needs a directory").WithHint(Formatted("write {}warehouse", prefix));
   }
   if (const auto server = kServers.find(UrlScheme(place)); server != kServers.end()) {
     Url url = ParseUrl(place);

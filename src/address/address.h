@@ -27,6 +27,7 @@ struct OdbcAddress {
 struct CatalogAddress {
   std::optional<Url> metastore{};
   std::string directory{};
+  bool dump = false;  // The directory holds dumps of Hive's EXPORT.
 };
 
 // A Url is a server's, and its scheme is postgres, mysql or sqlserver. It and OdbcAddress may hold a password.

@@ -13,6 +13,9 @@ namespace penstock {
 
 inline constexpr const char* kDefaultDatabase = "default";
 
+// The last two are only files, and see the same disks as this process.
+enum class CatalogKind : uint8_t { kMetastore, kDirectory, kDump };
+
 // Says which tables there are, and where their files lie. No call changes a data file. Names are in lower case. Safe to
 // share between threads. Every call throws Error on failure; one for many partitions may then have done some.
 class Catalog {
@@ -29,7 +32,8 @@ class Catalog {
   virtual std::vector<std::string> TableNames(const std::string& database) = 0;
   virtual std::optional<CatalogTable> FindTable(const std::string& database, const std::string& name) = 0;
   // There must be none of that name. The catalog may change what it is given, so find it afterwards.
-  virtual void CreateTable(const CatalogTable& table) = 0;
+  // Where it can, the table appears with its partitions in one step.
+  virtual void CreateTable(const CatalogTable& table, std::span<const CatalogPartition> partitions) = 0;
   virtual void AlterTable(const CatalogTable& table) = 0;
 
   // As CatalogPartition::NameIn() gives them, in no order.
@@ -43,8 +47,7 @@ class Catalog {
   // Passes over those that are not there.
   virtual void DropPartitions(const CatalogTable& table, std::span<const std::string> names) = 0;
 
-  // If so, its top is its default database, and it sees the same disks as this process.
-  virtual bool is_directory() const = 0;
+  virtual CatalogKind kind() const = 0;
   // How many of the table's partitions suit one call.
   virtual size_t BatchSize(const CatalogTable& table) const = 0;
 };
@@ -54,6 +57,7 @@ struct CatalogPlace {
   std::shared_ptr<Catalog> catalog;
   std::string database{};  // Empty if none was named.
   std::string table{};
+  std::string only_table{};  // The one that is meant if none is named.
 
   std::string database_or_default() const { return database.empty() ? kDefaultDatabase : database; }
 };

@@ -21,17 +21,6 @@ void RequireDatabase(const CatalogPlace& place) {
       .WithHint(near.empty() ? "`penstock ls` lists them, if the place names none" : near);
 }
 
-// Their names only, which take one call.
-std::vector<Listing> NameTables(const CatalogPlace& place) {
-  RequireDatabase(place);
-  const std::string database = place.database_or_default();
-  std::vector<Listing> listings;
-  for (const std::string& name : place.catalog->TableNames(database))
-    listings.push_back({.name = name, .kind = "table", .table = TableName{database, name}, .base_table = true});
-  std::ranges::sort(listings, {}, &Listing::name);
-  return listings;
-}
-
 Listing WithFigures(Listing listing, const Parameters& parameters) {
   listing.rows = FigureOf(parameters, "numRows");
   listing.bytes = FigureOf(parameters, "totalSize");
@@ -45,11 +34,12 @@ class CatalogFinder final : public TableFinder {
   std::vector<Listing> List() override {
     const CatalogPlace& place = origin_.place;
     if (!place.table.empty()) return ListInside(RequireTable(place, ""));
+    if (!place.only_table.empty()) return ListInside(RequireTable(place, ""));
     if (!place.database.empty()) return ListTables();
     std::vector<Listing> listings;
     for (const std::string& name : place.catalog->DatabaseNames()) listings.push_back({name, "database"});
     std::ranges::sort(listings, {}, &Listing::name);
-    if (place.catalog->is_directory()) listings.append_range(ListTables());
+    if (place.catalog->kind() == CatalogKind::kDirectory) listings.append_range(ListTables());
     return listings;
   }
 
@@ -118,6 +108,16 @@ class CatalogFinder final : public TableFinder {
 
 }  // namespace
 
+std::vector<Listing> NameTables(const CatalogPlace& place) {
+  RequireDatabase(place);
+  const std::string database = place.database_or_default();
+  std::vector<Listing> listings;
+  for (const std::string& name : place.catalog->TableNames(database))
+    listings.push_back({.name = name, .kind = "table", .table = TableName{database, name}, .base_table = true});
+  std::ranges::sort(listings, {}, &Listing::name);
+  return listings;
+}
+
 SourceOpener CatalogOpener(CatalogOrigin origin, size_t memory_bytes) {
   return [origin = std::move(origin), memory_bytes](const CancelToken& cancel) {
     return MakeFileSource(std::make_unique<CatalogFinder>(origin, cancel), memory_bytes, cancel);
@@ -125,6 +125,7 @@ SourceOpener CatalogOpener(CatalogOrigin origin, size_t memory_bytes) {
 }
 
 CatalogTable RequireTable(const CatalogPlace& place, const std::string& typed) {
+  if (typed.empty() && !place.only_table.empty()) return RequireTable(place, place.only_table);
   if (typed.empty() == place.table.empty()) {
     throw Error(ErrorKind::kUsage, typed.empty() ? "no table is named" : "both the place and --table name a table")
         .WithHint("end the place with /DATABASE/TABLE, or give --table or --all-tables; `penstock ls` lists them");

@@ -4,6 +4,7 @@
 #include <ranges>
 #include <thread>
 
+#include "catalog/filed_catalog.h"
 #include "catalog/hive_names.h"
 #include "catalog/location.h"
 #include "catalog/thrift/json.h"
@@ -22,12 +23,7 @@ constexpr std::string_view kDatabaseSuffix = ".db";
 constexpr std::string_view kTableSuffix = ".table.json";
 constexpr int kCatalogVersion = 1;
 
-struct Definition {
-  CatalogTable table;
-  std::map<std::string, CatalogPartition> partitions{};  // By name.
-};
-
-class DirectoryCatalog final : public Catalog {
+class DirectoryCatalog final : public FiledCatalog {
  public:
   DirectoryCatalog(const std::string& address, Stores& stores, const CancelToken& cancel)
       : location_(LocationOfAddress(address, stores)),
@@ -49,11 +45,8 @@ class DirectoryCatalog final : public Catalog {
   std::string LocationForDatabase(const std::string& name) override { return Inside(location_, name); }
 
   void CreateDatabase(const CatalogDatabase& database) override {
-    for (const std::string& directory : {root_, Inside(root_, database.name)}) {
-      std::vector<std::string> parents = MakeDirectories(*store_, JoinPath(directory, kDefinitions));
-      for (std::string& made : parents) made = ParentPath(made);
-      store_->Sync(parents);
-    }
+    for (const std::string& directory : {root_, Inside(root_, database.name)})
+      MakeDurableDirectories(*store_, JoinPath(directory, kDefinitions));
   }
 
   std::vector<std::string> TableNames(const std::string& database) override {
@@ -70,48 +63,7 @@ class DirectoryCatalog final : public Catalog {
     return bare.contains(name) ? FindBare(database, name, bare.at(name)) : std::nullopt;
   }
 
-  void CreateTable(const CatalogTable& table) override {
-    CreateDatabase({table.database});
-    Save({table}, MoveRule::kKeepExisting);
-  }
-
-  void AlterTable(const CatalogTable& table) override {
-    Change(table, [&](Definition& definition) { definition.table = table; });
-  }
-
-  std::vector<std::string> PartitionNames(const CatalogTable& table) override {
-    const Definition definition = Load(table.database, table.name);
-    return {std::from_range, definition.partitions | std::views::keys};
-  }
-
-  void ReadPartitions(const CatalogTable& table, std::span<const std::string> names,
-                      const std::function<void(CatalogPartition)>& take) override {
-    if (names.empty()) return;
-    Definition definition = Load(table.database, table.name);
-    for (const std::string& name : names) {
-      if (const auto found = definition.partitions.extract(name)) take(std::move(found.mapped()));
-    }
-  }
-
-  void AddPartitions(const CatalogTable& table, std::span<const CatalogPartition> partitions) override {
-    Put(table, partitions, false);
-  }
-
-  void AlterPartitions(const CatalogTable& table, std::span<const CatalogPartition> partitions) override {
-    Put(table, partitions, true);
-  }
-
-  void DropPartitions(const CatalogTable& table, std::span<const std::string> names) override {
-    if (names.empty()) return;
-    Change(table, [&](Definition& definition) {
-      for (const std::string& name : names) definition.partitions.erase(name);
-    });
-  }
-
-  bool is_directory() const override { return true; }
-
-  // Each call rewrites the table's whole file.
-  size_t BatchSize(const CatalogTable& /*table*/) const override { return SIZE_MAX; }
+  CatalogKind kind() const override { return CatalogKind::kDirectory; }
 
  private:
   static std::string Inside(const std::string& root, const std::string& database) {
@@ -173,7 +125,7 @@ class DirectoryCatalog final : public Catalog {
     if (storage.location.starts_with("./")) storage.location.replace(0, 1, location_);
   }
 
-  Definition Load(const std::string& database, const std::string& name) const {
+  Definition Load(const std::string& database, const std::string& name) override {
     const std::string path = FileOf(database, name);
     const std::string text = ReadFile(*store_, path);
     try {
@@ -197,8 +149,9 @@ class DirectoryCatalog final : public Catalog {
     }
   }
 
-  void Save(Definition definition, MoveRule rule) const {
+  void Save(Definition definition, MoveRule rule) override {
     CatalogTable& table = definition.table;
+    if (rule == MoveRule::kKeepExisting) CreateDatabase({table.database});
     table.storage = Stored(table.storage);
     const std::unique_ptr<PendingFile> file = store_->Begin(FileOf(table.database, table.name), {}, std::nullopt);
     file->Append(Formatted("{{\"format_version\":{},\n\"table\":{},\n\"partitions\":[", kCatalogVersion,
@@ -211,7 +164,7 @@ class DirectoryCatalog final : public Catalog {
     if (!file->Commit(rule)) throw Error(ErrorKind::kDestination, table.display() + " exists already");
   }
 
-  void Change(const CatalogTable& table, const std::function<void(Definition&)>& change) const {
+  std::unique_ptr<StoreLock> Hold(const CatalogTable& table) override {
     constexpr double kLongestWaitSeconds = 120;
     const std::string path = JoinPath(DefinitionsOf(table.database), table.name + ".lock");
     std::unique_ptr<StoreLock> lock;
@@ -220,21 +173,7 @@ class DirectoryCatalog final : public Catalog {
       if (waiting.seconds() > kLongestWaitSeconds) throw Error(ErrorKind::kBusy, "another process holds " + path);
       std::this_thread::sleep_for(CancelToken::kCheckInterval);
     }
-    Definition definition = Load(table.database, table.name);
-    change(definition);
-    Save(std::move(definition), MoveRule::kOverwrite);
-  }
-
-  void Put(const CatalogTable& table, std::span<const CatalogPartition> partitions, bool there) const {
-    if (partitions.empty()) return;
-    Change(table, [&](Definition& definition) {
-      for (const CatalogPartition& partition : partitions) {
-        const std::string name = partition.NameIn(table);
-        if (definition.partitions.insert_or_assign(name, partition).second != there) continue;
-        throw Error(ErrorKind::kDestination,
-                    Formatted("partition {} of {} {}", name, table.display(), there ? "has gone" : "exists already"));
-      }
-    });
+    return lock;
   }
 
   std::string location_;

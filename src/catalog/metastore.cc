@@ -111,11 +111,12 @@ class Metastore final : public Catalog {
     return CatalogTable::FromThrift(old ? answer.Result() : answer.Result().Take(1));
   }
 
-  void CreateTable(const CatalogTable& table) override {
+  void CreateTable(const CatalogTable& table, std::span<const CatalogPartition> partitions) override {
     constexpr int16_t kOwnerId = 3;
     Thrift value = table.ToThrift();
     Own(value, kOwnerId);
     Ask("create_table", {std::move(value)}).Result();
+    AddPartitions(table, partitions);
   }
 
   void AlterTable(const CatalogTable& table) override { Ask("alter_table", About(table, {table.ToThrift()})).Result(); }
@@ -158,7 +159,7 @@ class Metastore final : public Catalog {
     });
   }
 
-  bool is_directory() const override { return false; }
+  CatalogKind kind() const override { return CatalogKind::kMetastore; }
 
   // Hive's own client takes 300. Each partition repeats all the columns.
   size_t BatchSize(const CatalogTable& table) const override {

@@ -12,7 +12,8 @@ namespace penstock {
 namespace {
 
 struct DatabaseId {
-  static constexpr int16_t kName = 1, kLocation = 3;
+  static constexpr int16_t kName = 1, kComment = 2, kLocation = 3, kParameters = 4, kOwner = 6, kOwnerType = 7,
+                           kCatalog = 8;
 };
 struct ColumnId {
   static constexpr int16_t kName = 1, kType = 2, kComment = 3;
@@ -22,18 +23,29 @@ struct SerdeId {
 };
 struct StorageId {
   static constexpr int16_t kColumns = 1, kLocation = 2, kInput = 3, kOutput = 4, kBuckets = 6, kSerde = 7,
-                           kBucketColumns = 8, kSortColumns = 9;
+                           kBucketColumns = 8, kSortColumns = 9, kSkew = 11;
 };
 struct TableId {
-  static constexpr int16_t kName = 1, kDatabase = 2, kStorage = 7, kKeys = 8, kParameters = 9, kKind = 12;
+  static constexpr int16_t kName = 1, kDatabase = 2, kOwner = 3, kCreated = 4, kAccessed = 5, kRetention = 6,
+                           kStorage = 7, kKeys = 8, kParameters = 9, kViewText = 10, kExpandedViewText = 11, kKind = 12,
+                           kOwnerType = 18;
 };
 struct PartitionId {
-  static constexpr int16_t kValues = 1, kDatabase = 2, kTable = 3, kStorage = 6, kParameters = 7;
+  static constexpr int16_t kValues = 1, kDatabase = 2, kTable = 3, kCreated = 4, kAccessed = 5, kStorage = 6,
+                           kParameters = 7;
 };
 
 // The server tells an empty string from none.
 void SetText(ThriftValue& value, int16_t id, const std::string& text) {
   if (!text.empty()) value.Set(id, ThriftValue::Text(text));
+}
+
+ThriftValue OnlyFields(ThriftValue value, std::initializer_list<int16_t> ids) {
+  ThriftValue kept;
+  for (const int16_t id : ids) {
+    if (value.Has(id)) kept.Set(id, value.Take(id));
+  }
+  return kept;
 }
 
 std::vector<CatalogColumn> ColumnsFrom(ThriftValue list) {
@@ -69,6 +81,13 @@ bool SameColumns(const std::vector<CatalogColumn>& a, const std::vector<CatalogC
   return std::ranges::equal(a, b, {}, essence, essence);
 }
 
+bool CatalogDatabase::has_catalog_name() const { return rest.Has(DatabaseId::kCatalog); }
+
+CatalogDatabase CatalogDatabase::Portable() const {
+  using Id = DatabaseId;
+  return {name, location, OnlyFields(rest, {Id::kComment, Id::kParameters, Id::kOwner, Id::kOwnerType})};
+}
+
 CatalogDatabase CatalogDatabase::FromThrift(ThriftValue value) {
   return {value.Take(DatabaseId::kName).text, value.Take(DatabaseId::kLocation).text, std::move(value)};
 }
@@ -78,6 +97,42 @@ ThriftValue CatalogDatabase::ToThrift() const {
   SetText(value, DatabaseId::kName, name);
   SetText(value, DatabaseId::kLocation, location);
   return value;
+}
+
+std::string CatalogStorage::DescribeBuckets() const {
+  constexpr int16_t kOrderId = 2;
+  if (buckets <= 0) return "";
+  ThriftValue fields = rest;
+  std::vector<std::string> order;
+  for (ThriftValue& column : fields.Take(StorageId::kSortColumns).items)
+    order.push_back(column.Take(ColumnId::kName).text + (column.Take(kOrderId).number == 0 ? " DESC" : ""));
+  return Formatted("{} by {}{}{}", FormatCount(buckets, "bucket"),
+                   Join(fields.Take(StorageId::kBucketColumns).ToTexts(), ", "), order.empty() ? "" : ", sorted by ",
+                   Join(order, ", "));
+}
+
+void CatalogStorage::DropBuckets() {
+  buckets = -1;
+  rest.Take(StorageId::kBucketColumns);
+  rest.Take(StorageId::kSortColumns);
+}
+
+void CatalogStorage::MoveTo(const std::string& place) {
+  constexpr int16_t kSkewedLocationsId = 3;
+  if (serde_parameters.contains("path")) serde_parameters["path"] = place;
+  if (ThriftValue skew = rest.Take(StorageId::kSkew); skew.Has(kSkewedLocationsId)) {
+    const std::string inside = (dumped ? dumped->origin : location) + '/';
+    ThriftValue directories = skew.Take(kSkewedLocationsId);
+    for (size_t i = 1; i < directories.items.size(); i += 2) {
+      std::string& directory = directories.items[i].text;
+      if (!directory.starts_with(inside) || directory.contains("/.."))
+        throw Error(ErrorKind::kSource, "some of its skewed values lie outside it, at " + Excerpt(directory));
+      directory.replace(0, inside.size() - 1, place);
+    }
+    skew.Set(kSkewedLocationsId, std::move(directories));
+    rest.Set(StorageId::kSkew, std::move(skew));
+  }
+  location = place;
 }
 
 CatalogStorage CatalogStorage::FromThrift(ThriftValue value) {
@@ -112,6 +167,13 @@ ThriftValue CatalogStorage::ToThrift() const {
   return value;
 }
 
+CatalogTable CatalogTable::Portable() const {
+  using Id = TableId;
+  CatalogTable portable = *this;
+  portable.rest = OnlyFields(rest, {Id::kOwner, Id::kCreated, Id::kAccessed, Id::kRetention, Id::kOwnerType});
+  return portable;
+}
+
 CatalogTable CatalogTable::FromThrift(ThriftValue value) {
   return {.database = value.Take(TableId::kDatabase).text,
           .name = value.Take(TableId::kName).text,
@@ -119,6 +181,8 @@ CatalogTable CatalogTable::FromThrift(ThriftValue value) {
           .storage = CatalogStorage::FromThrift(value.Take(TableId::kStorage)),
           .partition_keys = ColumnsFrom(value.Take(TableId::kKeys)),
           .parameters = value.Take(TableId::kParameters).ToMap(),
+          .view_text = value.Take(TableId::kViewText).text,
+          .expanded_view_text = value.Take(TableId::kExpandedViewText).text,
           .rest = std::move(value)};
 }
 
@@ -129,6 +193,8 @@ ThriftValue CatalogTable::ToThrift() const {
   value.Set(TableId::kStorage, storage.ToThrift());
   value.Set(TableId::kKeys, ColumnsToThrift(partition_keys));
   value.Set(TableId::kParameters, ThriftValue::Map(parameters));
+  SetText(value, TableId::kViewText, view_text);
+  SetText(value, TableId::kExpandedViewText, expanded_view_text);
   SetText(value, TableId::kKind, kind);
   return value;
 }
@@ -146,6 +212,10 @@ std::string CatalogPartition::NameIn(const CatalogTable& table) const {
                      EscapePathName(values[i].empty() ? kNullPartition : values[i]));
   }
   return Join(levels, "/");
+}
+
+CatalogPartition CatalogPartition::Portable() const {
+  return {values, storage, parameters, OnlyFields(rest, {PartitionId::kCreated, PartitionId::kAccessed})};
 }
 
 CatalogPartition CatalogPartition::FromThrift(ThriftValue value) {

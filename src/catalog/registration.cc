@@ -16,7 +16,7 @@ void Create(Catalog& catalog, CatalogTable table, const std::string& location) {
   if (!catalog.FindDatabase(table.database))
     catalog.CreateDatabase({table.database, catalog.LocationForDatabase(table.database)});
   table.storage.location = location;
-  catalog.CreateTable(table);
+  catalog.CreateTable(table, {});
 }
 
 void RegisterPartitions(Catalog& catalog, const CatalogTable& table, std::span<const Registration::Part> parts) {

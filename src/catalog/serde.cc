@@ -142,16 +142,21 @@ std::string KindOf(const CatalogTable& table, TableUse use) {
   if (EqualsIgnoringCase(ParameterOf(parameters, "table_type"), "iceberg"))
     return "an Iceberg table: only its own log says which of its files count";
   if (!provider.empty() && provider != "hive") {
-    const bool known = std::ranges::any_of(
-        kSerdes, [&](const Serde& each) { return each.format == provider && each.serde == table.storage.serde; });
+    constexpr std::array kOfFiles = {"parquet", "orc", "avro", "csv", "json", "text"};
+    const auto same = [&](const Serde& each) { return each.format == provider && each.serde == table.storage.serde; };
+    const bool known =
+        use == TableUse::kMove ? std::ranges::contains(kOfFiles, provider) : std::ranges::any_of(kSerdes, same);
     const bool listed =
         table.partition_keys.empty() || ParameterOf(parameters, "spark.sql.partitionProvider") == "catalog";
     if (!known || !listed) return Formatted("Spark's own {} table, whose true definition only Spark reads", provider);
   }
   if (use == TableUse::kRead) return "";
+  if (table.kind == "MATERIALIZED_VIEW") return "a materialized view, which only its query may fill";
+  if (table.kind == "INDEX_TABLE") return "an index, whose rows name the files of its table";
+  if (table.storage.input_format.ends_with("SymlinkTextInputFormat")) return "a list of links to other files";
+  if (use == TableUse::kMove) return "";
   if (table.storage.buckets > 0 || parameters.contains("spark.sql.sources.schema.numBuckets"))
     return "a bucketed table: each row must lie in the file that its hash chooses";
-  if (table.kind == "MATERIALIZED_VIEW") return "a materialized view, which only its query may fill";
   return HasAvroSchema(table) ? "defined by an Avro schema of its own, which penstock does not write" : "";
 }
 
@@ -231,10 +236,10 @@ StoredFormat FormatOf(const CatalogStorage& storage, const CatalogTable& table) 
   return stored;
 }
 
-FormatSettings SettingsForHive(const std::string& format, FormatSettings typed) {
+std::shared_ptr<const Format> WritingFormat(const FormatMaker& make, const std::string& name, FormatSettings typed) {
   typed.erase("compat");
-  if (format == "parquet" || format == "orc" || format == "avro") typed["compat"] = "hive";
-  return typed;
+  if (name == "parquet" || name == "orc" || name == "avro") typed["compat"] = "hive";
+  return AsHiveReads(make({name, FormatUse::kWriteTable, std::move(typed)}), {}, false);
 }
 
 CatalogStorage StorageFor(const Format& format) {
@@ -251,6 +256,13 @@ CatalogStorage StorageFor(const Format& format) {
   return storage;
 }
 
+bool IsFormatParameter(std::string_view key) {
+  constexpr std::array kPrefixes = {"serialization.",    "skip.",           "parquet.", "orc.", "avro.",
+                                    "timestamp.formats", "textinputformat."};
+  return key.ends_with(".delim") || key.ends_with("Char") ||
+         std::ranges::any_of(kPrefixes, [&](const char* prefix) { return key.starts_with(prefix); });
+}
+
 bool HasAvroSchema(const CatalogTable& table) {
   return std::ranges::any_of(std::array{"avro.schema.literal", "avro.schema.url"}, [&](const char* key) {
     return table.parameters.contains(key) || table.storage.serde_parameters.contains(key);
@@ -260,7 +272,7 @@ bool HasAvroSchema(const CatalogTable& table) {
 void RequirePlainTable(const CatalogTable& table, TableUse use) {
   const std::string kind = KindOf(table, use);
   if (kind.empty()) return;
-  throw Error(use == TableUse::kRead ? ErrorKind::kSource : ErrorKind::kDestination, table.display() + " is " + kind)
+  throw Error(use == TableUse::kWrite ? ErrorKind::kDestination : ErrorKind::kSource, table.display() + " is " + kind)
       .WithHint(kThroughEngine);
 }
 

@@ -28,16 +28,18 @@ struct StoredFormat {
 // the files otherwise than Hive.
 StoredFormat FormatOf(const CatalogStorage& storage, const CatalogTable& table);
 
-// The settings with which that format writes what Hive reads. `typed` are the user's.
-FormatSettings SettingsForHive(const std::string& format, FormatSettings typed);
-
+// That format, so as to write what Hive reads. `typed` are the user's settings.
+std::shared_ptr<const Format> WritingFormat(const FormatMaker& make, const std::string& name, FormatSettings typed);
 // The classes and serde parameters for a new table in that format. Throws if Hive could not read it.
 CatalogStorage StorageFor(const Format& format);
+
+// Whether a table's parameter of that name is about how its files are read or written.
+bool IsFormatParameter(std::string_view key);
 
 // Whether its files' schemas count, rather than its columns.
 bool HasAvroSchema(const CatalogTable& table);
 
-enum class TableUse : uint8_t { kRead, kWrite };
+enum class TableUse : uint8_t { kRead, kWrite, kMove };  // A move does not look into the files.
 
 // Throws, naming its kind, if it would be wrong to treat the table as plain files.
 void RequirePlainTable(const CatalogTable& table, TableUse use);

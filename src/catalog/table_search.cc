@@ -6,10 +6,12 @@
 #include <ranges>
 #include <set>
 
+#include "catalog/dump_check.h"
 #include "catalog/hive_types.h"
 #include "catalog/location.h"
 #include "catalog/registration.h"
 #include "catalog/table_files.h"
+#include "catalog/table_reading.h"
 #include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/text.h"
@@ -51,7 +53,8 @@ class TableSearch {
     FoundFiles found{.name = table_->name, .files = {}};
     for (const Part& part : parts_ | std::views::values) AddFiles(part, found);
     if (!HasAvroSchema(*table_) || found.files.empty()) found.defined = defined_;
-    if (found.files.empty()) RequireSharedDisk(table_->storage.location, 1, *origin_->stores);
+    if (found.files.empty() && !table_->storage.dumped)
+      RequireSharedDisk(table_->storage.location, 1, *origin_->stores);
     if (missing_ > 0) {
       found.warnings.push_back(Formatted("the catalog names {} where there is nothing, which Hive takes for no rows",
                                          FormatCount(missing_, "location")));
@@ -75,6 +78,7 @@ class TableSearch {
     std::vector<std::string> values;
     std::string location;
     std::expected<const Stored*, Error> stored;  // An unknown format matters only where there are files.
+    std::optional<Dumped> dumped{};
     std::shared_ptr<Store> store{};
     std::vector<DataFile> files{};
   };
@@ -86,7 +90,7 @@ class TableSearch {
 
   void Note(const std::string& name, const CatalogPartition& partition) {
     const CatalogStorage& storage = partition.storage;
-    Part part{partition.values, storage.location, nullptr};
+    Part part{partition.values, storage.location, nullptr, storage.dumped};
     try {
       part.stored = &formats_.try_emplace({FormatOf(storage, *table_), storage.columns.size()}).first->first;
     } catch (Error& error) {
@@ -130,8 +134,14 @@ class TableSearch {
       cancel_->ThrowIfCancelled();
       const Location location = OpenLocation(parts[i]->location, *origin_->stores);
       parts[i]->store = location.store;
+      const std::optional<Dumped>& dumped = parts[i]->dumped;
+      if (dumped) {
+        const PartListing listing = ListDumped(parts[i]->location, *dumped, *origin_->stores);
+        if (origin_->reads_rows) CheckChecksums(*location.store, listing, *dumped, *cancel_);
+      }
       parts[i]->files = ListDataFiles(*location.store, location.path);
-      if (parts[i]->files.empty() && !location.store->capabilities().objects && !location.store->Stat(location.path))
+      if (parts[i]->files.empty() && !dumped && !location.store->capabilities().objects &&
+          !location.store->Stat(location.path))
         ++missing_;
     });
     std::set<std::string> doomed;
@@ -143,23 +153,8 @@ class TableSearch {
       std::erase_if(part->files, [&](const DataFile& file) { return file.bytes == 0 || doomed.contains(file.path); });
   }
 
-  std::optional<std::string> ValueOf(std::string value, const Type& type) {
-    if (value == kNullPartition) return std::nullopt;
-    if (type.id == TypeId::kString) return value;
-    if (type.id == TypeId::kTimestampTz && ParseDateTime(value + 'Z')) value += 'Z';
-    const bool timed = type.id == TypeId::kTimestamp;
-    if (ParsePartitionValue(value, timed ? Type{TypeId::kTimestampNanos} : type, {})) return value;
-    ++unparsed_;
-    return std::nullopt;
-  }
-
   std::vector<PartitionName> ValuesOf(const Part& part) {
-    std::vector<PartitionName> partition;
-    for (size_t i = 0; i < part.values.size(); ++i) {
-      const Column& key = defined_.schema.columns[table_->storage.columns.size() + i];
-      partition.push_back({key.name, ValueOf(part.values[i], key.type)});
-    }
-    return partition;
+    return ReadPartitionValues(part.values, defined_.schema, unparsed_);
   }
 
   void AddFiles(const Part& part, FoundFiles& found) {
@@ -167,30 +162,12 @@ class TableSearch {
     if (!part.stored) throw Error(part.stored.error());
     const std::vector<PartitionName> partition = ValuesOf(part);
     std::shared_ptr<const Format>& format = formats_.at(**part.stored);
-    if (!format) format = MakeFormat(**part.stored);
+    const Stored& stored = **part.stored;
+    if (!format) format = ReadingFormat(origin_->make_format, *table_, defined_.schema, stored.format, stored.columns);
     for (const DataFile& file : part.files) {
-      // Text is read leniently, so these would come out as rows of nonsense.
-      if (file.path.ends_with(".lzo") || file.path.ends_with(".lzo_deflate"))
-        throw Error(ErrorKind::kSource, file.path + " is compressed with LZO, which penstock lacks");
+      RefuseLzo(file.path);
       found.files.push_back({file.path, partition, part.store, format});
     }
-  }
-
-  std::shared_ptr<const Format> MakeFormat(const Stored& stored) const {
-    FormatOptions options{.name = stored.format.name, .settings = stored.format.settings};
-    if (HasAvroSchema(*table_)) return origin_->make_format(options);
-    Schema schema{.columns = defined_.schema.columns, .dialect = defined_.schema.dialect};
-    schema.columns.resize(table_->storage.columns.size());
-    const std::vector<std::string> names = schema.names();
-    if (stored.format.delimited()) {
-      // A partition's columns are the table's by position, however many it has.
-      for (size_t i = schema.columns.size(); i < stored.columns; ++i)
-        schema.columns.push_back({Formatted("field {}", i + 1), {}});
-      if (stored.columns > 0) schema.columns.resize(stored.columns);
-      options.settings["lenient"] = "true";
-    }
-    if (stored.format.delimited() || options.name == "jsonl") options.schema = std::move(schema);
-    return AsHiveReads(origin_->make_format(options), names, stored.format.by_position);
   }
 
   const CatalogOrigin* origin_;

@@ -11,17 +11,11 @@
 namespace penstock {
 namespace {
 
-std::shared_ptr<const Format> WritingFormat(const CatalogDestination& destination, const std::string& name,
-                                            const FormatSettings& settings) {
-  return AsHiveReads(destination.make_format({name, FormatUse::kWriteTable, SettingsForHive(name, settings)}), {},
-                     false);
-}
-
 std::shared_ptr<const Format> OwnFormat(const CatalogDestination& destination, const CatalogTable& table) {
   RequirePlainTable(table, TableUse::kWrite);
   try {
     StoredFormat stored = FormatOf(table.storage, table);
-    const FormatSettings own = WritingFormat(destination, stored.name, stored.settings)->settings();
+    const FormatSettings own = WritingFormat(destination.make_format, stored.name, stored.settings)->settings();
     const auto refuse = [](const std::string& option, const std::string& value) {
       throw Error(ErrorKind::kUsage, Formatted("it is stored with --{} {}", option, value))
           .WithHint(Formatted("leave --{} out: a table that exists keeps its own", option));
@@ -35,22 +29,22 @@ std::shared_ptr<const Format> OwnFormat(const CatalogDestination& destination, c
         refuse(key, own.contains(key) ? Excerpt(own.at(key)) : "left as it is");
       }
     }
-    return WritingFormat(destination, stored.name, stored.settings);
+    return WritingFormat(destination.make_format, stored.name, stored.settings);
   } catch (Error& error) {
     error.AddContext(table.display());
     throw;
   }
 }
 
+}  // namespace
+
 std::string UsualLocation(Catalog& catalog, const CatalogTable& table, Stores& stores) {
   const std::optional<CatalogDatabase> database = catalog.FindDatabase(table.database);
   const std::string location = database ? database->location : catalog.LocationForDatabase(table.database);
   // A warehouse is made only when it is first needed.
-  if (!catalog.is_directory()) RequireSharedDisk(location, database ? 1 : 2, stores);
+  if (catalog.kind() == CatalogKind::kMetastore) RequireSharedDisk(location, database ? 1 : 2, stores);
   return JoinPath(location, table.name);
 }
-
-}  // namespace
 
 TableTarget TableTarget::Find(const CatalogDestination& destination, const std::string& name,
                               const std::string& location) {
@@ -62,8 +56,9 @@ TableTarget TableTarget::Find(const CatalogDestination& destination, const std::
   CatalogTable& table = target.table;
   if (!found) {
     CheckHiveName(name, "table", "copy it by itself, with --to-table");
-    target.format = WritingFormat(destination, destination.format.empty() ? "parquet" : Lower(destination.format),
-                                  destination.settings);
+    target.format =
+        WritingFormat(destination.make_format, destination.format.empty() ? "parquet" : Lower(destination.format),
+                      destination.settings);
     table.storage = StorageFor(*target.format);
     table.storage.location = location.empty() ? UsualLocation(catalog, table, *destination.stores) : location;
   } else if (!table.bare) {

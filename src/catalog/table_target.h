@@ -28,4 +28,7 @@ struct TableTarget {
   bool LaidOutAs(const TableTarget& other) const;
 };
 
+// Where a new table lies unless the user says otherwise.
+std::string UsualLocation(Catalog& catalog, const CatalogTable& table, Stores& stores);
+
 }  // namespace penstock

@@ -22,6 +22,8 @@ constexpr const char* kMainHelp = R"(Places:
   lake/orders                    a table directory
   orders.parquet, orders.csv.gz  one file
   s3://bucket/orders             the same in a cloud: s3://, abfss://, wasbs:// or gs://
+  hive://host:9083/db            a Hive metastore; catalog:DIR needs no Hive
+  dump:DIR                       what Hive's EXPORT wrote
   -                              a pipe
 
 Examples:
@@ -58,6 +60,15 @@ constexpr const char* kSyncHelp = R"(Examples:
 
   What it would take to make a bucket's directory a mirror:
     penstock sync lake s3://backups/lake --delete --exclude '*.tmp' --dry-run)";
+
+constexpr const char* kMigrateHelp = R"(Examples:
+  October's partitions, from one cluster to another. Run it again to move what has changed since:
+    penstock migrate hive://old:9083/test hive://new:9083/test --where "dt >= '2015-10-01' AND dt < '2015-11-01'"
+  Between clusters that cannot reach each other:
+    penstock migrate hive://old:9083/test dump:/mnt/disk/test
+    penstock migrate dump:/mnt/disk/test hive://new:9083/test
+  Into a bucket, as Parquet:
+    penstock migrate hive://old:9083/test catalog:s3://lake/warehouse --format parquet --exclude 'tmp_*')";
 
 constexpr const char* kFileGroup = "The files to write";
 
@@ -116,6 +127,11 @@ void AddSourceFileOptions(CLI::App& command, Arguments& arguments) {
              "keep or skip rows of units, of totals and of only delimiters");
 }
 
+void AddDumpOptions(CLI::App& command, Arguments& arguments) {
+  command.add_flag("--ignore-statistics", arguments.ignores_statistics,
+                   "Take a dump that has less than Hive's statistics say");
+}
+
 void AddReadOptions(CLI::App& command, Arguments& arguments) {
   command.option_defaults()->group("What to read");
   AddList(command, "--table", arguments.tables, "[SCHEMA.]NAME", "A table or view; may be repeated, and take * and ?");
@@ -126,6 +142,7 @@ void AddReadOptions(CLI::App& command, Arguments& arguments) {
   AddList(command, "--rename", arguments.renames, "OLD=NEW", "Give a column another name");
   AddText(command, "--where", arguments.where, "SQL", "Only the rows that meet this condition");
   command.add_option("--limit", arguments.limit, "At most so many rows")->type_name("N");
+  AddDumpOptions(command, arguments);
   command.option_defaults()->group("Types");
   AddList(command, "--cast", arguments.casts, "COLUMN=TYPE",
           "Change a column's type, even if fractional digits go; type:FROM=TO changes every column of a type");
@@ -139,6 +156,22 @@ void AddLayoutOptions(CLI::App& command, Arguments& arguments) {
   command.add_option("--replication", arguments.replication, "On HDFS, the copies of each block")
       ->type_name("N")
       ->check(CLI::Range(1, 512).description(""));
+}
+
+void AddTransferOptions(CLI::App& command, Arguments& arguments) {
+  SyncArguments& sync = arguments.sync;
+  AddLayoutOptions(command, arguments);
+  command.option_defaults()->group("Resources");
+  command
+      .add_option("-j,--jobs", arguments.workers, "Files and ranges that move at once; by default it suits the stores")
+      ->type_name("N")
+      ->check(CLI::Range(1, 256).description(""));
+  AddText(command, "--bandwidth", sync.bandwidth, "SIZE", "The most to move each second, in all");
+  AddText(command, "--memory", arguments.memory, "SIZE", "The most memory to use");
+  command.option_defaults()->group("Reporting");
+  command.add_flag("--dry-run", arguments.dry_run, "List the changes, and make none");
+  command.add_flag("-v,--verbose", sync.verbose, "List the changes");
+  command.add_flag("-q,--quiet", arguments.quiet, "Print only warnings and errors");
 }
 
 void AddSyncOptions(CLI::App& command, Arguments& arguments) {
@@ -156,18 +189,29 @@ void AddSyncOptions(CLI::App& command, Arguments& arguments) {
       ->check(CLI::NonNegativeNumber.description(""));
   AddList(command, "--preserve", sync.preserve, "A,B",
           "Any of block-size, replication, permissions, owner, group, times");
-  AddLayoutOptions(command, arguments);
-  command.option_defaults()->group("Resources");
-  command
-      .add_option("-j,--jobs", arguments.workers, "Files and ranges that move at once; by default it suits the stores")
-      ->type_name("N")
-      ->check(CLI::Range(1, 256).description(""));
-  AddText(command, "--bandwidth", sync.bandwidth, "SIZE", "The most to move each second, in all");
-  AddText(command, "--memory", arguments.memory, "SIZE", "The most memory to use");
-  command.option_defaults()->group("Reporting");
-  command.add_flag("--dry-run", arguments.dry_run, "List the changes, and make none");
-  command.add_flag("-v,--verbose", sync.verbose, "List the changes");
-  command.add_flag("-q,--quiet", arguments.quiet, "Print only warnings and errors");
+  AddTransferOptions(command, arguments);
+}
+
+void AddMigrateOptions(CLI::App& command, Arguments& arguments) {
+  command.option_defaults()->group("What to move");
+  AddList(command, "--table", arguments.tables, "NAME",
+          "A table or view; may be repeated, and take * and ?. By default all");
+  AddList(command, "--exclude", arguments.excluded, "NAME", "Leave these out; takes * and ?");
+  AddText(command, "--where", arguments.where, "SQL",
+          "Only the partitions that meet this. Tables without its keys move whole");
+  AddDumpOptions(command, arguments);
+
+  command.option_defaults()->group("How to write");
+  AddList(command, "--rename", arguments.renames, "OLD=NEW", "Give a table another name");
+  AddText(command, "--to-table", arguments.to_table, "[DB.]NAME", "The same, for one table");
+  AddText(command, "--location", arguments.location, "DIR",
+          "The parent of new tables; by default their database's directory");
+  AddText(command, "--format", arguments.format, "FORMAT",
+          "Convert to parquet, orc or avro; by default files move byte for byte");
+  command.add_flag("--overwrite", arguments.overwrites,
+                   "Replace what the target has, even if no migration put it there");
+  command.add_flag("--delete", arguments.sync.deletes, "Drop the migrated partitions that the source no longer has");
+  AddTransferOptions(command, arguments);
 }
 
 void AddCopyOptions(CLI::App& command, Arguments& arguments) {
@@ -312,6 +356,18 @@ Arguments ParseArguments(const std::vector<std::string>& words) {
   AddSyncOptions(sync, arguments);
   AddCommonOptions(sync, arguments);
   sync.footer(kSyncHelp);
+
+  CLI::App& migrate =
+      *add_command("migrate", Command::kMigrate, "Move tables, with their files and definitions, between catalogs");
+  migrate.add_option("FROM", arguments.source, "hive://HOST/DATABASE, a directory catalog, or dump:DIR")
+      ->type_name("")
+      ->required();
+  migrate.add_option("TO", arguments.destination, "The same; its database is made if need be")
+      ->type_name("")
+      ->required();
+  AddMigrateOptions(migrate, arguments);
+  AddCommonOptions(migrate, arguments);
+  migrate.footer(kMigrateHelp);
 
   CLI::App& demo = *add_command("demo", Command::kDemo, "Generate a SQLite shop and copy it into partitioned Parquet");
   demo.add_option("DIR", arguments.destination, "Where to leave the files; by default none are left")->type_name("");

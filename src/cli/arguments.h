@@ -8,7 +8,7 @@
 
 namespace penstock {
 
-enum class Command : uint8_t { kNone, kCopy, kList, kSchema, kSync, kDemo };
+enum class Command : uint8_t { kNone, kCopy, kList, kSchema, kSync, kMigrate, kDemo };
 
 struct SyncArguments {
   std::vector<std::string> included;
@@ -65,7 +65,9 @@ struct Arguments {
   std::vector<std::string> key;
   std::string run_id;
 
-  SyncArguments sync;
+  SyncArguments sync;  // `migrate` has some of them too.
+  bool overwrites = false;
+  bool ignores_statistics = false;
 
   int workers = 0;
   std::string split_by;

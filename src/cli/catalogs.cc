@@ -5,6 +5,7 @@
 #include "catalog/catalog_sink.h"
 #include "catalog/catalog_source.h"
 #include "catalog/directory_catalog.h"
+#include "catalog/dump_catalog.h"
 #include "catalog/hive_names.h"
 #include "catalog/location.h"
 #include "catalog/metastore.h"
@@ -26,16 +27,6 @@ CatalogPlace OpenMetastorePlace(const Url& url, const CancelToken& cancel) {
   }
   names.resize(2);
   return {OpenMetastore(url, cancel), HiveName(names[0]), HiveName(names[1])};
-}
-
-// --to-table is [DATABASE.]TABLE.
-void NameTable(const std::string& typed, CatalogPlace& place) {
-  if (typed.empty()) return;
-  if (!place.table.empty()) throw Error(ErrorKind::kUsage, "both the place and --to-table name a table");
-  const size_t dot =
-      typed.starts_with('"') && typed.find('"', 1) == typed.size() - 1 ? std::string::npos : typed.find('.');
-  place.table = Unquote(typed.substr(dot + 1), '"');
-  if (dot != std::string::npos) place.database = HiveName(Unquote(typed.substr(0, dot), '"'));
 }
 
 Comments CommentsInCatalog(const CatalogPlace& place, const TableName& name) {
@@ -75,14 +66,25 @@ Comments Renamed(const Comments& found, const std::vector<Rename>& renames) {
 
 }  // namespace
 
-std::optional<CatalogPlace> FindCatalog(const Address& address, Stores& stores, const CancelToken& cancel) {
+std::optional<CatalogPlace> FindCatalog(const Arguments& arguments, const Address& address, Stores& stores,
+                                        const CancelToken& cancel) {
   if (const auto* const catalog = std::get_if<CatalogAddress>(&address)) {
+    if (catalog->dump) return OpenDumps(catalog->directory, !arguments.ignores_statistics, stores, cancel);
     return catalog->metastore ? OpenMetastorePlace(*catalog->metastore, cancel)
                               : OpenDirectoryCatalog(catalog->directory, stores, cancel);
   }
   const auto* const files = std::get_if<FilesAddress>(&address);
   if (files == nullptr || files->path == "-" || !IsInDirectoryCatalog(files->path, stores)) return std::nullopt;
   return OpenDirectoryCatalog(files->path, stores, cancel);
+}
+
+void NameTable(const std::string& typed, CatalogPlace& place) {
+  if (typed.empty()) return;
+  if (!place.table.empty()) throw Error(ErrorKind::kUsage, "both the place and --to-table name a table");
+  const size_t dot =
+      typed.starts_with('"') && typed.find('"', 1) == typed.size() - 1 ? std::string::npos : typed.find('.');
+  place.table = Unquote(typed.substr(dot + 1), '"');
+  if (dot != std::string::npos) place.database = HiveName(Unquote(typed.substr(0, dot), '"'));
 }
 
 SourceOpener CatalogSourceFor(const Arguments& arguments, const CatalogPlace& place, Stores& stores,
@@ -95,7 +97,9 @@ SourceOpener CatalogSourceFor(const Arguments& arguments, const CatalogPlace& pl
     options.log = log;
     return MakeFormat(std::move(options));
   };
-  return CatalogOpener({place, &stores, make, SourceFormats(arguments, log)}, memory_bytes);
+  return CatalogOpener(
+      {place, &stores, make, SourceFormats(arguments, log), arguments.command == Command::kCopy && !arguments.dry_run},
+      memory_bytes);
 }
 
 SinkOpener CatalogSinkFor(const Arguments& arguments, CatalogPlace place, const Job& job,

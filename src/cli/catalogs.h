@@ -14,7 +14,11 @@
 namespace penstock {
 
 // Connects to the catalog that the address names, or that the directory at its path is. Nothing for any other place.
-std::optional<CatalogPlace> FindCatalog(const Address& address, Stores& stores, const CancelToken& cancel);
+std::optional<CatalogPlace> FindCatalog(const Arguments& arguments, const Address& address, Stores& stores,
+                                        const CancelToken& cancel);
+
+// Takes --to-table, which is [DATABASE.]TABLE.
+void NameTable(const std::string& typed, CatalogPlace& place);
 
 SourceOpener CatalogSourceFor(const Arguments& arguments, const CatalogPlace& place, Stores& stores,
                               const std::shared_ptr<ReadLog>& log, size_t memory_bytes);

@@ -13,6 +13,7 @@
 #include "cli/demo.h"
 #include "cli/formats.h"
 #include "cli/job_options.h"
+#include "cli/migrate_command.h"
 #include "cli/output.h"
 #include "cli/places.h"
 #include "cli/schema_command.h"
@@ -105,11 +106,15 @@ void Copy(const Arguments& arguments, const CancelToken& cancel) {
   Config config(arguments.config);
   const Address source = ResolveAddress(arguments.source, config);
   const Address destination = ResolveAddress(arguments.destination, config);
+  if (const auto* const catalog = std::get_if<CatalogAddress>(&destination); catalog != nullptr && catalog->dump) {
+    throw Error(ErrorKind::kUsage, "a dump is made of a catalog's tables")
+        .WithHint("copy into catalog:DIR, and then `penstock migrate` that to the dump");
+  }
   Job job = JobFor(arguments, source, destination);
   Stores stores(StoreOptionsFor(config, job.write.memory_bytes, cancel, ParseLayout(arguments)));
   const auto log = std::make_shared<ReadLog>(arguments.max_rejects);
-  const std::optional<CatalogPlace> into = FindCatalog(destination, stores, cancel);
-  const std::optional<CatalogPlace> from = FindCatalog(source, stores, cancel);
+  const std::optional<CatalogPlace> into = FindCatalog(arguments, destination, stores, cancel);
+  const std::optional<CatalogPlace> from = FindCatalog(arguments, source, stores, cancel);
   if (from) job.source = CatalogSourceFor(arguments, *from, stores, log, job.write.memory_bytes);
   if (!job.source) job.source = FilesOpener(OpenFiles(arguments, source, stores, log, cancel), job.write.memory_bytes);
   job.before_publishing = [&] { SaveRejects(*log, arguments.rejects); };
@@ -130,7 +135,7 @@ void List(const Arguments& arguments, const CancelToken& cancel) {
   const Address source = ResolveAddress(arguments.source, config);
   Stores stores(StoreOptionsFor(config, WriteOptions().memory_bytes, cancel));
   SourceOpener opener = FindDatabase(source);
-  if (const auto catalog = FindCatalog(source, stores, cancel))
+  if (const auto catalog = FindCatalog(arguments, source, stores, cancel))
     opener = CatalogSourceFor(arguments, *catalog, stores, nullptr, 0);
   if (!opener) opener = FilesOpener(OpenFiles(arguments, source, stores, nullptr, cancel), 0);
   PrintListings(arguments, opener(cancel)->List());
@@ -141,7 +146,7 @@ void ShowSchema(const Arguments& arguments, const CancelToken& cancel) {
   const Address source = ResolveAddress(arguments.source, config);
   if (FindDatabase(source)) return ShowDatabaseSchema(arguments, JobFor(arguments, source), cancel);
   Stores stores(StoreOptionsFor(config, WriteOptions().memory_bytes, cancel));
-  if (const std::optional<CatalogPlace> catalog = FindCatalog(source, stores, cancel)) {
+  if (const std::optional<CatalogPlace> catalog = FindCatalog(arguments, source, stores, cancel)) {
     Job job = JobFor(arguments, source);
     job.source = CatalogSourceFor(arguments, *catalog, stores, nullptr, job.write.memory_bytes);
     return ShowCatalogSchema(arguments, std::move(job), *catalog->catalog, cancel);
@@ -168,6 +173,8 @@ void RunCommand(const std::vector<std::string>& words, const CancelToken& cancel
       return ShowSchema(arguments, cancel);
     case Command::kSync:
       return RunSyncCommand(arguments, cancel);
+    case Command::kMigrate:
+      return RunMigrateCommand(arguments, cancel);
     case Command::kDemo:
       return RunDemo(arguments.destination, cancel);
   }

@@ -17,22 +17,6 @@ using Rows = std::vector<std::vector<std::string>>;
 
 void PrintJson(const Json& json) { std::println("{}", json.dump(-1, ' ', false, Json::error_handler_t::replace)); }
 
-// The first row is the heading. Columns from `first_right` on are aligned to the right.
-void PrintTable(const Rows& rows, size_t first_right) {
-  std::vector<size_t> widths(rows.front().size());
-  for (const auto& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], CountCharacters(row[i]));
-  }
-  for (const auto& row : rows) {
-    std::string line;
-    for (size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(widths[i] - CountCharacters(row[i]), ' ');
-      line += (i < first_right ? Printable(row[i]) + padding : padding + row[i]) + "  ";
-    }
-    std::println("{}", line.substr(0, line.find_last_not_of(' ') + 1));
-  }
-}
-
 void PrintColumns(const Schema& schema, const std::vector<std::string>& partition_by) {
   Rows rows = {{"COLUMN", "TYPE", "SOURCE TYPE", "NOTES"}};
   for (const Column& column : schema.columns) {
@@ -230,10 +214,29 @@ void PrintListings(const Arguments& arguments, const std::vector<Listing>& listi
   PrintTable(rows, 2);
 }
 
+void PrintTable(const Rows& rows, size_t first_right) {
+  std::vector<size_t> widths(rows.front().size());
+  for (const auto& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], CountCharacters(row[i]));
+  }
+  for (const auto& row : rows) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) {
+      const std::string padding(widths[i] - CountCharacters(row[i]), ' ');
+      line += (i < first_right ? Printable(row[i]) + padding : padding + row[i]) + "  ";
+    }
+    std::println("{}", line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+}
+
+std::string DescribeError(const Error& error) {
+  std::string text;
+  for (const std::string& context : error.context() | std::views::reverse) text += context + ": ";
+  return text + error.what();
+}
+
 void PrintError(const Error& error) {
-  std::string text = "penstock: error: ";
-  for (const std::string& context : error.context() | std::views::reverse) text += Printable(context) + ": ";
-  text += Printable(error.what()) + '\n';
+  std::string text = "penstock: error: " + Printable(DescribeError(error)) + '\n';
   if (!error.hint().empty()) text += "  hint: " + Printable(error.hint()) + '\n';
   std::fputs(text.c_str(), stderr);
 }

@@ -19,6 +19,11 @@ void PrintStatements(const Arguments& arguments, const std::vector<std::string>&
 void PrintFile(const Arguments& arguments, const std::string& key, const std::string& text);
 void PrintTableWarnings(const Report& report);
 void PrintListings(const Arguments& arguments, const std::vector<Listing>& listings);
+// The first row is the heading. Columns from `first_right` on are aligned to the right.
+void PrintTable(const std::vector<std::vector<std::string>>& rows, size_t first_right);
+
+// With its context, and without its hint.
+std::string DescribeError(const Error& error);
 void PrintError(const Error& error);
 
 }  // namespace penstock

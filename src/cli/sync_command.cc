@@ -32,15 +32,7 @@ Preserved ParsePreserved(const Arguments& arguments) {
 SyncOptions SyncOptionsFrom(const Arguments& arguments, size_t memory_bytes) {
   const SyncArguments& given = arguments.sync;
   if (given.max_deletes && !given.deletes) throw Error(ErrorKind::kUsage, "--max-delete needs --delete");
-  const int64_t rate = given.bandwidth.empty() ? 0 : ParseSizeAtLeast(given.bandwidth, "--bandwidth", 1024);
-  const size_t comparison = RequireName(given.compare, {"contents", "time", "size", "nothing"}, "--compare rule");
-  // A quarter of the memory is the stores'.
-  return {.copy = {.comparison = static_cast<Comparison>(comparison),
-                   .preserved = ParsePreserved(arguments),
-                   .workers = static_cast<size_t>(arguments.workers),
-                   .buffer_bytes = memory_bytes / 4,
-                   .bytes_per_second = rate,
-                   .dry_run = arguments.dry_run},
+  return {.copy = CopyOptionsFrom(arguments, memory_bytes),
           .filter = PathFilter(given.included, given.excluded),
           .links = static_cast<LinkRule>(RequireName(given.links, {"refuse", "follow", "skip"}, "--links rule")),
           .deletes = given.deletes,
@@ -54,12 +46,6 @@ Location OpenSyncPlace(const std::string& place, Config& config, Stores& stores)
   if (files == nullptr || files->path == "-")
     throw Error(ErrorKind::kUsage, "sync is for files and directories").WithHint("`penstock copy` moves rows");
   return stores.Open(files->path);
-}
-
-std::string DescribeSyncProgress(const CopyProgress& progress, double seconds) {
-  const auto expected = static_cast<double>(progress.expected_bytes);
-  const double done = std::min(static_cast<double>(progress.bytes), expected);
-  return Formatted("{} of {}  {}/s", FormatBytes(done), FormatBytes(expected), FormatBytes(done / seconds));
 }
 
 void PrintSyncSummary(const Arguments& arguments, const SyncReport& report, const std::string& route, double seconds) {
@@ -77,6 +63,24 @@ void PrintSyncSummary(const Arguments& arguments, const SyncReport& report, cons
 
 }  // namespace
 
+CopyOptions CopyOptionsFrom(const Arguments& arguments, size_t memory_bytes) {
+  const SyncArguments& given = arguments.sync;
+  const size_t comparison = RequireName(given.compare, {"contents", "time", "size", "nothing"}, "--compare rule");
+  // A quarter of the memory is the stores'.
+  return {.comparison = static_cast<Comparison>(comparison),
+          .preserved = ParsePreserved(arguments),
+          .workers = static_cast<size_t>(arguments.workers),
+          .buffer_bytes = memory_bytes / 4,
+          .bytes_per_second = given.bandwidth.empty() ? 0 : ParseSizeAtLeast(given.bandwidth, "--bandwidth", 1024),
+          .dry_run = arguments.dry_run};
+}
+
+std::string DescribeCopyProgress(const CopyProgress& progress, double seconds) {
+  const auto expected = static_cast<double>(progress.expected_bytes);
+  const double done = std::min(static_cast<double>(progress.bytes), expected);
+  return Formatted("{} of {}  {}/s", FormatBytes(done), FormatBytes(expected), FormatBytes(done / seconds));
+}
+
 void RunSyncCommand(const Arguments& arguments, const CancelToken& cancel) {
   using Json = nlohmann::ordered_json;
   const Stopwatch running;
@@ -91,7 +95,7 @@ void RunSyncCommand(const Arguments& arguments, const CancelToken& cancel) {
   CopyProgress progress;
   const bool lists = arguments.dry_run || arguments.sync.verbose;
   std::optional<ProgressDisplay> display(std::in_place, arguments.quiet || lists,
-                                         [&](double seconds) { return DescribeSyncProgress(progress, seconds); });
+                                         [&](double seconds) { return DescribeCopyProgress(progress, seconds); });
   Json changes = Json::array();
   options.note = [&](const SyncChange& change) {
     if (lists && arguments.json)

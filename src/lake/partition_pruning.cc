@@ -23,11 +23,12 @@ Vector PartitionValues(const Column& key, const FoundFiles& found, const TimeZon
   return std::move(*values.direct());
 }
 
-bool Takes(BatchQuery& query, const std::string& condition) {
+bool Takes(BatchQuery& query, const std::string& condition, std::optional<Error>& refusal) {
   try {
     query.Prepare(condition, {});
     return true;
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    refusal = error;
     return false;  // It needs a column of the files, or else is refused again once they are known.
   }
 }
@@ -46,9 +47,10 @@ Pruned PrunePartitions(const FoundFiles& found, const std::string& where, const 
   BatchQuery query(keys, zone);
   std::vector<std::string> on_keys;
   std::vector<std::string> on_rows;
+  std::optional<Error> refusal;
   for (const std::string& condition : SplitConjuncts(where)) {
     const bool keyed = std::ranges::any_of(keys, [&](const Column& key) { return Mentions(condition, key.name); });
-    (keyed && Takes(query, condition) ? on_keys : on_rows).push_back(Enclosed(condition));
+    (keyed && Takes(query, condition, refusal) ? on_keys : on_rows).push_back(Enclosed(condition));
   }
   query.Prepare(Join(on_keys, " AND "), {});
 
@@ -57,7 +59,7 @@ Pruned PrunePartitions(const FoundFiles& found, const std::string& where, const 
   values.reserve(keys.size());
   columns.reserve(keys.size());
   for (const Column& key : keys) columns.push_back(&values.emplace_back(PartitionValues(key, found, zone)));
-  Pruned pruned{{}, Join(on_rows, " AND ")};
+  Pruned pruned{{}, Join(on_rows, " AND "), refusal};
   for (const uint32_t file : query.Run(columns, found.files.size())) pruned.files.push_back(found.files[file]);
   return pruned;
 }

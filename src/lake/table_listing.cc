@@ -27,6 +27,10 @@ bool IsData(std::string_view name, const Format& format) {
 }
 
 void RefuseIfManaged(Store& store, const std::string& directory, const Entry& entry) {
+  if (entry.name == kIncompleteFile) {
+    throw Error(ErrorKind::kDestination, directory + " is incomplete: a migration into it has not finished")
+        .WithHint("run that `penstock migrate` again, or wait for it");
+  }
   if (entry.kind != EntryKind::kDirectory) return;
   std::string_view kind;
   if (entry.name == "_delta_log") kind = "a Delta Lake table";

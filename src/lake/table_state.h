@@ -12,6 +12,8 @@
 namespace penstock {
 
 inline constexpr const char* kMetaDirectory = "_penstock";
+// A migration leaves this file in a table while the listing may be a mixture. Seeing it costs readers no call.
+inline constexpr const char* kIncompleteFile = "_penstock_incomplete";
 inline constexpr const char* kLockFile = "_penstock/lock";
 inline constexpr const char* kStateFile = "_penstock/table.json";
 inline constexpr const char* kDraftFile = "_penstock/draft";

@@ -137,6 +137,8 @@ std::optional<Digest> Digest::Like(std::string_view checksum) {
   };
   if (words.size() == 2 && words[0] == "md5" && number(1) > 0)
     return Digest(kind, std::make_unique<Md5Hash>(), number(1));
+  if (words.size() == 2 && words[0] == kFastest && number(1) > 0)
+    return Digest(kind, std::make_unique<XxHash>(), number(1));
   if (words.size() == 3 && (words[0] == "hdfs-crc32" || words[0] == "hdfs-crc32c") && number(1) > 0 && number(2) >= 0)
     return Digest(kind, std::make_unique<ChunkCrcHash>(words[0].ends_with('c'), number(1)), number(2));
   return std::nullopt;
@@ -176,8 +178,7 @@ std::string Digest::Finish() {
   return kind_ + ':' + ToHex(outer.Take());
 }
 
-std::string DigestRange(InputFile& file, int64_t offset, int64_t bytes, int64_t step_bytes) {
-  Digest digest = Digest::Fastest();
+std::string DigestRange(InputFile& file, int64_t offset, int64_t bytes, int64_t step_bytes, Digest digest) {
   Buffer buffer;
   for (int64_t done = 0; done < bytes; done += step_bytes) {
     buffer.Resize(std::min(step_bytes, bytes - done));

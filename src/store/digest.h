@@ -14,6 +14,7 @@ namespace penstock {
 // A checksum is "KIND:HEX", and the kinds are:
 //   md5, crc32c, xxh3      of all the bytes
 //   md5/PART               the MD5 of the MD5 of each PART bytes, as S3 gives a multipart upload
+//   xxh3/PART              the MD5 of the 128-bit XXH3 of each PART bytes
 //   hdfs-CRC/CHUNK/PART    the same of each CHUNK's crc32 or crc32c in place of its bytes; a PART of 0 is the whole
 class Digest {
  public:
@@ -47,7 +48,8 @@ class Digest {
   std::string parts_;   // The hashes of those before it.
 };
 
-// The checksum of the kind Digest::kFastest of a range, read `step_bytes` at a time.
-std::string DigestRange(InputFile& file, int64_t offset, int64_t bytes, int64_t step_bytes);
+// The checksum of a range, read `step_bytes` at a time.
+std::string DigestRange(InputFile& file, int64_t offset, int64_t bytes, int64_t step_bytes,
+                        Digest digest = Digest::Fastest());
 
 }  // namespace penstock

@@ -143,6 +143,13 @@ std::vector<std::string> MakeDirectories(Store& store, const std::string& path) 
   return made;
 }
 
+void MakeDurableDirectories(Store& store, const std::string& path) {
+  if (store.capabilities().objects) return;
+  std::vector<std::string> parents = MakeDirectories(store, path);
+  for (std::string& made : parents) made = ParentPath(made);
+  store.Sync(parents);
+}
+
 void RemoveTree(Store& store, const std::string& path) {
   const std::optional<Entry> entry = store.Stat(path);
   if (!entry) return;

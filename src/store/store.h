@@ -185,6 +185,8 @@ std::string ReadFile(Store& store, const std::string& path);
 void WriteFile(Store& store, const std::string& path, std::string_view bytes);
 // Makes a directory and its missing parents. Returns those that it made, outermost first.
 std::vector<std::string> MakeDirectories(Store& store, const std::string& path);
+// The same, durably. There is nothing to do on an object store.
+void MakeDurableDirectories(Store& store, const std::string& path);
 // Removes a file, or a directory with all in it, if it is there. Links are removed, not followed.
 void RemoveTree(Store& store, const std::string& path);
 

@@ -23,6 +23,13 @@ FileDetails DetailsAtCreation(const Entry& source, const std::optional<Entry>& e
   return details;
 }
 
+void MakeDirectoryLike(const Entry& source, Store& store, const std::string& path) {
+  const int closed = ~source.details.permissions.value_or(0777) & 077;
+  if (!store.MakeDirectory(path) || (closed & 055) == 0) return;
+  const int given = store.Stat(path).value_or(Entry()).details.permissions.value_or(0700);
+  store.SetDetails(path, {.permissions = given & ~closed});
+}
+
 std::optional<FileDetails> DetailsToSet(const Entry& source, const FileDetails& present, const Preserved& preserved,
                                         const Capabilities& to) {
   const FileDetails& wanted = source.details;

@@ -23,6 +23,9 @@ void CheckPreservable(const Preserved& preserved, const Capabilities& from, cons
 // What a new file is made with. Nobody may read it who may not read the source, or the file that it will replace.
 FileDetails DetailsAtCreation(const Entry& source, const std::optional<Entry>& existing, const Preserved& preserved);
 
+// Makes a directory if it is missing. What `source` hid from others stays hidden in it.
+void MakeDirectoryLike(const Entry& source, Store& store, const std::string& path);
+
 // What must be set for a file or directory with the details `present` to have those preserved, if anything.
 std::optional<FileDetails> DetailsToSet(const Entry& source, const FileDetails& present, const Preserved& preserved,
                                         const Capabilities& to);

@@ -25,12 +25,17 @@ size_t ChooseWorkers(const Store& from, const Store& to, const CopyOptions& opti
 // What was read of a file, range by range, to hold against the checksum that the source gives for it.
 struct ReadSums {
   ReadSums(std::string checksum, std::vector<ByteRange> cut)
-      : expected(std::move(checksum)), ranges(std::move(cut)), like_source(ranges.size()), fastest(ranges.size()) {}
+      : expected(std::move(checksum)),
+        ranges(std::move(cut)),
+        like_source(ranges.size()),
+        fastest(ranges.size()),
+        asked(ranges.size()) {}
 
   std::string expected;  // Empty if there is none.
   std::vector<ByteRange> ranges;
   std::vector<std::optional<Digest>> like_source;
   std::vector<std::string> fastest;
+  std::vector<std::optional<Digest>> asked;
 };
 
 class Copier {
@@ -47,17 +52,17 @@ class Copier {
     retrier_.Answered();
   }
 
-  CopyOutcome Settle(const FileCopy& file) {
+  CopyOutcome Settle(const FileCopy& file, std::string& checksum) {
     if (IsUpToDate(file)) {
       const auto details = DetailsToSet(file.source, file.existing->details, options_.preserved, to_.capabilities());
       if (details && !options_.dry_run) to_.SetDetails(file.to, *details);
       progress_.bytes += file.source.bytes;
       return details ? CopyOutcome::kDetailsChanged : CopyOutcome::kUnchanged;
     }
-    if (options_.dry_run || to_.CopyWithin(from_, file.from, file.to, {})) {
+    if (options_.dry_run || (file.checksum.empty() && to_.CopyWithin(from_, file.from, file.to, {}))) {
       progress_.bytes += file.source.bytes;
     } else {
-      retrier_([&] { to_.capabilities().objects ? CopyToObject(file) : CopyInRanges(file); });
+      retrier_([&] { checksum = to_.capabilities().objects ? CopyToObject(file) : CopyInRanges(file); });
     }
     return CopyOutcome::kCopied;
   }
@@ -94,7 +99,7 @@ class Copier {
   }
 
   // The store cuts it into parts, and sends those side by side.
-  void CopyToObject(const FileCopy& file) {
+  std::string CopyToObject(const FileCopy& file) {
     constexpr int64_t kPartBytes = 8 << 20;
     ReadSums sums(SourceChecksum(file), {{0, file.source.bytes}});
 
@@ -106,18 +111,21 @@ class Copier {
       object->Close();
     });
     CheckWhatWasRead(file, sums);
+    std::string asked = AskedChecksum(file, sums);
     std::ignore = object->Commit(MoveRule::kOverwrite);
+    return asked;
   }
 
-  void CopyInRanges(const FileCopy& file) {
+  std::string CopyInRanges(const FileCopy& file) {
     const int64_t bytes = file.source.bytes;
     const std::string aside = PendingPathBeside(file.to);
     const std::unique_ptr<RangedFile> target =
         to_.CreateInRanges(aside, DetailsAtCreation(file.source, file.existing, options_.preserved), bytes);
     const std::string checksum = SourceChecksum(file);
-    const int64_t part_bytes = checksum.empty() ? 1 : Digest::Like(checksum)->part_bytes();
-    const bool large = pool_.Cut(bytes, {part_bytes}).size() > 1;
-    ReadSums sums(checksum, pool_.Cut(bytes, {part_bytes, large ? target->step_bytes() : 0}));
+    const auto part_bytes = [](const std::string& sum) { return sum.empty() ? 1 : Digest::Like(sum)->part_bytes(); };
+    const bool large = pool_.Cut(bytes, {part_bytes(checksum)}).size() > 1;
+    ReadSums sums(checksum, pool_.Cut(bytes, {part_bytes(checksum), part_bytes(file.checksum),
+                                              large ? target->step_bytes() : 0}));
     pool_.ForEach(sums.ranges, [&](size_t item) {
       const ByteRange range = sums.ranges[item];
       const Allowance::Share memory = pool_.TakeMemory(ChunkBytes(range.bytes));
@@ -128,8 +136,18 @@ class Copier {
       });
     });
     CheckWhatWasRead(file, sums);
+    std::string asked = AskedChecksum(file, sums);
     target->Finish();
     landing_.Add(aside, file);
+    return asked;
+  }
+
+  static std::string AskedChecksum(const FileCopy& file, ReadSums& sums) {
+    if (file.checksum.empty()) return "";
+    std::string found = JoinDigests(sums.asked);
+    if (file.checksum.contains(':') && found != file.checksum)
+      throw Error(ErrorKind::kSource, file.from + " does not have the checksum that is listed for it");
+    return found;
   }
 
   int64_t ChunkBytes(int64_t bytes) const { return std::min(bytes, pool_.ChunkBytes(from_)); }
@@ -138,10 +156,13 @@ class Copier {
     std::optional<Digest>& like_source = sums.like_source[item];
     like_source = Digest::Like(sums.expected);
     std::optional<Digest> fastest = like_source ? std::optional(Digest::Fastest()) : std::nullopt;
+    std::optional<Digest>& asked = sums.asked[item];
+    asked = Digest::Like(file.checksum);
     RangeReader reader(pool_, Source(file), sums.ranges[item], pool_.ChunkBytes(from_), RangeReader::Purpose::kCopy);
     for (std::string_view chunk; !(chunk = reader.Next()).empty();) {
       if (like_source) like_source->Add(chunk);
       if (fastest) fastest->Add(chunk);
+      if (asked) asked->Add(chunk);
       out.Append(chunk);
       progress_.bytes += std::ssize(chunk);
     }
@@ -196,17 +217,27 @@ CopyResult CopyFiles(Store& from, Store& to, std::span<const FileCopy> files, co
   RangePool pool(options, workers, total_bytes, stop);
   Copier copier(from, to, options, pool, progress, stop);
   CopyResult result{std::vector<CopyOutcome>(files.size())};
+  std::mutex mutex;
   ForEachInParallel(files.size(), workers, [&](size_t turn, size_t) {
-    const FileCopy& file = files[order[turn]];
+    const size_t item = order[turn];
     try {
       stop.ThrowIfCancelled();
-      result.outcomes[order[turn]] = copier.Settle(file);
+      std::string checksum;
+      result.outcomes[item] = copier.Settle(files[item], checksum);
+      const std::scoped_lock lock(mutex);
+      if (!checksum.empty()) result.checksums.emplace(item, std::move(checksum));
     } catch (Error& error) {
       // The failure that stopped this one is the one to report.
       if (error.kind() == ErrorKind::kCancelled) return;
-      stop.Cancel();
-      error.AddContext("copying to " + file.to);
-      throw;
+      error.AddContext("copying to " + files[item].to);
+      const bool general = error.kind() == ErrorKind::kConnection || dynamic_cast<PassingError*>(&error) != nullptr;
+      const std::scoped_lock lock(mutex);
+      if (general || result.failures.size() >= options.most_failures) {
+        stop.Cancel();
+        throw;
+      }
+      result.outcomes[item] = CopyOutcome::kFailed;
+      result.failures.emplace(item, error);
     }
   });
   cancel.ThrowIfCancelled();

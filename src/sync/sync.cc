@@ -53,7 +53,7 @@ class SyncRun {
       throw Error(ErrorKind::kDestination, path + " is not a plain file");
     if (!options_.filter.Selects(BaseName(from_.path), false)) return;
     to_.path = ParentPath(path);
-    if (!dry()) MakeWithParents(to_.path);
+    if (!dry()) MakeDurableDirectories(target_, to_.path);
     Copy({{from_.path, path, source, existing}});
   }
 
@@ -77,13 +77,6 @@ class SyncRun {
     report_.skipped_links = found.skipped_links;
   }
 
-  void MakeWithParents(const std::string& path) {
-    if (target_.capabilities().objects) return;
-    std::vector<std::string> made = MakeDirectories(target_, path);
-    std::ranges::transform(made, made.begin(), [](const std::string& each) { return ParentPath(each); });
-    target_.Sync(made);
-  }
-
   void MakeAll(const std::vector<std::shared_ptr<DirectoryPair>>& directories) {
     if (dry() || target_.capabilities().objects) return;
     std::map<ptrdiff_t, std::vector<const DirectoryPair*>> by_depth;
@@ -94,24 +87,16 @@ class SyncRun {
       if (ours && DetailsToSet(*pair->source, {}, options_.copy.preserved, target_.capabilities()))
         detailed_.push_back(pair);
       if (pair->existing) continue;
-      if (!pair->parent) MakeWithParents(ParentPath(to_.path));
+      if (!pair->parent) MakeDurableDirectories(target_, ParentPath(to_.path));
       by_depth[pair->parent ? std::ranges::count(pair->relative, '/') : -1].push_back(pair.get());
       parents.insert(ParentPath(JoinPath(to_.path, pair->relative)));
     }
     for (const std::vector<const DirectoryPair*>& level : by_depth | std::views::values)
-      ForEachInParallel(level.size(), target_.capabilities().calls_at_once,
-                        [&](size_t at, size_t) { Make(*level[at]); });
+      ForEachInParallel(level.size(), target_.capabilities().calls_at_once, [&](size_t at, size_t) {
+        cancel_.ThrowIfCancelled();
+        MakeDirectoryLike(*level[at]->source, target_, JoinPath(to_.path, level[at]->relative));
+      });
     target_.Sync(std::vector(parents.begin(), parents.end()));
-  }
-
-  // What a private directory hid must stay hidden.
-  void Make(const DirectoryPair& pair) {
-    cancel_.ThrowIfCancelled();
-    const std::string path = JoinPath(to_.path, pair.relative);
-    const int closed = ~pair.source->details.permissions.value_or(0777) & 077;
-    if (!target_.MakeDirectory(path) || (closed & 055) == 0) return;
-    const int given = target_.Stat(path).value_or(Entry()).details.permissions.value_or(0700);
-    target_.SetDetails(path, {.permissions = given & ~closed});
   }
 
   void Copy(const std::vector<FileCopy>& files) {
