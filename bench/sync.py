@@ -44,14 +44,14 @@ class Place:
 class Stage:
     """Starts each server when it is first needed. The tools see none of the user's settings or keys."""
 
-    def __init__(self, running: ExitStack) -> None:
+    def __init__(self, running: ExitStack, user: str = USER) -> None:
         self._running = running
         self.scratch = Path(running.enter_context(tempfile.TemporaryDirectory(dir=directory("output"))))
         self._environment = {"PATH": os.environ["PATH"], "HOME": str(self.scratch), "LC_ALL": "C.UTF-8"}
-        self._environment |= {"AWS_EC2_METADATA_DISABLED": "true", "HADOOP_USER_NAME": USER}
+        self._environment |= {"AWS_EC2_METADATA_DISABLED": "true", "HADOOP_USER_NAME": user}
 
     @cached_property
-    def _hdfs(self) -> Hdfs:
+    def hdfs(self) -> Hdfs:
         return self._running.enter_context(mini_hdfs(brief=False))
 
     @cached_property
@@ -78,7 +78,7 @@ class Stage:
                 lambda into: self.run([*_rclone(), "copy", remote, into]),
             )
         if store == "hdfs":
-            cluster, path = self._hdfs, f"/data/{name}"
+            cluster, path = self.hdfs, f"/data/{name}"
             address = f"hdfs://{HOST}:{cluster.ports[0][0]}{path}"
             return Place(
                 cluster.url + path,

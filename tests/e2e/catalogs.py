@@ -97,6 +97,13 @@ class Catalog:
         self._create(table | {9: Map(external | dict(parameters)), 12: kind})
         return location
 
+    def define_view(self, name, query, columns="id int"):
+        described = storage(columns, "")
+        del described[2]
+        self._create(
+            {1: name, 2: self.database, 7: described, 8: [], 9: Map(), 10: query, 11: query, 12: "VIRTUAL_VIEW"}
+        )
+
     def add_partition(self, name, values, location, columns, parameters=(), **layout):
         location.mkdir(parents=True, exist_ok=True)
         self._add(
@@ -106,7 +113,7 @@ class Catalog:
 
     def table(self, name):
         found = self._table(name)
-        return found and Entry(found, found[7], found[9], self._path(found[7][2]))
+        return found and Entry(found, found[7], found[9], self._path(found[7].get(2, "")))
 
     def partitions(self, name):
         """By the tuple of their values."""
@@ -128,6 +135,14 @@ class MetastoreCatalog(Catalog):
 
     def drop(self, name):
         self._call("drop_table", self.database, name, True)
+
+    def drop_partition(self, name, partition):
+        self._call(
+            "drop_partitions_req", {1: self.database, 2: name, 3: {1: [partition]}, 4: False, 5: False, 8: False}
+        )
+
+    def alter(self, name, table):
+        self._call("alter_table", self.database, name, table)
 
     def _call(self, method, *arguments):
         return call(self.server.port, method, *arguments)
@@ -165,6 +180,9 @@ class DirectoryCatalog(Catalog):
     def exists(self):
         return self.home.exists()
 
+    def alter(self, name, table):
+        self._file(name).write_text(json.dumps(json.loads(self._file(name).read_text()) | {"table": to_json(table)}))
+
     def _file(self, name):
         return self.home / "_catalog" / f"{name}.table.json"
 
@@ -184,3 +202,12 @@ class DirectoryCatalog(Catalog):
         partitions = [from_json(each) for each in json.loads(self._file(name).read_text())["partitions"]]
         assert len({partition_name(self._table(name), each[1]) for each in partitions}) == len(partitions)
         return partitions
+
+
+def catalog_of_kind(kind, request, directory):
+    """`directory` is used by the kind of that name."""
+    if kind == "directory":
+        return DirectoryCatalog(directory)
+    return MetastoreCatalog(
+        request.getfixturevalue(f"{kind}_metastore"), "get_table_req" if kind == "hive4" else "get_table"
+    )

@@ -15,7 +15,7 @@ from tools.services.clouds import azurite, fake_gcs, minio
 from tools.services.hdfs import mini_hdfs
 from tools.services.http_proxy import http_proxy
 from tools.services.kerberos import kerberos_realm
-from tools.services.metastore import metastore_2, metastore_4
+from tools.services.metastore import hive_engine, metastore_2, metastore_4
 from tools.services.metastore_mock import run_mock_metastore
 from tools.services.mysql import run_mysql
 from tools.services.odbc import mariadb_odbc, psqlodbc
@@ -323,6 +323,13 @@ def mock_metastore(tmp_path):
 def hive2_metastore():
     with ExitStack() as running:
         yield start_service(running, metastore_2())
+
+
+@pytest.fixture(scope="session")
+def hive(hive2_metastore):
+    """Runs HiveQL on that metastore."""
+    with ExitStack() as running:
+        yield start_service(running, hive_engine(hive2_metastore))
 
 
 @pytest.fixture(scope="session")

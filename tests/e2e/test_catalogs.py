@@ -10,7 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from catalogs import CLASSES, DirectoryCatalog, MetastoreCatalog
+from catalogs import CLASSES
 from readers import arrow_rows, assert_same_rows, data_files, snapshot
 from sqlite_files import make_database
 
@@ -23,10 +23,7 @@ COMMAS = {"field.delim": ","}
     params=["directory", "mock", *(pytest.param(name, marks=pytest.mark.cluster) for name in ("hive2", "hive4"))]
 )
 def catalog(request, tmp_path):
-    if request.param == "directory":
-        return DirectoryCatalog(tmp_path / "catalog")
-    server = request.getfixturevalue(f"{request.param}_metastore")
-    return MetastoreCatalog(server, "get_table_req" if request.param == "hive4" else "get_table")
+    return catalog_of_kind(request.param, request, tmp_path / "catalog")
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from catalogs import MetastoreCatalog
 from conftest import start_service
 from readers import arrow_rows, assert_same_rows
 
-from tools.services.metastore import hive_engine, metastore_4
+from tools.services.metastore import metastore_4
 from tools.services.process import HOST
 from tools.services.spark import local_spark
 
@@ -37,12 +37,6 @@ TEXT_ROWS = [
     '|["a",null]|in/out 9%|2020-01-01 12:00:00',
     "2|NULL|NULL|NULL|NULL||NULL|NULL|NULL|NULL|NULL|NULL|NULL",
 ]
-
-
-@pytest.fixture(scope="module")
-def hive(hive2_metastore):
-    with ExitStack() as running:
-        yield start_service(running, hive_engine(hive2_metastore))
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,9 @@
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from migrations import data
 from readers import assert_rows
+from trees import write_tree
 
 VERSION_1_TABLE = """{
   "format_version": 1, "sequence": 1, "format": "parquet", "compat": "",
@@ -52,3 +54,20 @@ def test_version_1_text(penstock, out, tmp_path):
     (out / "part-000001-00000-penstock-00000001.txt").write_bytes(b"1|\xe9\\|\\n\n2|\\N\n")
     penstock.ok("copy", out, "back.parquet")
     assert_rows(tmp_path / "back.parquet", [(1, "é|\n"), (2, None)])
+
+
+VERSION_1_DUMP = r"""{"version":"0.2","partitions":[],
+"table":"{\"1\":{\"str\":\"t\"},\"2\":{\"str\":\"db\"},\"7\":{\"rec\":{\"2\":{\"str\":\"file:/old/t\"}}}}",
+"penstock":{"format_version":1,"files":{"":{"0":[4,"xxh3/33554432:CHECKSUM"]}}}}"""
+# A run was killed when it had written the file `stale`.
+VERSION_1_LEDGER = """{"format_version":1,"whole":false}
+{"converted_from":"","definitions":[],"files":{},"origin":"file:/old/t","part":"."}
+{"converted_from":"","definitions":[],"files":{"stale":["","","",true]},"origin":"file:/old/t","part":""}
+"""
+
+
+def test_version_1_of_a_dump_and_a_ledger(penstock, tmp_path):
+    write_tree(tmp_path / "dump", {"_metadata": VERSION_1_DUMP.encode(), "data/0": b"aaa\n"})
+    write_tree(tmp_path / "lake/t", {"_penstock/migration/0000000001.jsonl": VERSION_1_LEDGER.encode(), "stale": b"x"})
+    penstock.ok("migrate", "dump:dump", "lake")
+    assert data(tmp_path / "lake/t") == {"0": b"aaa\n"}

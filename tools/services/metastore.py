@@ -97,14 +97,15 @@ def _serve(scratch: Path, settings: Mapping[str, str], command: Callable[[int], 
 
 
 @contextmanager
-def metastore_2() -> Iterator[Metastore]:
-    """It listens on every interface, so it is confined."""
+def metastore_2(*reached: int) -> Iterator[Metastore]:
+    """It listens on every interface, so it is confined, and can connect only to the ports that are `reached`."""
     jars = _spark_jars()
     with tempfile.TemporaryDirectory(prefix="penstock-hive-") as name:
         scratch = Path(name)
         confined = ["env", f"PYTHONPATH={_ROOT}", sys.executable, "-m", "tools.services.confined"]
         java = _java(scratch, jars)
-        with _serve(scratch, {}, lambda port: [*confined, str(port), *java, _MAIN, "-p", str(port)]) as port:
+        out = "".join(f",{each}" for each in reached)
+        with _serve(scratch, {}, lambda port: [*confined, f"{port}{out}", *java, _MAIN, "-p", str(port)]) as port:
             yield Metastore(port, scratch / "warehouse")
 
 
