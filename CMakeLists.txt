@@ -106,8 +106,9 @@ penstock_library(catalog/thrift penstock_core CURL::libcurl PkgConfig::gssapi)
 penstock_library(catalog penstock_catalog_thrift penstock_format_ddl penstock_lake penstock_store_any)
 penstock_library(engine penstock_core)
 penstock_library(migrate penstock_catalog penstock_engine penstock_sync)
+penstock_library(verify penstock_engine penstock_lake)
 penstock_library(address penstock_db yaml-cpp::yaml-cpp)
-penstock_library(cli penstock_address penstock_migrate CLI11::CLI11
+penstock_library(cli penstock_address penstock_migrate penstock_verify CLI11::CLI11
                  penstock_db_mysql penstock_db_odbc penstock_db_postgres penstock_db_sqlite penstock_db_sqlserver
                  ${formats})
 

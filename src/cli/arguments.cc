@@ -31,7 +31,7 @@ Examples:
   penstock ls postgres://me@db/shop
   penstock copy postgres://me@db/shop lake/orders --table orders
 
-`penstock copy --help` has more. Exit status: 0 done, 1 failed, 2 wrong usage.)";
+`penstock copy --help` has more. Exit status: 0 done, 1 failed, 2 wrong usage, 3 verify found a difference.)";
 
 constexpr const char* kCopyHelp = R"(Examples:
   A table, read in parallel from one snapshot:
@@ -53,6 +53,15 @@ constexpr const char* kCopyHelp = R"(Examples:
 
   A query's result as one file:
     penstock copy sqlite:shop.db top.parquet --query "SELECT * FROM products ORDER BY price DESC LIMIT 100")";
+
+constexpr const char* kVerifyHelp = R"(Examples:
+  A copy, with the options that made it:
+    penstock verify postgres://me@db/shop lake/orders --table orders
+  Every table of two databases:
+    penstock verify postgres://me@db/shop mysql://me@db/shop --all-tables
+  One day:
+    penstock verify postgres://me@db/shop lake/events --table events --where "day = '2024-04-09'" --to-where "day = '2024-04-09'"
+Exit status: 0 the same, 3 different.)";
 
 constexpr const char* kSyncHelp = R"(Examples:
   A tree from one cluster to another, as DistCp -update -pb would:
@@ -214,6 +223,34 @@ void AddMigrateOptions(CLI::App& command, Arguments& arguments) {
   AddTransferOptions(command, arguments);
 }
 
+void AddReadingResources(CLI::App& command, Arguments& arguments) {
+  command.option_defaults()->group("Resources");
+  command
+      .add_option("-j,--jobs", arguments.workers, "Connections that read in parallel; by default it follows the cores")
+      ->type_name("N")
+      ->check(CLI::Range(1, 256).description(""));
+  AddText(command, "--split-by", arguments.split_by, "COLUMN",
+          "Read ranges of this column in parallel; views and queries need it");
+  command.add_flag("--no-snapshot", arguments.no_snapshot, "Let the connections see different moments");
+  AddText(command, "--memory", arguments.memory, "SIZE", "The most memory to use");
+}
+
+void AddVerifyOptions(CLI::App& command, Arguments& arguments) {
+  AddText(command, "--from-dialect", arguments.from_dialect, "DIALECT",
+          "That of --from-schema; by default it is recognised");
+  command.option_defaults()->group("What to compare it with");
+  AddText(command, "--to-table", arguments.to_table, "[SCHEMA.]NAME",
+          "The table of B; by default it has the name of A's");
+  AddText(command, "--to-where", arguments.to_where, "SQL", "Only the rows of B that meet this condition");
+  AddList(command, "--key", arguments.key, "A,B", "The columns that identify a row; by default the primary key");
+  AddList(command, "--partition-by", arguments.partition_by, "A,B",
+          "As it was given to copy; NAME=SQL computes a column");
+  AddText(command, "--format", arguments.format, "FORMAT", "That of B's files, if they do not say");
+  AddDialectOptions(command, "--", arguments.settings);
+  AddReadingResources(command, arguments);
+  command.add_flag("-q,--quiet", arguments.quiet, "Print only differences, warnings and errors")->group("Reporting");
+}
+
 void AddCopyOptions(CLI::App& command, Arguments& arguments) {
   AddText(command, "--from-dialect", arguments.from_dialect, "DIALECT",
           "That of --from-schema; by default it is recognised");
@@ -247,15 +284,8 @@ void AddCopyOptions(CLI::App& command, Arguments& arguments) {
   AddDialectOptions(command, "--", arguments.settings);
   AddText(command, "--file-size", arguments.file_size, "SIZE", "Start a new file rather than pass this size");
   AddLayoutOptions(command, arguments);
-  command.option_defaults()->group("Resources");
-  command
-      .add_option("-j,--jobs", arguments.workers, "Connections that read in parallel; by default it follows the cores")
-      ->type_name("N")
-      ->check(CLI::Range(1, 256).description(""));
-  AddText(command, "--split-by", arguments.split_by, "COLUMN",
-          "Read ranges of this column in parallel; views and queries need it");
-  command.add_flag("--no-snapshot", arguments.no_snapshot, "Let the connections see different moments");
-  AddText(command, "--memory", arguments.memory, "SIZE", "The most memory to use");
+  AddReadingResources(command, arguments);
+
   command.option_defaults()->group("Reporting");
   command.add_flag("--dry-run", arguments.dry_run, "Print the plan, with the types, and write nothing");
   command.add_flag("-q,--quiet", arguments.quiet, "Print only warnings and errors");
@@ -332,6 +362,17 @@ Arguments ParseArguments(const std::vector<std::string>& words) {
   AddCopyOptions(copy, arguments);
   AddCommonOptions(copy, arguments);
   copy.footer(kCopyHelp);
+
+  CLI::App& verify =
+      *add_command("verify", Command::kVerify, "Compare the rows of two places, and show where they differ");
+  verify.add_option("A", arguments.source, "Any source of copy, which is read as copy would read it")
+      ->type_name("")
+      ->required();
+  verify.add_option("B", arguments.destination, "The place that should hold the same rows")->type_name("")->required();
+  AddReadOptions(verify, arguments);
+  AddVerifyOptions(verify, arguments);
+  AddCommonOptions(verify, arguments);
+  verify.footer(kVerifyHelp);
 
   CLI::App& list = *add_command("ls", Command::kList, "List databases, tables, partitions or files");
   list.add_option("PLACE", arguments.source, "A server, a database or a directory")->type_name("")->required();

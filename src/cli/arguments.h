@@ -8,7 +8,7 @@
 
 namespace penstock {
 
-enum class Command : uint8_t { kNone, kCopy, kList, kSchema, kSync, kMigrate, kDemo };
+enum class Command : uint8_t { kNone, kCopy, kVerify, kList, kSchema, kSync, kMigrate, kDemo };
 
 struct SyncArguments {
   std::vector<std::string> included;
@@ -61,6 +61,7 @@ struct Arguments {
   std::vector<std::string> partition_by;
   std::string mode = "create";
   std::string to_table;
+  std::string to_where;
   std::string location;
   std::vector<std::string> key;
   std::string run_id;

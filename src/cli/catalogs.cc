@@ -97,9 +97,9 @@ SourceOpener CatalogSourceFor(const Arguments& arguments, const CatalogPlace& pl
     options.log = log;
     return MakeFormat(std::move(options));
   };
-  return CatalogOpener(
-      {place, &stores, make, SourceFormats(arguments, log), arguments.command == Command::kCopy && !arguments.dry_run},
-      memory_bytes);
+  return CatalogOpener({place, &stores, make, SourceFormats(arguments, log),
+                        arguments.command != Command::kSchema && !arguments.dry_run},
+                       memory_bytes);
 }
 
 SinkOpener CatalogSinkFor(const Arguments& arguments, CatalogPlace place, const Job& job,

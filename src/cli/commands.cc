@@ -1,12 +1,5 @@
 #include "cli/commands.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <algorithm>
-#include <array>
-#include <filesystem>
-
 #include "address/config.h"
 #include "cli/arguments.h"
 #include "cli/catalogs.h"
@@ -17,15 +10,15 @@
 #include "cli/output.h"
 #include "cli/places.h"
 #include "cli/schema_command.h"
+#include "cli/sources.h"
 #include "cli/sync_command.h"
 #include "cli/terminal.h"
+#include "cli/verify_command.h"
 #include "core/text.h"
 #include "db/load/database_sink.h"
 #include "engine/engine.h"
 #include "lake/file_source.h"
 #include "lake/sinks.h"
-#include "store/descriptor.h"
-#include "store/pipe_store.h"
 
 namespace penstock {
 namespace {
@@ -55,52 +48,6 @@ SinkOpener ChooseSink(const Arguments& arguments, const Address& destination, St
   return std::bind_front(OpenFileSinks, FileDestination{store.get(), format.get(), path, notify});
 }
 
-// The path of a place that is not a database.
-std::string FilesPath(const Address& address) {
-  const std::string& path = std::get<FilesAddress>(address).path;
-  if (std::ranges::any_of(std::array{".db", ".sqlite", ".sqlite3"},
-                          [&](const char* end) { return path.ends_with(end); }) &&
-      std::filesystem::is_regular_file(path)) {
-    throw Error(ErrorKind::kUsage, path + " looks like a SQLite database").WithHint("write sqlite:" + path);
-  }
-  return path;
-}
-
-FileOrigin OpenFiles(const Arguments& arguments, const Address& address, Stores& stores,
-                     const std::shared_ptr<ReadLog>& log, const CancelToken& cancel) {
-  const std::string path = FilesPath(address);
-  FileOrigin origin{nullptr, SourceFormats(arguments, log), kStandardInput};
-  std::error_code ignored;
-  if (path == "-") {
-    origin.store = MakeInputPipeStore(STDIN_FILENO, cancel);
-  } else if (std::filesystem::is_fifo(path, ignored)) {
-    origin.store = MakeInputPipeStore(Descriptor::Open(path, O_RDONLY).fd(), cancel);
-  } else {
-    Location location = stores.Open(path);
-    origin.store = std::move(location.store);
-    origin.path = std::move(location.path);
-  }
-  return origin;
-}
-
-// The job that the arguments describe, with a source only if that is a database, and no sink.
-Job JobFor(const Arguments& arguments, const Address& source, const Address& destination = {}) {
-  const SourceOpener database = FindDatabase(source, destination);
-  Job job = JobFromArguments(arguments);
-  if (database && (arguments.tables.empty() && !arguments.all_tables) == arguments.query.empty()) {
-    throw Error(ErrorKind::kUsage, "a database is read with either --all-tables, --table or --query")
-        .WithHint("`penstock ls` lists its tables");
-  }
-  if (database && (!arguments.from_format.empty() || !arguments.from_settings.empty() ||
-                   !arguments.from_schema.empty() || arguments.max_rejects > 0)) {
-    throw Error(ErrorKind::kUsage, "--from-... and --max-rejects are for files, and the source is a database");
-  }
-  if (!arguments.rejects.empty() && arguments.max_rejects == 0)
-    throw Error(ErrorKind::kUsage, "--rejects needs --max-rejects, whose default allows none");
-  job.source = database;
-  return job;
-}
-
 void Copy(const Arguments& arguments, const CancelToken& cancel) {
   const Stopwatch running;
   Config config(arguments.config);
@@ -114,9 +61,7 @@ void Copy(const Arguments& arguments, const CancelToken& cancel) {
   Stores stores(StoreOptionsFor(config, job.write.memory_bytes, cancel, ParseLayout(arguments)));
   const auto log = std::make_shared<ReadLog>(arguments.max_rejects);
   const std::optional<CatalogPlace> into = FindCatalog(arguments, destination, stores, cancel);
-  const std::optional<CatalogPlace> from = FindCatalog(arguments, source, stores, cancel);
-  if (from) job.source = CatalogSourceFor(arguments, *from, stores, log, job.write.memory_bytes);
-  if (!job.source) job.source = FilesOpener(OpenFiles(arguments, source, stores, log, cancel), job.write.memory_bytes);
+  const std::optional<CatalogPlace> from = OpenSource(arguments, source, job, stores, log, cancel);
   job.before_publishing = [&] { SaveRejects(*log, arguments.rejects); };
   std::shared_ptr<const Format> format;
   std::optional<ProgressDisplay> display(std::in_place, arguments.quiet);
@@ -158,12 +103,10 @@ void ShowSchema(const Arguments& arguments, const CancelToken& cancel) {
                   cancel);
 }
 
-}  // namespace
-
-void RunCommand(const std::vector<std::string>& words, const CancelToken& cancel) {
-  const Arguments arguments = ParseArguments(words);
+void Dispatch(const Arguments& arguments, const CancelToken& cancel) {
   switch (arguments.command) {
     case Command::kNone:
+    case Command::kVerify:
       return;
     case Command::kCopy:
       return Copy(arguments, cancel);
@@ -178,6 +121,16 @@ void RunCommand(const std::vector<std::string>& words, const CancelToken& cancel
     case Command::kDemo:
       return RunDemo(arguments.destination, cancel);
   }
+}
+
+}  // namespace
+
+int RunCommand(const std::vector<std::string>& words, const CancelToken& cancel) {
+  constexpr int kDifferent = 3;
+  const Arguments arguments = ParseArguments(words);
+  if (arguments.command == Command::kVerify) return RunVerifyCommand(arguments, cancel) ? 0 : kDifferent;
+  Dispatch(arguments, cancel);
+  return 0;
 }
 
 }  // namespace penstock

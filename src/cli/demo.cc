@@ -65,7 +65,7 @@ void ShowAndRun(const std::vector<std::string>& words, const CancelToken& cancel
   for (const std::string& word : words) line += ' ' + (word.contains('(') ? Quote(word, '"') : word);
   std::println("\n$ {}", line);
   std::fflush(stdout);
-  RunCommand(words, cancel);
+  if (RunCommand(words, cancel) != 0) throw Error(ErrorKind::kData, "the copy differs from its source");
 }
 
 void RunDemoIn(Store& store, const std::string& directory, const CancelToken& cancel) {
@@ -73,11 +73,13 @@ void RunDemoIn(Store& store, const std::string& directory, const CancelToken& ca
   if (chdir(directory.c_str()) != 0) throw SystemError("enter", directory);
   GenerateShop(store, cancel);
   ShowAndRun({"ls", "sqlite:shop.db"}, cancel);
-  ShowAndRun({"copy", "sqlite:shop.db", "lake/orders", "--table", "orders", "--partition-by",
-              "year=substr(placed_at, 1, 4),country", "--mode", "replace"},
-             cancel);
+  const std::string partitions = "year=substr(placed_at, 1, 4),country";
+  ShowAndRun(
+      {"copy", "sqlite:shop.db", "lake/orders", "--table", "orders", "--partition-by", partitions, "--mode", "replace"},
+      cancel);
   ShowAndRun({"ls", "lake/orders"}, cancel);
   ShowAndRun({"schema", "lake/orders"}, cancel);
+  ShowAndRun({"verify", "sqlite:shop.db", "lake/orders", "--table", "orders", "--partition-by", partitions}, cancel);
 }
 
 }  // namespace

@@ -58,8 +58,7 @@ std::vector<std::string> TakeArguments(std::span<char*> arguments) {
 
 int Run(std::span<char*> arguments) {
   try {
-    RunCommand(TakeArguments(arguments), interrupt);
-    return 0;
+    return RunCommand(TakeArguments(arguments), interrupt);
   } catch (const Error& error) {
     if (caught_signal == 0) {
       PrintError(error);

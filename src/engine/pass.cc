@@ -77,7 +77,11 @@ class Pass::Worker {
       outgrown |= column.outgrown();
       batch_.columns.push_back(&column.vector());
     }
-    ThrowIfRefused(builder_, batch_, route_->columns, route_->plan->splits[split_], split_rows_);
+    try {
+      ThrowIfRefused(builder_, batch_, route_->columns, route_->plan->splits[split_], split_rows_);
+    } catch (const Error& error) {
+      throw UnfitValue(error, route_->plan->table);
+    }
     const auto rows = static_cast<int64_t>(builder_.rows());
     split_rows_ += rows;
     pass_->rows_ += rows;

@@ -11,6 +11,17 @@ namespace penstock {
 // "row 7 of ...", for a row counted from 0.
 std::string DescribeRow(const Split& split, int64_t row);
 
+// A value that its column's type does not hold.
+class UnfitValue : public Error {
+ public:
+  UnfitValue(Error error, TableName table) : Error(std::move(error)), table_(std::move(table)) {}
+
+  const TableName& table() const { return table_; }
+
+ private:
+  TableName table_;
+};
+
 // Throws if any column of a sealed batch has refused a value, naming the column, the value, its row and the options
 // that would settle it. `rows_before` counts the split's rows before this batch.
 void ThrowIfRefused(BatchBuilder& builder, const Batch& batch, const ColumnPlan& columns, const Split& split,
