@@ -10,7 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from catalogs import CLASSES
+from catalogs import CLASSES, catalog_of_kind
 from readers import arrow_rows, assert_same_rows, data_files, snapshot
 from sqlite_files import make_database
 

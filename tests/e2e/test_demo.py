@@ -18,7 +18,7 @@ def test_the_demo_leaves_an_exact_copy_and_commands_that_work(penstock, tmp_path
     assert arrow_table(orders).num_rows == 1_000_000
 
     commands = [shlex.split(line)[2:] for line in shown.splitlines() if line.startswith("$ penstock ")]
-    assert "copy" in [command[0] for command in commands]
+    assert (commands[1][0], commands[-1][0]) == ("copy", "verify")
     for command in commands:
         penstock.ok(*command, cwd=directory)
     penstock.ok("demo", directory)

@@ -35,6 +35,8 @@ def test_every_type_goes_out_to_parquet_and_back(penstock, pg):
             pg.execute(f"INSERT INTO {table}(v) VALUES (%s::text::{sql_type})", [literal])
         penstock.ok("copy", pg.url, table, "--table", table)
         penstock.ok("copy", table, pg.url, "--to-table", "back")
+        for twin in ((table,), (pg.url, "--to-table", "back")):
+            penstock.ok("verify", pg.url, *twin, "--table", table)
         if not sql_type.startswith(DOMAINS):
             assert pg.query(COLUMNS, ["back"]) == pg.query(COLUMNS, [table])
         # An unbounded numeric comes back equal, but with its column's number of places.
