@@ -16,6 +16,8 @@ namespace {
 void RequireDatabase(const CatalogPlace& place) {
   const std::string name = place.database_or_default();
   if (place.catalog->FindDatabase(name)) return;
+  if (place.catalog->kind() == CatalogKind::kDirectory && name == kDefaultDatabase)
+    throw Error(ErrorKind::kSource, place.catalog->LocationForDatabase(name) + " does not exist");
   const std::string near = DidYouMean(name, place.catalog->DatabaseNames());
   throw Error(ErrorKind::kSource, "the catalog has no database " + Excerpt(name))
       .WithHint(near.empty() ? "`penstock ls` lists them, if the place names none" : near);

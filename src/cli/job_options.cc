@@ -128,6 +128,15 @@ void CheckLayoutApplies(const Arguments& arguments, const Store& destination) {
   throw Error(ErrorKind::kUsage, "--block-size and --replication are for a destination on HDFS");
 }
 
+std::vector<Rename> ParseRenames(const Arguments& arguments) {
+  std::vector<Rename> renames;
+  for (const std::string& item : Items(arguments.renames, "--rename")) {
+    const auto [from, to] = ParsePair(item, "--rename", "OLD=NEW");
+    renames.push_back({from, Unquote(to, '"')});
+  }
+  return renames;
+}
+
 Job JobFromArguments(const Arguments& arguments) {
   if (arguments.limit.value_or(0) < 0) throw Error(ErrorKind::kUsage, "--limit cannot be negative");
   if (!IsUtf8(arguments.run_id)) throw Error(ErrorKind::kUsage, "--run-id must be UTF-8");
@@ -143,10 +152,7 @@ Job JobFromArguments(const Arguments& arguments) {
   if (!job.tables.several() && !arguments.tables.empty()) job.selection.table = arguments.tables.front();
   for (const std::string& item : Items(arguments.columns, "--columns"))
     job.selection.columns.push_back(Unquote(item, '"'));
-  for (const std::string& item : Items(arguments.renames, "--rename")) {
-    const auto [from, to] = ParsePair(item, "--rename", "OLD=NEW");
-    job.renames.push_back({from, Unquote(to, '"')});
-  }
+  job.renames = ParseRenames(arguments);
   for (const std::string& item : CastItems(arguments.casts)) {
     const auto [subject, type] = ParsePair(item, "--cast", "COLUMN=TYPE or type:FROM=TO");
     const bool by_type = item.starts_with("type:");

@@ -12,6 +12,8 @@ namespace penstock {
 // The job that the arguments describe, with neither a source nor a sink. Throws a usage error.
 Job JobFromArguments(const Arguments& arguments);
 
+std::vector<Rename> ParseRenames(const Arguments& arguments);
+
 // Reads 4096, 64k, 1.5GB or 256MiB. Every unit is a power of 1024.
 int64_t ParseSize(std::string_view text, std::string_view option);
 int64_t ParseSizeAtLeast(std::string_view text, std::string_view option, int64_t least);

@@ -36,7 +36,7 @@ CatalogPlace OpenMigrationPlace(const Arguments& arguments, const Address& addre
 
 std::map<std::string, std::string> TableRenames(const Arguments& arguments) {
   std::map<std::string, std::string> renames;
-  for (const Rename& rename : JobFromArguments(arguments).renames) {
+  for (const Rename& rename : ParseRenames(arguments)) {
     if (!renames.emplace(HiveName(rename.from), rename.to).second)
       throw Error(ErrorKind::kUsage, "--rename names " + rename.from + " twice");
   }
@@ -60,17 +60,18 @@ void RunMigrateCommand(const Arguments& arguments, const CancelToken& cancel) {
   const Address from = ResolveAddress(arguments.source, config);
   const Address to = ResolveAddress(arguments.destination, config);
   Stores stores(StoreOptionsFor(config, memory_bytes, cancel, ParseLayout(arguments)));
-  Migration migration{.from = {{}, &stores, MakeFormat, SourceFormats({}, nullptr)},
-                      .to = {},
-                      .tables = {.names = arguments.tables, .excluded = arguments.excluded},
-                      .renames = TableRenames(arguments),
-                      .where = arguments.where,
-                      .format = ConvertedFormat(arguments),
-                      .location = arguments.location.empty() ? "" : LocationOfAddress(arguments.location, stores),
-                      .overwrites = arguments.overwrites,
-                      .deletes = arguments.sync.deletes,
-                      .copy = CopyOptionsFrom(arguments, memory_bytes),
-                      .memory_bytes = memory_bytes};
+  Migration migration{.from = {{}, &stores, MakeFormat, nullptr}, .to = {}};
+  migration.from.choose_format = SourceFormats({}, nullptr);
+  migration.tables.names = arguments.tables;
+  migration.tables.excluded = arguments.excluded;
+  migration.renames = TableRenames(arguments);
+  migration.where = arguments.where;
+  migration.format = ConvertedFormat(arguments);
+  if (!arguments.location.empty()) migration.location = LocationOfAddress(arguments.location, stores);
+  migration.overwrites = arguments.overwrites;
+  migration.deletes = arguments.sync.deletes;
+  migration.copy = CopyOptionsFrom(arguments, memory_bytes);
+  migration.memory_bytes = memory_bytes;
   migration.from.place = OpenMigrationPlace(arguments, from, false, stores, cancel);
   migration.to = OpenMigrationPlace(arguments, to, true, stores, cancel);
   NameTable(arguments.to_table, migration.to);

@@ -43,7 +43,7 @@ FileOrigin OpenFiles(const Arguments& arguments, const Address& address, Stores&
   return origin;
 }
 
-Job JobFor(const Arguments& arguments, const Address& source, const Address& destination = {}) {
+Job JobFor(const Arguments& arguments, const Address& source, const Address& destination) {
   const SourceOpener database = FindDatabase(source, destination);
   Job job = JobFromArguments(arguments);
   if (database && (arguments.tables.empty() && !arguments.all_tables) == arguments.query.empty()) {

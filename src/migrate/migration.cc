@@ -5,6 +5,7 @@
 #include <set>
 
 #include "catalog/hive_names.h"
+#include "catalog/location.h"
 #include "core/formatted.h"
 #include "core/parallel.h"
 #include "core/text.h"
@@ -126,6 +127,7 @@ class MigrationRun {
         source().FindDatabase(migration_.from.place.database).value_or(CatalogDatabase()).Portable();
     database.name = name;
     database.location = migration_.location.empty() ? target().LocationForDatabase(name) : migration_.location;
+    if (target().kind() == CatalogKind::kMetastore) RequireSharedDisk(database.location, 2, *migration_.from.stores);
     target().CreateDatabase(database);
   }
 

@@ -321,6 +321,7 @@ def test_a_private_table_stays_private(migrate, old, new):
 def test_plain_table_directories(penstock, copy, new, tmp_path):
     columns, rows = "Id INTEGER, P TEXT", [(1, "007"), (2, None)]
     copy.ok(columns, [], "--partition-by", "P", to="lake/Orders")
+    new.home.parent.mkdir()
     (tmp_path / "lake/notes.csv").write_text("a,b\n1,x\n")
     for target in ("twin", new.place):
         penstock.ok("migrate", "lake", target)

@@ -10,6 +10,7 @@ from migrations import outcomes
 
 from tools.services.hdfs import mini_hdfs
 from tools.services.metastore import hive_engine, metastore_2
+from tools.services.metastore_front import answering_get_table
 from tools.services.process import HOST
 
 pytestmark = pytest.mark.cluster
@@ -89,7 +90,8 @@ def test_from_hive_2_to_hive_4_with_another_block_size(penstock, hive4_metastore
         roots = [f"hdfs://{HOST}:{cluster.ports[0][0]}" for cluster in clusters]
         server = start_service(running, metastore_2(clusters[0].ports[0][0]))
         old, new = MetastoreCatalog(server), MetastoreCatalog(hive4_metastore, "get_table_req")
-        old_hive, new_hive = (start_service(running, hive_engine(each)) for each in (server, hive4_metastore))
+        front = running.enter_context(answering_get_table(hive4_metastore))
+        old_hive, new_hive = (start_service(running, hive_engine(each)) for each in (server, front))
         old_hive.query(f"CREATE DATABASE {old.database} COMMENT 'the old one' LOCATION '{roots[0]}/data/old'")
         view = "CREATE VIEW DB.v AS SELECT days.id, b.id + 1 FROM DB.days, DB.buckets b WHERE days.id = b.id"
         run_all(old_hive, old.database, [*STATEMENTS.split(";"), view])

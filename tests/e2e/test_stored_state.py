@@ -58,7 +58,7 @@ def test_version_1_text(penstock, out, tmp_path):
 
 VERSION_1_DUMP = r"""{"version":"0.2","partitions":[],
 "table":"{\"1\":{\"str\":\"t\"},\"2\":{\"str\":\"db\"},\"7\":{\"rec\":{\"2\":{\"str\":\"file:/old/t\"}}}}",
-"penstock":{"format_version":1,"files":{"":{"0":[4,"xxh3/33554432:CHECKSUM"]}}}}"""
+"penstock":{"format_version":1,"files":{"":{"0":[4,"xxh3/33554432:7bac419928c86b2ca2a86ab54be87b61"]}}}}"""
 # A run was killed when it had written the file `stale`.
 VERSION_1_LEDGER = """{"format_version":1,"whole":false}
 {"converted_from":"","definitions":[],"files":{},"origin":"file:/old/t","part":"."}

@@ -66,9 +66,12 @@ def test_places_that_know_less_of_the_types(penstock, tmp_path, place):
     penstock.ok("verify", place, "t.parquet")
 
 
-@pytest.mark.parametrize("name", every_target())
-def test_every_database_holds_what_was_copied(penstock, differs, request, tmp_path, name):
-    database = TARGETS[name](request)
+@pytest.fixture(params=every_target())
+def database(request):
+    return TARGETS[request.param](request)
+
+
+def test_every_database_holds_what_was_copied(penstock, differs, database, tmp_path):
     pq.write_table(MIXED, tmp_path / "t.parquet")
     penstock.ok("copy", "t.parquet", database.url, "--key", "id")
     penstock.ok("verify", "t.parquet", database.url)

@@ -113,7 +113,16 @@ def _run(batch: Batch, scratch: Path, passed: Path) -> bool:
         return True
     unit = scratch / f"{marker.name}.cc"
     unit.write_text("".join(f'#include "{source}"\n' for source in batch.sources))
-    command = ["clang-tidy", "--quiet", f"--config-file={_CONFIGURATION}", str(unit), "--", "-w", *batch.flags]
+    command = [
+        "clang-tidy",
+        "--quiet",
+        "--experimental-custom-checks",
+        f"--config-file={_CONFIGURATION}",
+        str(unit),
+        "--",
+        "-w",
+        *batch.flags,
+    ]
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     unit.unlink()
     if done.returncode != 0:

@@ -54,9 +54,9 @@ class Proxy:
 
 
 @contextmanager
-def tcp_proxy(target_port: int) -> Iterator[Proxy]:
+def tcp_proxy(target_port: int, kind: type[Proxy] = Proxy) -> Iterator[Proxy]:
     with socket.create_server((HOST, 0)) as listener:
-        proxy = Proxy(listener, target_port)
+        proxy = kind(listener, target_port)
         accepting = threading.Thread(target=proxy.accept_all, daemon=True)
         accepting.start()
         try:
