@@ -92,7 +92,8 @@ class Stage:
     def hadoop(self, tool: str) -> Command:
         jars = class_path([f"org.apache.hadoop:hadoop-{name}:{HADOOP_VERSION}" for name in ("distcp", "client")])
         (self.scratch / "core-site.xml").write_text(site_xml({}))
-        java: Command = [java_program(), "-XX:-UsePerfData", "-cp", f"{self.scratch}:{jars}", f"org.apache.hadoop.{tool}"]
+        jars = f"{self.scratch}:{jars}"
+        java: Command = [java_program(), "-XX:-UsePerfData", "-cp", jars, f"org.apache.hadoop.{tool}"]
         settings = {
             "dfs.replication": 1,
             "hadoop.tmp.dir": self.scratch,

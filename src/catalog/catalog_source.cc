@@ -69,7 +69,7 @@ class CatalogFinder final : public TableFinder {
           .WithHint("choose with --table, --columns and --where");
     }
     const CatalogTable table = RequireTable(origin_.place, selection.table);
-    return {table.display(), {table.database, table.name}, FindFilesOf(table, selection.where, zone)};
+    return {table.display(), TableName{table.database, table.name}, FindFilesOf(table, selection.where, zone)};
   }
 
  private:

@@ -140,14 +140,14 @@ std::vector<Rename> ParseRenames(const Arguments& arguments) {
 Job JobFromArguments(const Arguments& arguments) {
   if (arguments.limit.value_or(0) < 0) throw Error(ErrorKind::kUsage, "--limit cannot be negative");
   if (!IsUtf8(arguments.run_id)) throw Error(ErrorKind::kUsage, "--run-id must be UTF-8");
-  Job job{
-      .source = {},
-      .tables = {arguments.all_tables, arguments.tables, arguments.excluded},
-      .selection = {.query = arguments.query,
-                    .where = arguments.where,
-                    .limit = arguments.limit,
-                    .split_by = Unquote(arguments.split_by, '"')},
-      .read = {.workers = arguments.workers, .snapshot = !arguments.no_snapshot, .zone = TimeZone(arguments.timezone)}};
+  Job job{.source = {},
+          .tables = TableChoice{arguments.all_tables, arguments.tables, arguments.excluded},
+          .selection = Selection{.query = arguments.query,
+                                 .where = arguments.where,
+                                 .limit = arguments.limit,
+                                 .split_by = Unquote(arguments.split_by, '"')},
+          .read = ReadOptions{
+              .workers = arguments.workers, .snapshot = !arguments.no_snapshot, .zone = TimeZone(arguments.timezone)}};
   CheckTableChoice(arguments, job.tables);
   if (!job.tables.several() && !arguments.tables.empty()) job.selection.table = arguments.tables.front();
   for (const std::string& item : Items(arguments.columns, "--columns"))

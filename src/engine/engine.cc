@@ -123,7 +123,7 @@ class Run {
       try {
         ColumnPlan columns = NamingSource(plan, [&] { return ColumnPlan(*job_, plan, casts, sink); });
         tables.push_back(
-            {{&plan, std::move(columns), sink, &lessons_[table], lanes, names_.empty()}, &report_.tables[table]});
+            {Route{&plan, std::move(columns), sink, &lessons_[table], lanes, names_.empty()}, &report_.tables[table]});
       } catch (const Error& error) {
         const ErrorKind kind = error.kind();
         if (kind != ErrorKind::kData && kind != ErrorKind::kDestination && kind != ErrorKind::kUsage) throw;

@@ -135,7 +135,7 @@ class SchemaMerger {
   }
 
   MergedSchema Merge(const std::vector<std::string>& chosen) const {
-    MergedSchema merged{{.columns = {}, .dialect = mixed_dialects_ ? "" : dialect_},
+    MergedSchema merged{Schema{.columns = {}, .dialect = mixed_dialects_ ? "" : dialect_},
                         std::vector<Places>(places_.size())};
     for (const size_t position : ChooseColumns(names_, chosen)) {
       merged.schema.columns.push_back(MergeColumn(position));
@@ -228,7 +228,7 @@ class SchemaMerger {
 // The files' values must come to the defined types. But a catalog has one type for timestamps, with a zone or without,
 // so they are instants if every file says so.
 MergedSchema AsDefined(const FileSet& set, const FileColumns& defined, const std::vector<std::string>& chosen) {
-  MergedSchema merged{{.columns = {}, .dialect = defined.schema.dialect}, std::vector<Places>(set.shapes.size())};
+  MergedSchema merged{Schema{.columns = {}, .dialect = defined.schema.dialect}, std::vector<Places>(set.shapes.size())};
   for (const size_t position : ChooseColumns(defined.schema.names(), chosen)) {
     Column& column = merged.schema.columns.emplace_back(defined.schema.columns[position]);
     if (std::ranges::contains(defined.unreadable, column.name)) RefuseUnreadable(column, "the table");

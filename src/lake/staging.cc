@@ -30,7 +30,9 @@ void Staging::Project(const Batch& batch, Batch& out) const {
 
 bool Staging::IsBrimful(const BlockEncoder& block) const {
   constexpr int64_t kMaxBlockRows = 1 << 20;
-  return block.rows() >= kMaxBlockRows || block.bytes() >= memory_.block_bytes;
+  // Text has no open pages, and only grows so far while its lane waits, which it had better do for a whole split.
+  const bool text = block.enough_bytes() > 0 && block.enough_bytes() < memory_.block_bytes;
+  return block.rows() >= kMaxBlockRows || block.bytes() >= (text ? memory_.encoder_bytes : memory_.block_bytes);
 }
 
 void Staging::Write(FileSeries& series, BlockEncoder& block) {

@@ -8,7 +8,7 @@
 #include "core/text.h"
 #include "migrate/definitions.h"
 #include "migrate/part_files.h"
-#include "migrate/target_table.h"
+#include "migrate/receiving_table.h"
 #include "sync/guards.h"
 
 namespace penstock {
@@ -260,7 +260,7 @@ class TableMove {
   MigratedTable& result_;
   std::vector<std::string> names_;   // Of all the source's parts.
   std::vector<std::string> chosen_;  // For this round.
-  TargetTable target_;
+  ReceivingTable target_;
   PartFiles files_;
   std::set<std::string> looked_at_;
   std::vector<std::string> changed_;

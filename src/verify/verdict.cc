@@ -37,7 +37,7 @@ class RowComparison {
       if (changed == 0) {
         sample.fields.emplace_back(names_[i]).values.at(shown) = row.values[i];
       } else if (row.hashes[i] != own[1].front()->hashes[i]) {
-        sample.fields.push_back({names_[i], {row.values[i], own[1].front()->values[i]}});
+        sample.fields.push_back({names_[i], std::array{row.values[i], own[1].front()->values[i]}});
         differing_.insert(names_[i]);
       }
     }

@@ -302,9 +302,9 @@ def test_what_is_not_plain_files_is_refused_by_name(penstock, copy, catalog, rea
         "transactional": {"parameters": acid, "kind": "MANAGED_TABLE", "stored": "orc", "buckets": 2},
     }
     for number, (words, definition) in enumerate(kinds.items()):
-        directory = catalog.define(f"t{number}", "id int", **definition)
+        directory = catalog.define(f"a_table_with_a_long_name_{number}", "id int", **definition)
         (directory / "000000_0").write_text("1\n")
-        place = f"{catalog.place}/t{number}"
+        place = f"{catalog.place}/a_table_with_a_long_name_{number}"
         assert words in penstock.fails("copy", place, "out").stderr
         assert words in copy.fails("id INTEGER", [(2,)], "--mode", "replace", to=place)
         assert snapshot(directory) == {"000000_0": b"1\n"}

@@ -56,7 +56,7 @@ def test_hives_dumps_give_their_rows(penstock, name, way):
         place = f"lake/{name}"
     expected = json.loads((EXPORTS / f"{name}.expected.json").read_text())["rows"]
     rows = [
-        json.loads(line, parse_float=str)
+        json.loads(line, parse_float=str, parse_constant=str)
         for line in penstock.ok("copy", place, "-", "--format", "jsonl").stdout.split("\n")[:-1]
     ]
     rows.sort(key=lambda row: next(iter(row.values())))

@@ -1,4 +1,4 @@
-"""A migration that is killed, or whose source changes under it, shows only whole partitions, and a rerun finishes it."""
+"""A migration that is killed, or whose source changes, shows only whole partitions, and a rerun finishes it."""
 
 import shutil
 from contextlib import suppress

@@ -123,7 +123,7 @@ class MemoryBucket final : public Bucket {
     const Entry entry{.name = key,
                       .bytes = std::ssize(bytes),
                       .version = std::to_string(++versions_),
-                      .details = {.modified_ms = now_ms_, .tags = tags}};
+                      .details = FileDetails{.modified_ms = now_ms_, .tags = tags}};
     objects_[key] = {entry, std::string(bytes)};
     return entry.version;
   }

@@ -21,7 +21,7 @@ std::vector<MysqlForeignKeys::Key> MysqlForeignKeys::Find(const std::string& con
       condition));
   std::vector<Key> keys;
   for (const auto& row : parts.rows) {
-    const Key key{row[0], {row[1], row[2]}, {row[3], row[4]}};
+    const Key key{row[0], TableName{row[1], row[2]}, TableName{row[3], row[4]}};
     auto found = std::ranges::find_if(keys, [&](const Key& k) { return k.name == key.name && k.child == key.child; });
     if (found == keys.end()) found = keys.insert(found, key);
     found->columns.push_back(row[5]);

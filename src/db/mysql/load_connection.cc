@@ -172,7 +172,7 @@ class MysqlLoadConnection final : public LoadConnection {
     std::optional<size_t> found = FindName(table.name, names);
     if (found && matching == Matching::kExact && names[*found] != table.name) found.reset();
     if (found) table.name = names[*found];
-    HeldTable held{{table.database, table.name}, table.sql(), table.display(), ""};
+    HeldTable held{TableName{table.database, table.name}, table.sql(), table.display(), ""};
     held.runs_table = Beside(held, kRunsTable);
     held.staging_table = Beside(held, staging);
     held.has_runs_table = std::ranges::contains(names, kRunsTable);

@@ -74,7 +74,7 @@ MysqlSelect DescribeMysqlSelection(MysqlConnection& connection, const std::strin
                                    const Selection& selection) {
   MysqlSelect select{.where = EndComment(selection.where),
                      .limit = selection.limit ? Formatted(" LIMIT {}", *selection.limit) : "",
-                     .schema = {.columns = {}, .dialect = "mysql"}};
+                     .schema = Schema{.columns = {}, .dialect = "mysql"}};
   std::vector<std::string> key;
   if (selection.query.empty()) {
     DescribeTable(connection, FindMysqlTable(connection, database, selection.table), select);

@@ -72,7 +72,7 @@ class SqliteLoadConnection final : public LoadConnection {
     if (exists && found.Text(1) == "view") {
       throw Error(ErrorKind::kDestination, name + " is a view").WithHint("name a table with --to-table");
     }
-    HeldTable held{{.name = name}, InMain(name), name, "main._penstock_runs"};
+    HeldTable held{TableName{.name = name}, InMain(name), name, "main._penstock_runs"};
     held.has_runs_table = found.Bind("_penstock_runs").Step();
     if (exists) held.existing = Describe(held, held.table);
     if (!exists) new_tables_.emplace(held.table, name);

@@ -49,7 +49,7 @@ const std::vector<SqlServerTable>& SqlServerCatalog::Tables() {
       "JOIN sys.schemas AS s WITH (NOLOCK) ON s.schema_id = o.schema_id WHERE o.type IN ('U', 'V')");
   tables_.emplace();
   for (const auto& row : objects.rows) {
-    tables_->push_back({.name = {row.at(1), row.at(2), row[1] == connection_->place().default_schema},
+    tables_->push_back({.name = TableName{row.at(1), row.at(2), row[1] == connection_->place().default_schema},
                         .id = row[0],
                         .view = row.at(3).starts_with('V'),
                         .servers_own = row.at(4) == "1"});
@@ -88,7 +88,7 @@ SqlServerTable SqlServerCatalog::Resolve(const std::string& typed) {
     if (alike.size() == 1) return *alike.front();
   }
   const bool usual = schema.empty() || EqualsIgnoringCase(schema, place.default_schema);
-  return {.name = {usual ? place.default_schema : schema, parts.back(), usual}};
+  return {.name = TableName{usual ? place.default_schema : schema, parts.back(), usual}};
 }
 
 SqlServerTable SqlServerCatalog::Require(const std::string& typed) {

@@ -9,7 +9,8 @@ namespace penstock::orc {
 StripeEncoder::StripeEncoder(const Type& row, CodecKind codec, Compat compat, size_t working_bytes)
     // A column's share holds the open chunks of up to three streams, or a dictionary.
     : row_(&row),
-      context_{.store = {Codec(codec), std::clamp<size_t>(working_bytes / CountColumns(row) / 4, 2 << 10, kChunkBytes)},
+      context_{.store = ChunkStore{Codec(codec),
+                                   std::clamp<size_t>(working_bytes / CountColumns(row) / 4, 2 << 10, kChunkBytes)},
                .compat = compat,
                .dictionary_bytes = std::clamp<size_t>(working_bytes / CountColumns(row), 16 << 10, 4 << 20),
                .max_replayed_bytes = working_bytes / 4},

@@ -1,4 +1,4 @@
-#include "migrate/target_table.h"
+#include "migrate/receiving_table.h"
 
 #include <algorithm>
 #include <ranges>
@@ -39,8 +39,8 @@ bool Misstates(const CatalogPartition& present, const CatalogPartition& wanted) 
 
 }  // namespace
 
-TargetTable::TargetTable(const Migration& migration, const SourceTable& source, MigratedTable& result,
-                         const CancelToken& cancel)
+ReceivingTable::ReceivingTable(const Migration& migration, const SourceTable& source, MigratedTable& result,
+                               const CancelToken& cancel)
     : migration_(migration), source_(source), result_(result), cancel_(cancel), table_(CarriedTable(source.table())) {
   table_.database = migration.to.database;
   table_.name = result.target;
@@ -67,7 +67,7 @@ TargetTable::TargetTable(const Migration& migration, const SourceTable& source, 
   Reconcile();
 }
 
-std::string TargetTable::ChooseHome() const {
+std::string ReceivingTable::ChooseHome() const {
   Stores& stores = *migration_.from.stores;
   if (present_ && !is_dump()) {
     if (catalog().kind() == CatalogKind::kMetastore) RequireSharedDisk(present_->storage.location, 1, stores);
@@ -80,7 +80,7 @@ std::string TargetTable::ChooseHome() const {
   return table_.bare && HiveName(own) == table_.name ? JoinPath(ParentPath(usual), own) : usual;
 }
 
-void TargetTable::Hold() {
+void ReceivingTable::Hold() {
   Store& store = *home_.store;
   const std::optional<Entry> top = store.Stat(home_.path);
   if (top && top->kind != EntryKind::kDirectory)
@@ -104,7 +104,7 @@ void TargetTable::Hold() {
   if (top && !marked_) RefuseManagedTable(store, home_.path);
 }
 
-void TargetTable::Define() {
+void ReceivingTable::Define() {
   CatalogStorage& storage = table_.storage;
   const bool in_data = is_dump() && table_.partition_keys.empty();
   storage.MoveTo(in_data ? JoinPath(home_location_, kDumpData) : home_location_);
@@ -116,7 +116,7 @@ void TargetTable::Define() {
   result_.warnings.emplace_back("it is not bucketed in the target, whose Hive does not know the hash of its buckets");
 }
 
-void TargetTable::Reconcile() {
+void ReceivingTable::Reconcile() {
   LedgerPart record = ledger_->Find(Ledger::kTable);
   const bool same_source = record.origin == source_.origin();
   if (!same_source) record = {source_.origin()};
@@ -150,7 +150,7 @@ void TargetTable::Reconcile() {
   result_.altered = alters_;
 }
 
-void TargetTable::Place(std::span<PartMove> parts) const {
+void ReceivingTable::Place(std::span<PartMove> parts) const {
   std::map<std::string, PartMove*> by_name;
   for (PartMove& part : parts) {
     if (!part.drops) {
@@ -181,7 +181,7 @@ void TargetTable::Place(std::span<PartMove> parts) const {
   });
 }
 
-void TargetTable::PlanDefinition(PartMove& part) const {
+void ReceivingTable::PlanDefinition(PartMove& part) const {
   if (!partitioned()) {
     part.redefines = alters_;
     return;
@@ -202,25 +202,25 @@ void TargetTable::PlanDefinition(PartMove& part) const {
   part.wanted = *part.present;
 }
 
-void TargetTable::ClearStaging() {
+void ReceivingTable::ClearStaging() {
   if (std::exchange(staged_, 0) == 0) return;
   if (home_.store->capabilities().objects) RemoveTree(*home_.store, held_->staging());
   held_->ClearStaging();
 }
 
-void TargetTable::MarkIncomplete() {
+void ReceivingTable::MarkIncomplete() {
   if (std::exchange(marked_, true)) return;
   const std::unique_ptr<PendingFile> file = home_.store->Begin(JoinPath(home_.path, kIncompleteFile), {}, 0);
   std::ignore = file->Commit(MoveRule::kOverwrite);
 }
 
-void TargetTable::BeginWriting() {
+void ReceivingTable::BeginWriting() {
   held_->Check();
   // Until it is defined, a directory catalog would take its files for a table of their own.
   if (!present_ && catalog().kind() == CatalogKind::kDirectory) MarkIncomplete();
 }
 
-void TargetTable::Withdraw(std::span<PartMove> parts) {
+void ReceivingTable::Withdraw(std::span<PartMove> parts) {
   held_->Check();
   std::vector<std::string> names;
   for (PartMove& part : parts) {
@@ -236,7 +236,7 @@ void TargetTable::Withdraw(std::span<PartMove> parts) {
   if (!names.empty()) catalog().DropPartitions(*present_, names);
 }
 
-CatalogPartition TargetTable::WithFiles(const PartMove& part) const {
+CatalogPartition ReceivingTable::WithFiles(const PartMove& part) const {
   CatalogPartition partition = part.wanted;
   if (part.present && partitioned()) {
     if (!part.redefines) partition = *part.present;
@@ -253,7 +253,7 @@ CatalogPartition TargetTable::WithFiles(const PartMove& part) const {
   return partition;
 }
 
-void TargetTable::Register(std::span<PartMove> parts) {
+void ReceivingTable::Register(std::span<PartMove> parts) {
   if (table_.bare) return;
   bool withdrawn = false;
   for (const PartMove& part : parts) {
@@ -267,7 +267,7 @@ void TargetTable::Register(std::span<PartMove> parts) {
   if (catalog().kind() == CatalogKind::kMetastore || (withdrawn && present_ && !is_dump())) Flush();
 }
 
-void TargetTable::Create() {
+void ReceivingTable::Create() {
   catalog().CreateTable(table_, partitioned() ? std::span(added_) : std::span<CatalogPartition>());
   present_ = catalog().FindTable(table_.database, table_.name);
   if (!present_) throw Error(ErrorKind::kDestination, "it was dropped as soon as it was made");
@@ -286,7 +286,7 @@ void TargetTable::Create() {
   ledger_->Save();
 }
 
-void TargetTable::Flush() {
+void ReceivingTable::Flush() {
   held_->Check();
   ledger_->Save();
   if (!partitioned()) {
@@ -307,7 +307,7 @@ void TargetTable::Flush() {
 }
 
 // It has the exact types of a table that penstock wrote.
-void TargetTable::CarryState(bool whole) {
+void ReceivingTable::CarryState(bool whole) {
   std::optional<TableState> state = source_.state();
   if (!state || conversion_ || is_dump() || !own_) return;
   state->unregistered.clear();
@@ -318,7 +318,7 @@ void TargetTable::CarryState(bool whole) {
   ReplaceState(*home_.store, home_.path, *state);
 }
 
-void TargetTable::Finish(bool whole) {
+void ReceivingTable::Finish(bool whole) {
   // A new dump that lacks some of what was asked for must not pass for all of it.
   if (is_dump() && !present_ && !result_.errors.empty()) {
     result_.created = false;

@@ -13,10 +13,11 @@ namespace penstock {
 
 // One table in the target of a migration: its directory, its ledger and its entry in the catalog. Unless it is a dry
 // run, it holds the directory against penstock's other writers.
-class TargetTable {
+class ReceivingTable {
  public:
   // Decides what the table is to be, and throws if what is there forbids that. The arguments must outlive it.
-  TargetTable(const Migration& migration, const SourceTable& source, MigratedTable& result, const CancelToken& cancel);
+  ReceivingTable(const Migration& migration, const SourceTable& source, MigratedTable& result,
+                 const CancelToken& cancel);
 
   const CatalogTable& table() const { return table_; }
   const std::optional<Conversion>& conversion() const { return conversion_; }
