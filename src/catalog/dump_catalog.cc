@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "catalog/dump_metadata.h"
+#include "catalog/hive_names.h"
 #include "catalog/location.h"
 #include "catalog/statistics.h"
 #include "core/formatted.h"
@@ -55,6 +57,7 @@ class DumpTree final : public DumpCatalog {
     if (RequireEntry(store(), PathOf("")).kind != EntryKind::kDirectory)
       throw Error(ErrorKind::kSource, PathOf("") + " is a file").WithHint("name the dump's directory");
     for (std::vector<std::string> level = {""}; !level.empty();) level = Search(level, cancel);
+    if (dumps_.empty() && !damaged_.empty()) throw Error(damaged_.begin()->second);
     if (dumps_.empty()) {
       throw Error(ErrorKind::kSource,
                   Formatted("there is no dump in {}: no directory there has a {}", PathOf(""), kDumpMetadata));
@@ -70,10 +73,13 @@ class DumpTree final : public DumpCatalog {
   }
 
   std::vector<std::string> TableNames(const std::string& /*database*/) override {
-    return {std::from_range, dumps_ | std::views::keys};
+    std::set<std::string> names(std::from_range, dumps_ | std::views::keys);
+    names.insert_range(damaged_ | std::views::keys);
+    return {std::from_range, names};
   }
 
   std::optional<CatalogTable> FindTable(const std::string& database, const std::string& name) override {
+    if (damaged_.contains(name)) throw Error(damaged_.at(name));
     return dumps_.contains(name) ? std::optional(Load(database, name).table) : std::nullopt;
   }
 
@@ -89,25 +95,39 @@ class DumpTree final : public DumpCatalog {
     std::vector<std::string> next;
     ForEachInParallel(level.size(), store().capabilities().calls_at_once, [&](size_t item, size_t) {
       cancel.ThrowIfCancelled();
-      const std::string& directory = level[item];
-      const std::vector<Entry> entries = store().List(PathOf(directory));
-      const auto metadata = std::ranges::find(entries, kDumpMetadata, &Entry::name);
-      if (metadata != entries.end() && metadata->kind == EntryKind::kFile) {
-        Found found{directory, Read(directory)};
+      try {
+        SearchIn(level[item], mutex, next);
+      } catch (const Error& error) {
+        // It is blamed on the table that the directory is named after.
+        std::string above = level[item];
+        while (BaseName(above) == kDumpData || PartitionName::Parse(BaseName(above))) above = ParentPath(above);
+        if (above.empty() || error.kind() != ErrorKind::kSource) throw;
         const std::scoped_lock lock(mutex);
-        const CatalogTable& table = found.definition.table;
-        database_ = dumps_.empty() || database_ == table.database ? table.database : kDefaultDatabase;
-        dumps_[table.name].push_back(std::move(found));
-        return;
-      }
-      RefuseOrphans(directory, entries);
-      const std::scoped_lock lock(mutex);
-      for (const Entry& entry : entries) {
-        if (entry.kind == EntryKind::kDirectory && !IsHiddenName(entry.name))
-          next.push_back(JoinPath(directory, entry.name));
+        damaged_.emplace(HiveName(BaseName(above)), error);
       }
     });
     return next;
+  }
+
+  void SearchIn(const std::string& directory, std::mutex& mutex, std::vector<std::string>& next) {
+    const std::vector<Entry> entries = store().List(PathOf(directory));
+    const auto metadata = std::ranges::find(entries, kDumpMetadata, &Entry::name);
+    if (metadata != entries.end() && metadata->kind == EntryKind::kFile) {
+      Found found{directory, Read(directory)};
+      const std::scoped_lock lock(mutex);
+      const CatalogTable& table = found.definition.table;
+      database_ = dumps_.empty() || database_ == table.database ? table.database : kDefaultDatabase;
+      dumps_[table.name].push_back(std::move(found));
+      return;
+    }
+    RefuseOrphans(directory, entries);
+    const std::scoped_lock lock(mutex);
+    for (const Entry& entry : entries) {
+      // A table's name may start with _, as that of a job's unfinished output does.
+      const bool passed =
+          entry.name.starts_with('.') || entry.name == "_temporary" || entry.name.starts_with("_distcp");
+      if (entry.kind == EntryKind::kDirectory && !passed) next.push_back(JoinPath(directory, entry.name));
+    }
   }
 
   // To pass over them would lose a table or a day without a word.
@@ -137,9 +157,10 @@ class DumpTree final : public DumpCatalog {
       if (&other != &newest) Join(other, newest, joined);
     }
     joined.table.database = database_;
+    if (all.size() > 1) joined.table.storage.dumped.value().whole = false;
     if (statistics_) return joined;
     const auto forget = [](CatalogStorage& storage) {
-      if (storage.dumped) storage.dumped = Dumped{storage.dumped->origin, storage.dumped->files};
+      if (storage.dumped) storage.dumped->least_files = storage.dumped->least_bytes = 0;
     };
     forget(joined.table.storage);
     for (CatalogPartition& partition : joined.partitions | std::views::values) forget(partition.storage);
@@ -168,6 +189,7 @@ class DumpTree final : public DumpCatalog {
   bool statistics_;
   std::string database_;
   std::map<std::string, std::vector<Found>> dumps_;  // By table.
+  std::map<std::string, Error> damaged_;
 };
 
 class DumpParent final : public DumpCatalog {

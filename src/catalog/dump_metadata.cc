@@ -19,10 +19,45 @@ using Json = nlohmann::json;
 constexpr const char* kOwnKey = "penstock";
 constexpr int kFileListVersion = 1;
 
-ThriftValue EmbeddedStruct(const Json& text) { return ThriftFromJson(Json::parse(text.get_ref<const std::string&>())); }
+size_t EndOfJsonString(std::string_view text, size_t at) {
+  for (++at; at < text.size() && text[at] != '"';) at += text[at] == '\\' ? 2 : 1;
+  return std::min(at + 1, text.size());
+}
+
+// Thrift spells a map's key that is a list, as those of skewed values are, with no quotes around it. That is not JSON.
+// This gives each such key, or each that is a string which spells one, to `respell`.
+template <class Respell>
+std::string WithListKeys(std::string_view text, Respell respell) {
+  constexpr std::string_view kMapOfLists = R"("map":["lst","str",)";
+  std::string out;
+  bool in_map = false;
+  for (size_t at = 0, end = 0; at < text.size(); at = end) {
+    end = text[at] == '"' ? EndOfJsonString(text, at) : at + 1;
+    const bool key = in_map && (text[at - 1] == '{' || text[at - 1] == ',') && (text[at] == '"' || text[at] == '[');
+    if (key && text[at] == '[') {
+      while (end < text.size() && text[end - 1] != ']') end = text[end] == '"' ? EndOfJsonString(text, end) : end + 1;
+    }
+    out += key ? respell(text.substr(at, end - at)) : std::string(text.substr(at, end - at));
+    if (text[at] == '}') in_map = false;
+    if (!text.substr(at).starts_with(kMapOfLists)) continue;
+    const size_t start = std::min(text.find('{', at), text.size());
+    out += text.substr(end, start - end);
+    end = start;
+    in_map = true;
+  }
+  return out;
+}
+
+ThriftValue EmbeddedStruct(const Json& text) {
+  const auto quoted = [](std::string_view key) { return key.starts_with('[') ? Json(key).dump() : std::string(key); };
+  return ThriftFromJson(Json::parse(WithListKeys(text.get_ref<const std::string&>(), quoted)));
+}
 
 // Hive 1.2 takes neither blanks between the tokens nor escaped letters.
-std::string Embed(const ThriftValue& value) { return Json(ThriftToJson(value).dump()).dump(); }
+std::string Embed(const ThriftValue& value) {
+  const auto bare = [](std::string_view key) { return Json::parse(key).get<std::string>(); };
+  return Json(WithListKeys(ThriftToJson(value).dump(), bare)).dump();
+}
 
 void PlaceInDump(CatalogStorage& storage, const Parameters& parameters, const Json* listed, std::string location) {
   Dumped& dumped = storage.dumped.emplace(std::exchange(storage.location, std::move(location)));
@@ -79,6 +114,7 @@ Definition ParseDumpMetadata(const std::string& text, const std::string& locatio
     return definition;
   }
   PlaceInDump(table.storage, {}, nullptr, location);
+  table.storage.dumped.value().whole = record.contains(kOwnKey) && record[kOwnKey].value("whole", false);
   for (const Json& item : record.at("partitions")) {
     CatalogPartition partition = CatalogPartition::FromThrift(EmbeddedStruct(item));
     const std::string name = partition.NameIn(table);
@@ -93,6 +129,7 @@ Definition ParseDumpMetadata(const std::string& text, const std::string& locatio
 
 void WriteDumpMetadata(Definition definition, OutputStream& out) {
   CatalogTable& table = definition.table;
+  const bool whole = table.storage.dumped && table.storage.dumped->whole;
   Json files = Json::object();
   if (Json own = TakeDumped(table.storage); table.partition_keys.empty()) files[""] = std::move(own);
   out.Append(Formatted(R"({{"version":"0.2","table":{},"partitions":[)", Embed(table.ToThrift())));
@@ -100,7 +137,7 @@ void WriteDumpMetadata(Definition definition, OutputStream& out) {
     files[name] = TakeDumped(partition.storage);
     out.Append(std::exchange(separator, ",") + Embed(partition.ToThrift(table)));
   }
-  const Json own = {{"format_version", kFileListVersion}, {"files", std::move(files)}};
+  const Json own = {{"format_version", kFileListVersion}, {"whole", whole}, {"files", std::move(files)}};
   out.Append(Formatted(R"(],"{}":{}}})", kOwnKey, own.dump()));
 }
 

@@ -1,6 +1,7 @@
 #include "catalog/model.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/error.h"
 #include "core/formatted.h"
@@ -109,6 +110,16 @@ std::string CatalogStorage::DescribeBuckets() const {
   return Formatted("{} by {}{}{}", FormatCount(buckets, "bucket"),
                    Join(fields.Take(StorageId::kBucketColumns).ToTexts(), ", "), order.empty() ? "" : ", sorted by ",
                    Join(order, ", "));
+}
+
+std::string CatalogStorage::DescribeSkew() const {
+  constexpr int16_t kColumnsId = 1;
+  constexpr int16_t kValuesId = 2;
+  ThriftValue skew = ThriftValue(rest).Take(StorageId::kSkew);
+  std::set<std::string> values;
+  for (const ThriftValue& row : skew.Take(kValuesId).items) values.insert(Join(row.ToTexts(), ", "));
+  return Join(skew.Take(kColumnsId).ToTexts(), ", ") +
+         (values.empty() ? "" : " on " + Join({std::from_range, values}, "; "));
 }
 
 void CatalogStorage::DropBuckets() {

@@ -51,6 +51,7 @@ struct Dumped {
   std::optional<std::map<std::string, File>> files{};  // By their paths from the location. Only penstock lists them.
   int64_t least_files = 0;                             // By Hive's statistics.
   int64_t least_bytes = 0;
+  bool whole = false;  // Of a table: it is known to have all the partitions that its source had.
 };
 
 // Where the files of a table or partition lie, and how they are laid out.
@@ -68,6 +69,8 @@ struct CatalogStorage {
   // Its buckets, their columns and their order, in words; empty if it has none.
   std::string DescribeBuckets() const;
   void DropBuckets();
+  // The same for its skewed columns and values.
+  std::string DescribeSkew() const;
   // Sets the location, and those that lie inside it: Spark's own copy of it, and the directories of skewed values.
   void MoveTo(const std::string& place);
 

@@ -19,12 +19,14 @@ struct MovedSums {
   int64_t dropped = 0;
   int64_t files = 0;
   int64_t bytes = 0;
+  int64_t removed = 0;
 
   void Add(const MigratedTable& table) {
     for (const MigratedTable::Part& part : table.parts) {
       if (!part.name.empty()) ++(part.action == "drop" ? dropped : partitions);
       files += part.files;
       bytes += part.bytes;
+      removed += part.removed_files;
     }
   }
 };
@@ -52,6 +54,7 @@ Json MigratedJson(const MigratedTable& table, bool lists) {
                {"dropped_partitions", sums.dropped},
                {"files", sums.files},
                {"bytes", sums.bytes},
+               {"removed_files", sums.removed},
                {"notes", table.notes},
                {"errors", Json::array()}};
   for (const Error& error : table.errors)
@@ -65,7 +68,8 @@ Json MigratedJson(const MigratedTable& table, bool lists) {
 }
 
 void PrintOutcomes(const std::vector<MigratedTable>& tables, bool lists) {
-  std::vector<std::vector<std::string>> rows = {{"TABLE", "OUTCOME", "PARTITIONS", "UNCHANGED", "FILES", "SIZE"}};
+  std::vector<std::vector<std::string>> rows = {
+      {"TABLE", "OUTCOME", "PARTITIONS", "UNCHANGED", "FILES", "SIZE", "REMOVED"}};
   const auto size = [](int64_t bytes) { return FormatBytes(static_cast<double>(bytes)); };
   for (const MigratedTable& table : tables) {
     const std::string name = table.source + (table.target == table.source ? "" : " as " + table.target);
@@ -75,10 +79,12 @@ void PrintOutcomes(const std::vector<MigratedTable>& tables, bool lists) {
       continue;
     }
     rows.push_back({name, OutcomeOf(table), FormatCount(sums.partitions + sums.dropped),
-                    FormatCount(table.unchanged_partitions), FormatCount(sums.files), size(sums.bytes)});
+                    FormatCount(table.unchanged_partitions), FormatCount(sums.files), size(sums.bytes),
+                    FormatCount(sums.removed)});
     for (const MigratedTable::Part& part : table.parts) {
       if (!part.name.empty() && (lists || part.action == "drop"))
-        rows.push_back({"  " + part.name, std::string(part.action), "", "", FormatCount(part.files), size(part.bytes)});
+        rows.push_back({"  " + part.name, std::string(part.action), "", "", FormatCount(part.files), size(part.bytes),
+                        FormatCount(part.removed_files)});
     }
   }
   PrintTable(rows, 2);

@@ -110,7 +110,8 @@ void Conversion::Define(CatalogTable& table, std::vector<std::string>& warnings)
   storage.columns = std::move(table.storage.columns);
   storage.location = std::move(table.storage.location);
   table.storage = std::move(storage);
-  std::erase_if(table.parameters, [](const auto& entry) { return IsFormatParameter(entry.first); });
+  // The others stay, for the partitions that are not converted. They mean nothing to the new format.
+  table.parameters.erase(kHeaderLines);
 }
 
 bool Conversion::Define(const SourcePart& part, const CatalogTable& table, CatalogStorage& storage) const {
@@ -124,9 +125,6 @@ bool Conversion::Define(const SourcePart& part, const CatalogTable& table, Catal
   if (rewritten) {
     storage = table.storage;
     return true;
-  }
-  for (const auto& [key, value] : source.parameters) {
-    if (IsFormatParameter(key) && !table.parameters.contains(key)) storage.serde_parameters[key] = value;
   }
   return false;
 }

@@ -59,8 +59,8 @@ class Fingerprint {
 
   void Add(const CatalogStorage& storage) {
     Add(storage.columns);
-    for (const std::string& text :
-         {storage.input_format, storage.output_format, storage.serde, storage.DescribeBuckets()})
+    for (const std::string& text : {storage.input_format, storage.output_format, storage.serde,
+                                    storage.DescribeBuckets(), storage.DescribeSkew()})
       Add(text);
     AddParameters(storage.serde_parameters);
   }
@@ -105,6 +105,13 @@ std::map<std::string, std::string> LayoutOf(const CatalogStorage& storage, const
 
 }  // namespace
 
+bool SkipsHeaders(const CatalogTable& table) { return FigureOf(table.parameters, kHeaderLines) > 0; }
+
+bool DropsFiles(const CatalogTable& table) {
+  return table.kind == "MANAGED_TABLE" ||
+         EqualsIgnoringCase(ParameterOf(table.parameters, "external.table.purge"), "true");
+}
+
 CatalogTable CarriedTable(const CatalogTable& source) {
   CatalogTable table = source.Portable();
   DropServerParameters(table.parameters);
@@ -142,8 +149,9 @@ std::string DigestOf(const CatalogPartition& partition) {
 }
 
 CatalogTable AlteredTo(CatalogTable wanted, const CatalogTable& present) {
-  wanted.kind = present.kind;
   wanted.rest = present.rest;
+  if (DropsFiles(present) && !DropsFiles(wanted)) return wanted;
+  wanted.kind = present.kind;
   for (const char* key : kOwnership) {
     wanted.parameters.erase(key);
     if (present.parameters.contains(key)) wanted.parameters[key] = present.parameters.at(key);

@@ -8,6 +8,13 @@
 // Carrying definitions from one catalog to another, and comparing them there.
 namespace penstock {
 
+// Hive skips so many lines of every file of the table, whatever the format of its partition.
+inline constexpr const char* kHeaderLines = "skip.header.line.count";
+bool SkipsHeaders(const CatalogTable& table);
+
+// Whether dropping it removes its files.
+bool DropsFiles(const CatalogTable& table);
+
 // With no statistics, and in words that every version of Hive follows.
 CatalogTable CarriedTable(const CatalogTable& source);
 CatalogPartition CarriedPartition(const CatalogPartition& source);
@@ -19,7 +26,8 @@ bool HasNewBuckets(const CatalogTable& table);
 std::string DigestOf(const CatalogTable& table);
 std::string DigestOf(const CatalogPartition& partition);
 
-// `wanted`, with what belongs to the server and to the place kept from `present`.
+// `wanted`, with what belongs to the server and to the place kept from `present`. No table comes to drop its
+// files that did not.
 CatalogTable AlteredTo(CatalogTable wanted, const CatalogTable& present);
 
 // Why the same file would give other rows under `present` than under `wanted`, or an empty string. Each is that of its

@@ -22,13 +22,13 @@ Json LedgerLine(const std::string& name, const LedgerPart& part) {
   return {{"part", name},
           {"origin", part.origin},
           {"files", std::move(files)},
-          {"converted_from", part.converted_from},
+          {"made_from", part.made_from},
           {"definitions", part.definitions}};
 }
 
 LedgerPart PartOfLine(const Json& line) {
   LedgerPart part{
-      .origin = line.at("origin"), .converted_from = line.at("converted_from"), .definitions = line.at("definitions")};
+      .origin = line.at("origin"), .made_from = line.at("made_from"), .definitions = line.at("definitions")};
   for (const auto& [path, file] : line.at("files").items())
     part.files[path] = {file.at(0), file.at(1), file.at(2), file.at(3)};
   return part;

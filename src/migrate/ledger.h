@@ -23,7 +23,7 @@ struct LedgerPart {
 
   std::string origin{};  // That of the source table.
   std::map<std::string, File> files{};
-  std::string converted_from{};            // A digest of all that decided its files, if they were converted.
+  std::string made_from{};  // A digest of what its files were converted from; or, of the table, of its carried state.
   std::vector<std::string> definitions{};  // Digests of those that a migration may have left it with, the latest last.
 
   bool operator==(const LedgerPart&) const = default;

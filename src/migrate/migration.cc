@@ -44,6 +44,8 @@ class MigrationRun {
     } catch (const Error& error) {
       cancel_.ThrowIfCancelled();
       results_[item].errors.push_back(error);
+    } catch (const std::exception& error) {
+      results_[item].errors.emplace_back(ErrorKind::kIo, error.what());
     }
   }
 
@@ -94,9 +96,11 @@ class MigrationRun {
 
   void FindSources() {
     tables_.resize(results_.size());
+    readable_.resize(results_.size());
     for (size_t item = 0; item < results_.size(); ++item) {
       Attempt(item, [&] {
         tables_[item].emplace(migration_.from, results_[item].source, cancel_);
+        readable_[item] = true;
         results_[item].view = tables_[item]->table().is_view();
       });
     }
@@ -104,11 +108,10 @@ class MigrationRun {
 
   // Tables without the column move whole, so a slip in its name would move everything.
   void CheckCondition() const {
-    if (migration_.where.empty() || !std::ranges::all_of(tables_, [](const auto& table) { return table.has_value(); }))
-      return;
+    if (migration_.where.empty() || std::ranges::none_of(tables_, &std::optional<SourceTable>::has_value)) return;
     std::set<std::string> keys;
-    for (const SourceTable& table : tables_ | std::views::transform([](const auto& each) -> auto& { return *each; })) {
-      for (const CatalogColumn& key : table.table().partition_keys) keys.insert(key.name);
+    for (const std::optional<SourceTable>& table : tables_) {
+      if (table) keys.insert_range(table->table().partition_keys | std::views::transform(&CatalogColumn::name));
     }
     for (const std::string& condition : SplitConjuncts(migration_.where)) {
       if (std::ranges::any_of(keys, [&](const std::string& key) { return Mentions(condition, key); })) continue;
@@ -136,6 +139,7 @@ class MigrationRun {
     // the cores that converting takes, are not shared out.
     constexpr size_t kTablesAtOnce = 4;
     Migration shared = migration_;
+    shared.is_in_source = std::bind_front(&MigrationRun::IsInSource, this);
     CopyOptions& copy = shared.copy;
     const auto converts = [&](const auto& table) { return !shared.format.empty() || (table && table->table().bare); };
     const bool alone = copy.bytes_per_second > 0 || copy.workers > 0 || std::ranges::any_of(tables_, converts);
@@ -146,6 +150,28 @@ class MigrationRun {
       Attempt(item, [&] { MoveTable(shared, *tables_[item], results_[item], progress_, cancel_); });
       tables_[item].reset();
     });
+  }
+
+  // Only --overwrite asks, so the partitions are read only then.
+  bool IsInSource(const std::string& path) {
+    std::call_once(found_locations_, [&] {
+      const auto add = [&](const CatalogStorage& storage) {
+        source_locations_.insert(OpenLocation(storage.location, *migration_.from.stores).path);
+      };
+      for (size_t item = 0; item < results_.size(); ++item) {
+        const std::optional<CatalogTable> table =
+            readable_[item] ? source().FindTable(migration_.from.place.database, results_[item].source) : std::nullopt;
+        if (!table || table->is_view() || table->storage.location.empty()) continue;
+        add(table->storage);
+        if (table->partition_keys.empty()) continue;
+        source().ReadPartitions(*table, source().PartitionNames(*table),
+                                [&](const CatalogPartition& each) { add(each.storage); });
+      }
+    });
+    for (std::string above = path; above != ParentPath(above); above = ParentPath(above)) {
+      if (source_locations_.contains(above)) return true;
+    }
+    return false;
   }
 
   void MoveViews() {
@@ -177,6 +203,9 @@ class MigrationRun {
   const CancelToken& cancel_;
   std::vector<MigratedTable> results_;
   std::vector<std::optional<SourceTable>> tables_;  // For each result.
+  std::vector<bool> readable_;
+  std::once_flag found_locations_;
+  std::set<std::string> source_locations_;
 };
 
 }  // namespace

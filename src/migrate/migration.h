@@ -25,6 +25,8 @@ struct Migration {
   CopyOptions copy{};
   size_t memory_bytes = 0;
   std::function<void(const std::string&)> notify{};  // Called on any thread.
+  // Set by RunMigration(): whether a file lies in any of the chosen tables or their partitions.
+  std::function<bool(const std::string& path)> is_in_source{};
 
   bool dry_run() const { return copy.dry_run; }
 };
@@ -37,6 +39,7 @@ struct MigratedTable {
     std::string_view action;  // "add", "update" or "drop".
     int64_t files = 0;
     int64_t bytes = 0;
+    int64_t removed_files = 0;
   };
 
   std::string source;

@@ -124,8 +124,7 @@ void PartFiles::Copy(std::span<PartMove> parts, std::vector<std::string>& warnin
   for (PartMove& part : Going(parts)) {
     if (!part.drops && !part.there.top) directories.insert(part.directory);
     for (const std::string& name : part.brought) {
-      directories.insert(ParentPath(JoinPath(part.directory, name)));
-      if (part.converts) continue;
+      if (part.converts) break;
       const PartListing::File& source = part.source.listing.files.at(name);
       const std::string to = JoinPath(part.staged.empty() ? part.directory : part.staged, name);
       directories.insert(ParentPath(to));
@@ -156,6 +155,7 @@ void PartFiles::MoveIn(std::span<PartMove> parts) const {
     std::set<std::string> directories;
     for (const std::string& name : part.brought) {
       const std::string to = JoinPath(part.directory, name);
+      if (name.contains('/')) MakeDurableDirectories(*target_, ParentPath(to));
       target_->Move(JoinPath(part.staged, name), to, MoveRule::kOverwrite);
       directories.insert(ParentPath(to));
     }
@@ -203,9 +203,10 @@ void PartFiles::NoteStamps(PartMove& part) const {
 }
 
 void PartFiles::Exchange(std::span<PartMove> parts) const {
+  // First, since a directory may take the name of a file. The new files are durable where they wait.
+  ForEach(parts, target_->capabilities().calls_at_once, [&](const PartMove& part) { RemoveOld(part); });
   MoveIn(parts);
   ForEach(parts, target_->capabilities().calls_at_once, [&](PartMove& part) {
-    RemoveOld(part);
     if (part.changes_files()) NoteStamps(part);
   });
 }

@@ -27,7 +27,7 @@ class PartFiles {
   void Convert(std::span<PartMove> parts, const Conversion& conversion, std::vector<std::string>& warnings) const;
   // Into that too if it has one, or else into its place.
   void Copy(std::span<PartMove> parts, std::vector<std::string>& warnings) const;
-  // Moves what was staged into place, removes what must go, and notes the stamps of what is then there.
+  // Removes what must go, moves what was staged into place, and notes the stamps of what is then there.
   void Exchange(std::span<PartMove> parts) const;
 
  private:

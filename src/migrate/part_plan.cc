@@ -30,7 +30,7 @@ void Bring(PartMove& part, const LedgerPart& known, const std::string& name) {
 
 void PlanConverted(PartMove& part, const LedgerPart& known) {
   const auto as_left = [&](const auto& file) { return IsAsLeft(part, KnownFile(part, known, file.first), file.first); };
-  if (known.converted_from == part.record.converted_from && std::ranges::all_of(known.files, as_left)) {
+  if (known.made_from == part.record.made_from && std::ranges::all_of(known.files, as_left)) {
     part.record.files = known.files;
   } else {
     part.rewrites = true;
@@ -69,9 +69,9 @@ bool PartMove::CanMix() const {
   return steps > 1 && (redefines || !removed.empty() || std::ranges::any_of(brought, replaces));
 }
 
-void PlanFiles(PartMove& part, const LedgerPart& known, const std::string& origin, const std::string& converted_from,
+void PlanFiles(PartMove& part, const LedgerPart& known, const std::string& origin, const std::string& made_from,
                bool checksums) {
-  part.record = {.origin = origin, .converted_from = converted_from};
+  part.record = {.origin = origin, .made_from = made_from};
   if (known.origin == origin) part.record.definitions = known.definitions;
   part.converts ? PlanConverted(part, known) : PlanCopied(part, known, checksums);
   for (const auto& [name, file] : part.there.files) {
@@ -83,7 +83,11 @@ void PlanFiles(PartMove& part, const LedgerPart& known, const std::string& origi
 
 void SettleFile(PartMove& part, const LedgerPart& known, const std::string& name, bool same) {
   if (!same) return Bring(part, known, name);
-  const LedgerPart::File* const file = KnownFile(part, known, name);
+  const LedgerPart::File* file = KnownFile(part, known, name);
+  // It may have come from where the source lay before.
+  if (const auto earlier = known.files.find(name);
+      earlier != known.files.end() && IsAsLeft(part, &earlier->second, name))
+    file = &earlier->second;
   LedgerPart::File& settled = part.record.files[name] = file != nullptr ? *file : LedgerPart::File{.own = false};
   settled.source = StampOf(part.source.listing.files.at(name).entry);
   settled.target = StampOf(part.there.files.at(name).entry);
@@ -91,7 +95,7 @@ void SettleFile(PartMove& part, const LedgerPart& known, const std::string& name
 
 LedgerPart Claims(const PartMove& part, const LedgerPart& known) {
   LedgerPart claims = known.origin == part.record.origin ? known : LedgerPart{part.record.origin};
-  claims.converted_from.clear();
+  claims.made_from.clear();
   for (const auto* names : {&part.brought, &part.removed}) {
     for (const std::string& name : *names) claims.files[name] = {};
   }

@@ -43,9 +43,9 @@ struct PartMove {
   bool CanMix() const;
 };
 
-// Decides by the two listings and the ledger alone. `converted_from` is empty unless the part is converted. With
+// Decides by the two listings and the ledger alone. `made_from` is empty unless the part is converted. With
 // `checksums`, a file whose checksum is not known must be brought.
-void PlanFiles(PartMove& part, const LedgerPart& known, const std::string& origin, const std::string& converted_from,
+void PlanFiles(PartMove& part, const LedgerPart& known, const std::string& origin, const std::string& made_from,
                bool checksums);
 
 // Settles one of the uncertain files.

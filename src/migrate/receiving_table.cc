@@ -13,6 +13,7 @@
 #include "lake/journal.h"
 #include "lake/table_listing.h"
 #include "migrate/definitions.h"
+#include "store/digest.h"
 #include "sync/guards.h"
 
 namespace penstock {
@@ -50,6 +51,8 @@ ReceivingTable::ReceivingTable(const Migration& migration, const SourceTable& so
       throw Error(ErrorKind::kDestination, "the target has a view of that name").WithHint("--rename the table");
     RequirePlainTable(*present_, TableUse::kMove);
   }
+  if (table_.name == "_catalog" || table_.name == kMetaDirectory || table_.name == "_temporary")
+    throw Error(ErrorKind::kUsage, "a directory of that name has another meaning").WithHint("--rename the table");
   const bool stays_bare = table_.bare && migration.format.empty() && catalog().kind() == CatalogKind::kDirectory &&
                           (!present_ || present_->bare);
   if (!stays_bare) {
@@ -131,9 +134,18 @@ void ReceivingTable::Reconcile() {
       throw Error(ErrorKind::kDestination, "the target has a table of that name with other partition keys")
           .WithHint("drop that one, or --rename this one");
     }
+    if (partitioned() && SkipsHeaders(*present_) != SkipsHeaders(table_) &&
+        present_->storage.serde != table_.storage.serde) {
+      throw Error(
+          ErrorKind::kDestination,
+          "the target has it in another format, and partitions with header lines and without cannot share a table")
+          .WithHint("drop the target's table, or --rename this one");
+    }
     present = DigestOf(*present_);
-    own_ = migration_.overwrites || std::ranges::contains(record.definitions, present);
-    alters_ = own_ && present != wanted;
+    // The source may have been moved.
+    const bool left_so = present == wanted && std::ranges::contains(ledger_->Find(Ledger::kTable).definitions, present);
+    own_ = migration_.overwrites || left_so || std::ranges::contains(record.definitions, present);
+    alters_ = own_ && (present != wanted || (DropsFiles(*present_) && !DropsFiles(table_)));
   }
   if (own_) {
     NoteDefinition(record.definitions, present, wanted);
@@ -186,6 +198,10 @@ void ReceivingTable::PlanDefinition(PartMove& part) const {
     part.redefines = alters_;
     return;
   }
+  if (!part.drops && !part.converts && SkipsHeaders(source_.table()) && !SkipsHeaders(table_)) {
+    throw Error(ErrorKind::kSource, "it cannot be converted, and its header lines would be read as rows")
+        .WithHint("move this table without --format");
+  }
   std::vector<std::string>& known = part.record.definitions;
   const std::string present = part.present ? DigestOf(*part.present) : "";
   const bool in_place = !part.present || IsAt(part.present->storage, JoinPath(home_location_, part.name));
@@ -214,10 +230,34 @@ void ReceivingTable::MarkIncomplete() {
   std::ignore = file->Commit(MoveRule::kOverwrite);
 }
 
+void ReceivingTable::MarkComplete() {
+  home_.store->Remove(JoinPath(home_.path, kIncompleteFile));
+  home_.store->Sync({&home_.path, 1});
+  marked_ = false;
+}
+
 void ReceivingTable::BeginWriting() {
   held_->Check();
   // Until it is defined, a directory catalog would take its files for a table of their own.
   if (!present_ && catalog().kind() == CatalogKind::kDirectory) MarkIncomplete();
+}
+
+void ReceivingTable::Redefine(std::span<const PartMove> parts) {
+  if (!alters_ || is_dump() || (!partitioned() && std::ranges::none_of(parts, &PartMove::going))) return;
+  const bool marks = !partitioned() && !marked_ && parts.front().changes_files();
+  ledger_->Save();
+  if (marks) MarkIncomplete();
+  try {
+    catalog().AlterTable(table_);
+  } catch (Error& error) {
+    if (error.kind() != ErrorKind::kDestination) throw;
+    if (marks) MarkComplete();
+    result_.altered = false;
+    const std::string difference = LayoutDifference(present_->storage, *present_, table_.storage, table_);
+    throw std::move(error).WithHint(
+        Formatted("{}{}drop the target's table, and run this again", difference, difference.empty() ? "" : "; "));
+  }
+  alters_ = false;
 }
 
 void ReceivingTable::Withdraw(std::span<PartMove> parts) {
@@ -260,7 +300,7 @@ void ReceivingTable::Register(std::span<PartMove> parts) {
     if (!part.going() || part.drops) continue;
     CatalogPartition partition = WithFiles(part);
     if (part.present && !part.changes_files() && !part.redefines && !Misstates(*part.present, partition)) continue;
-    withdrawn |= !part.staged.empty();
+    withdrawn |= !part.is_new && !part.present;
     (part.present ? altered_ : added_).push_back(std::move(partition));
   }
   // A catalog that is a file is written as seldom as may be.
@@ -313,9 +353,19 @@ void ReceivingTable::CarryState(bool whole) {
   state->unregistered.clear();
   if (!whole) state->run_ids.clear();
   const std::optional<TableState> there = TableState::Read(*home_.store, home_.path);
-  // A later commit than the source's was made here.
-  if (there && (there->ToJson() == state->ToJson() || (there->sequence > state->sequence && !whole))) return;
-  ReplaceState(*home_.store, home_.path, *state);
+  LedgerPart record = ledger_->Find(Ledger::kTable);
+  const auto digest = [](const TableState& each) {
+    Digest sum = Digest::Fastest();
+    sum.Add(each.ToJson());
+    return sum.Finish();
+  };
+  const std::string present = there ? digest(*there) : record.made_from;
+  const std::string wanted = digest(*state);
+  // A copy has been made into it since, whose run ID must stay.
+  if (present != wanted && present != record.made_from) return;
+  record.made_from = wanted;
+  ledger_->Set(Ledger::kTable, std::move(record));
+  if (!there || present != wanted) ReplaceState(*home_.store, home_.path, *state);
 }
 
 void ReceivingTable::Finish(bool whole) {
@@ -326,15 +376,14 @@ void ReceivingTable::Finish(bool whole) {
   }
   if (migration_.dry_run()) return;
   CarryState(whole);
+  if (is_dump() && partitioned()) alters_ |= std::exchange(table_.storage.dumped.value().whole, whole) != whole;
   if (!table_.bare) Flush();
   ledger_->Save();
   ledger_->Compact();
   result_.created &= present_ || table_.bare;
   const bool settled =
       (partitioned() && present_) || (!ledger_->HasClaims() && (present_ || (table_.bare && result_.errors.empty())));
-  if (!marked_ || !settled) return;
-  home_.store->Remove(JoinPath(home_.path, kIncompleteFile));
-  home_.store->Sync({&home_.path, 1});
+  if (marked_ && settled) MarkComplete();
 }
 
 }  // namespace penstock

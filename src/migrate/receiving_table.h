@@ -38,6 +38,8 @@ class ReceivingTable {
 
   // Comes before anything is written to a part's place.
   void BeginWriting();
+  // Alters the table, if it must be, before any file that readers see is changed: a metastore may refuse.
+  void Redefine(std::span<const PartMove> parts);
   // Keeps readers from those of the parts whose exchange they could see half done.
   void Withdraw(std::span<PartMove> parts);
   // Takes parts whose files are complete, and which the ledger has. The catalog may be told only at Finish().
@@ -54,6 +56,7 @@ class ReceivingTable {
   void Define();
   void Reconcile();
   void MarkIncomplete();
+  void MarkComplete();
   CatalogPartition WithFiles(const PartMove& part) const;
   void Flush();
   void Create();

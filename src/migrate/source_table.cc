@@ -178,6 +178,11 @@ void SourceTable::List(SourcePart& part) const {
   part.listing = storage.dumped ? ListDumped(storage.location, *storage.dumped, *origin_->stores)
                                 : PartListing::Of(*part.place.store, part.place.path);
   std::erase_if(part.listing.files, [&](const auto& file) { return doomed_.contains(file.second.path); });
+  for (const auto& [name, file] : part.listing.files) {
+    if (!IsUtf8(name))
+      throw Error(ErrorKind::kSource, Formatted("the name of {} is not UTF-8, which Hadoop needs", Excerpt(file.path)))
+          .WithHint("rename it");
+  }
 }
 
 }  // namespace penstock

@@ -53,10 +53,15 @@ class TableMove {
       result_.warnings.push_back(Formatted("the catalog names {} where there is nothing, which Hive takes for no rows",
                                            FormatCount(missing_, "location")));
     }
-    target_.Finish(migration_.where.empty() && result_.errors.empty());
+    target_.Finish(migration_.where.empty() && result_.errors.empty() && IsAllOfSource());
   }
 
  private:
+  bool IsAllOfSource() const {
+    const std::optional<Dumped>& dumped = source_.table().storage.dumped;
+    return !dumped || dumped->whole;
+  }
+
   void NoteChoice() {
     looked_at_.insert_range(names_);
     if (migration_.where.empty()) return;
@@ -142,6 +147,12 @@ class TableMove {
                                                      more > 0 ? Formatted(", like {} more,", FormatCount(more)) : ""))
           .WithHint("--overwrite makes the target the same as the source");
     }
+    for (const std::string& name : part.foreign) {
+      const std::string path = JoinPath(part.directory, name);
+      if (migration_.is_in_source(path))
+        throw Error(ErrorKind::kUsage, path + " is in the way, and is one of the source's files")
+            .WithHint("give another --location");
+    }
     // A disk that is not mounted looks like this too.
     if (!part.drops && !part.source.listing.top && !part.removed.empty() && !migration_.deletes) {
       throw Error(ErrorKind::kSource, "there is nothing at " + part.source.place.path)
@@ -152,7 +163,7 @@ class TableMove {
   void MoveWave(std::span<PartMove> parts) {
     Ledger& ledger = target_.ledger();
     for (PartMove& part : parts) {
-      if (part.going() && (part.rewrites || (target_.Shows(part) && part.changes_files())))
+      if (part.going() && (part.rewrites || !part.removed.empty() || (target_.Shows(part) && part.changes_files())))
         part.staged = target_.NewStagingDirectory();
     }
     if (target_.conversion()) files_.Convert(parts, *target_.conversion(), result_.warnings);
@@ -167,6 +178,7 @@ class TableMove {
     claim(false);
     files_.Copy(parts, result_.warnings);
     NoticeChanges(parts);
+    target_.Redefine(parts);
     claim(true);
     target_.Withdraw(parts);
     files_.Exchange(parts);
@@ -222,7 +234,7 @@ class TableMove {
                              part.drops    ? "drop"
                              : part.is_new ? "add"
                                            : "update",
-                             static_cast<int64_t>(files), part.BytesToMove()});
+                             static_cast<int64_t>(files), part.BytesToMove(), std::ssize(part.removed)});
   }
 
   // Those that a migration put there, and that the source no longer has.
@@ -248,6 +260,14 @@ class TableMove {
                       FormatCount(std::ssize(vanished), "partition"), vanished.front()));
       }
       vanished.clear();
+    }
+    if (!vanished.empty() && migration_.where.empty() && !IsAllOfSource()) {
+      result_.errors.push_back(
+          Error(ErrorKind::kUsage,
+                Formatted("--delete would drop {}, such as {}, but the dump may not be of the whole table",
+                          FormatCount(std::ssize(vanished), "partition"), vanished.front()))
+              .WithHint("say with --where which partitions it stands for"));
+      return;
     }
     if (placeholder) vanished.emplace_back();
     std::vector<PartMove> parts;

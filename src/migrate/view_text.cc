@@ -133,13 +133,20 @@ class TableRenamer {
     if (table.schema != names_.from_database) return last;
     if (qualified && names_.to_database != table.schema) Replace(At(first), Quote(names_.to_database, '`'));
     if (!names_.tables.contains(table.name)) return last;
+    Replace(At(last), Quote(names_.tables.at(table.name), '`'));
+    size_t end = last;
+    for (int depth = 0;
+         At(last + 1).Is("tablesample") && end + 1 < tokens_.size() && (depth > 0 || !At(end).Is(")"));) {
+      ++end;
+      depth += At(end).Is("(") ? 1 : (At(end).Is(")") ? -1 : 0);
+    }
     // Its columns are named after it, so its old name stays as an alias.
-    const QueryToken& next = At(last + 1);
+    const QueryToken& next = At(end + 1);
     const bool aliased =
         !next.name.empty() && !EndsFrom(next) &&
         !next.IsAny({"join", "inner", "left", "right", "full", "cross", "natural", "on", "using", "select"});
-    Replace(At(last), Quote(names_.tables.at(table.name), '`') + (aliased ? "" : ' ' + Quote(table.name, '`')));
-    return last;
+    if (!aliased) Replace({At(end).text.substr(At(end).text.size())}, ' ' + Quote(table.name, '`'));
+    return end;
   }
 
   std::string_view query_;

@@ -113,7 +113,20 @@ def test_a_tree_as_the_old_scripts_leave_it(penstock, tmp_path):
     write_dump(tmp_path / "export/again", "t", {DAYS[0]: "other\n"})
     assert f"partition dt={DAYS[0]} of t is in" in penstock.fails("migrate", "dump:export", "lake").stderr
     (tmp_path / f"export/U/dt={DAYS[1]}/_metadata").unlink()
-    assert "belongs to no dump" in penstock.fails("migrate", "dump:export", "lake").stderr
+    assert "u: " in (message := penstock.fails("migrate", "dump:export", "lake").stderr)
+    assert "belongs to no dump" in message
+    penstock.ok("migrate", "dump:export", "lake", "--exclude", "t", "--exclude", "u")
+
+
+def test_a_dump_of_some_days_deletes_no_others(penstock, old, tmp_path):
+    define_days(old, "_t")
+    new = DirectoryCatalog(tmp_path / "new")
+    penstock.ok("migrate", old.place, "dump:some", "--where", f"dt = '{DAYS[1]}'")
+    penstock.ok("migrate", old.place, new.place)
+    assert "may not be of the whole table" in penstock.fails("migrate", "dump:some", new.place, "--delete").stderr
+    assert sorted(registered(new, "_t")) == DAYS
+    penstock.ok("migrate", "dump:some", new.place, "--delete", "--where", f"dt >= '{DAYS[1]}'")
+    assert sorted(registered(new, "_t")) == DAYS[:2]
 
 
 def test_our_metadata_is_in_the_form_that_hive_1_takes(penstock, old, tmp_path):

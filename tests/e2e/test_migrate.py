@@ -14,6 +14,7 @@ from readers import arrow_rows, assert_same_rows, snapshot
 from store_targets import visible
 from trees import MIB, noise, write_tree
 
+from tools.services.metastore_mock import ThrownError
 from tools.services.thrift import Map
 
 ROUTES = ["mock-mock", "directory-directory"]
@@ -265,18 +266,17 @@ def test_the_source_is_never_its_own_target(penstock, old, new):
 def test_format_converts_what_can_be_read(migrate, old, new):
     columns, commas = "id int; at timestamp; tags array<string>", {"field.delim": ","}
     home = old.define(
-        "t", columns, keys="dt string", serde=commas, parameters={"skip.header.line.count": "1", "team": "a"}
+        "t", columns, keys="dt string", serde=commas, parameters={"serialization.null.format": "nil", "team": "a"}
     )
     text = old.add_partition("t", ["1"], home / "dt=1", columns, serde=commas)
-    write_tree(text, {"0": b"head\n1,0001-02-03 04:05:06.789,a\2b\n", "1": b"head\n\\N,\\N,\\N\n"})
-    write_tree(old.add_partition("t", ["2"], home / "dt=2", "id int", serde=commas), {"0": b"head\n2,beyond\n"})
+    write_tree(text, {"0": b"1,0001-02-03 04:05:06.789,a\2b\n", "1": b"nil,nil,nil\n"})
+    write_tree(old.add_partition("t", ["2"], home / "dt=2", "id int", serde=commas), {"0": b"2,beyond\n"})
     write_tree(old.add_partition("t", ["3"], home / "dt=3", columns, stored="rcfile"), {"0": b"RCF"})
     write_tree(old.define("bucketed", "id int", buckets=1), {"000000_0": b"1\n"})
 
     report = migrate("--format", "parquet")
     table, parts = new.table("t"), new.partitions("t")
     assert (table.storage[7][2], table.columns, table.parameters["team"]) == (CLASSES["parquet"][0], columns, "a")
-    assert "skip.header.line.count" not in table.parameters
 
     def rows(value):
         files = (pq.ParquetFile(file, coerce_int96_timestamp_unit="ms") for file in new.partitions("t")[value,].files)
@@ -391,6 +391,96 @@ def test_the_target_follows_any_changes(penstock, migrate, old, new, seed, tmp_p
         assert registered(new) == registered(old)
         assert data(new.home / "t") == data(tmp_path / "copy/t")
     assert len(list((new.home / "t/_penstock/migration").iterdir())) <= 8
+
+
+@only_mock
+def test_partitions_with_header_lines_and_without_never_share_a_table(penstock, migrate, old, new):
+    define_days(old, days=[], parameters={"skip.header.line.count": "1"})
+    for day in DAYS[:2]:
+        add_day(old, "t", day, {"0": b"header\nrow\n"})
+    migrate()
+    assert "cannot share a table" in errors(migrate("--format", "orc", "--where", f"dt = '{DAYS[0]}'", code=1), "t")
+    add_day(old, "t", DAYS[2], stored="rcfile")
+    assert "header lines would be read" in errors(migrate("--format", "orc", "--rename", "t=u", code=1), "t")
+    assert "skip.header.line.count" not in new.table("u").parameters
+    for name in ("t", "u"):
+        assert penstock.ok("copy", f"{new.place}/{name}", "-", "--columns", "v").stdout == "v\nrow\nrow\n"
+
+
+@only_mock
+@pytest.mark.parametrize("keys", ["", "dt string"])
+def test_a_refused_alteration_changes_nothing(migrate, old, new, keys):
+    home = old.define("t", "v string", keys=keys)
+    place = add_day(old, "t", "1") if keys else home
+    write_tree(place, {"a": b"old\n", "b": b"old\n"})
+    migrate()
+    before = snapshot(new.home), registered(new).keys()
+    write_tree(place, {"a": b"1\n", "b": b"2\n"})
+    table = old.table("t").struct
+    old.alter("t", table | {7: table[7] | {1: [{1: "v", 2: "int"}]}})
+
+    def around(method, make):
+        if method == "alter_table":
+            raise ThrownError(1, "incompatible types")
+        return make()
+
+    new.server.around = around
+    assert "its column 1 is 'v string' there" in errors(migrate(code=1), "t")
+    assert data(new.home) == {name: content for name, content in before[0].items() if name[-2:] in ("/a", "/b", "_0")}
+    assert (registered(new).keys(), (new.home / "t/_penstock_incomplete").exists()) == (before[1], False)
+    new.drop("t")
+    migrate()
+    assert data(new.home) == data(old.home)
+
+
+def test_a_table_that_becomes_external_or_skewed(migrate, old, new):
+    old.define("t", "id int")
+    if old.managed_home == old.home:
+        old.define("m", "id int", kind="MANAGED_TABLE")
+    migrate()
+    table = old.table("t").struct
+    old.alter("t", table | {7: table[7] | {11: {1: ["id"], 2: [["1"]], 3: Map()}}})
+    if managed := old.table("m"):
+        old.alter("m", managed.struct | {9: Map(EXTERNAL="TRUE"), 12: "EXTERNAL_TABLE"})
+    assert set(outcomes(migrate()).values()) == {"updated"}
+    assert new.table("t").storage[11][2] == [["1"]]
+    assert not managed or (new.table("m").struct[12], new.table("m").parameters.get("external.table.purge")) == (
+        "EXTERNAL_TABLE",
+        None,
+    )
+    assert set(outcomes(migrate()).values()) == {"unchanged"}
+
+
+def test_a_rerun_keeps_the_run_ids_of_copies_into_the_target(penstock, copy):
+    copy.ok("id INTEGER, p TEXT", [(1, "a")], "--partition-by", "p", to="catalog:old")
+    for skipped in (False, True):
+        penstock.ok("migrate", "catalog:old", "catalog:new")
+        report = copy.ok("id INTEGER, p TEXT", [(2, "b")], "--mode", "append", "--run-id", "r", to="catalog:new")
+        assert report["skipped"] == skipped
+
+
+@only_mock
+def test_overwrite_spares_the_files_of_another_source_table(migrate, old, new):
+    define_days(old, days=["1"])
+    define_days(old, "u", [])
+    write_tree(old.add_partition("u", ["1"], new.home / "t/dt=1", "v string"), {"0": b"u\n"})
+    assert "one of the source's files" in errors(migrate("--overwrite", code=1), "t")
+    assert registered(old, "u") == registered(new, "u") == {"1": {"0": b"u\n"}}
+
+
+@only_mock
+def test_odd_files(migrate, old, new):
+    place = define_days(old) / f"dt={DAYS[0]}"
+    migrate()
+    (place / "000000_0").unlink()
+    write_tree(place, {"000000_0/inner": b"x\n"})
+    assert migrate()["tables"][0]["removed_files"] == 1
+    assert registered(new) == registered(old)
+    shutil.rmtree(place / "000000_0")
+    write_tree(place, {"000000_0": b"y\n"})
+    add_day(old, "t", "latin", {os.fsdecode(b"caf\xe9"): b"z\n"})
+    assert "partition dt=latin: the name of" in errors(migrate(code=1), "t")
+    assert registered(new)[DAYS[0]] == {"000000_0": b"y\n"}
 
 
 def test_wrong_places(penstock, mock_metastore, tmp_path):

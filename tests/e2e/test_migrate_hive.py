@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 from catalogs import MetastoreCatalog
 from conftest import start_service
-from migrations import outcomes
+from migrations import data, outcomes
 
 from tools.services.hdfs import mini_hdfs
 from tools.services.metastore import hive_engine, metastore_2
@@ -75,6 +75,20 @@ def test_hive_reads_what_was_converted(penstock, hive, made, new, name):
     penstock.ok("migrate", made.place, new.place, "--format", name)
     assert name in new.partitions("days")["2015-10-01",].storage[3].lower()
     assert answers(hive, new.database) == made.answers
+
+
+def test_dumps_of_skewed_values_in_directories(penstock, hive, new, tmp_path):
+    hive.query(f"CREATE DATABASE {new.database}")
+    statements = f"""CREATE TABLE DB.t(id int) PARTITIONED BY (p int) SKEWED BY (id) ON (1, 2) STORED AS DIRECTORIES;
+        INSERT OVERWRITE TABLE DB.t PARTITION (p = 0) SELECT stack(3, 1, 2, 3);
+        EXPORT TABLE DB.t TO 'file:{tmp_path}/theirs'"""
+    run_all(hive, new.database, statements.split(";"))
+    penstock.ok("migrate", "dump:theirs", f"{new.place}/back")
+    penstock.ok("migrate", f"{new.place}/t", "dump:ours")
+    hive.query(f"IMPORT TABLE {new.database}.imported FROM 'file:{tmp_path}/ours/t'")
+    assert data(new.home / "back") == data(new.home / "t") != {}
+    described = hive.query(f"DESCRIBE EXTENDED {new.database}.back PARTITION (p = 0)")
+    assert f"{new.home}/back/p=0/id=1" in "".join(described)
 
 
 def test_by_way_of_a_bucket(penstock, hive, made, new, s3):

@@ -61,8 +61,8 @@ VERSION_1_DUMP = r"""{"version":"0.2","partitions":[],
 "penstock":{"format_version":1,"files":{"":{"0":[4,"xxh3/33554432:7bac419928c86b2ca2a86ab54be87b61"]}}}}"""
 # A run was killed when it had written the file `stale`.
 VERSION_1_LEDGER = """{"format_version":1,"whole":false}
-{"converted_from":"","definitions":[],"files":{},"origin":"file:/old/t","part":"."}
-{"converted_from":"","definitions":[],"files":{"stale":["","","",true]},"origin":"file:/old/t","part":""}
+{"made_from":"","definitions":[],"files":{},"origin":"file:/old/t","part":"."}
+{"made_from":"","definitions":[],"files":{"stale":["","","",true]},"origin":"file:/old/t","part":""}
 """
 
 

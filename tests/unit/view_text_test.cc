@@ -15,6 +15,8 @@ TEST(ViewText, RenamesOnlyTables) {
       {"SELECT x.a FROM OLD.T x, u, other.t", "SELECT x.a FROM `new`.`orders` x, u, other.t"},
       {"select 1 from u left join t on u.a = t.a", "select 1 from u left join `orders` `t` on u.a = t.a"},
       {"select 1 from (select a, t from old.u) s, t as y", "select 1 from (select a, t from `new`.u) s, `orders` as y"},
+      {"select 1 from t tablesample(bucket 1 out of 2 on f(a))",
+       "select 1 from `orders` tablesample(bucket 1 out of 2 on f(a)) `t`"},
       {"select 1 from (t join old.u)", "select 1 from (`orders` `t` join `new`.u)"},
       {"select `old`.`t` from `old`.`old` group by a, t", "select `old`.`t` from `new`.`old` group by a, t"},
       {"select 1 from u where a in (select a from t)", "select 1 from u where a in (select a from `orders` `t`)"},
