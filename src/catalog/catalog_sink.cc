@@ -5,9 +5,9 @@
 
 #include "catalog/commit_plan.h"
 #include "catalog/hive_names.h"
-#include "catalog/length_check.h"
 #include "catalog/new_table.h"
 #include "catalog/table_target.h"
+#include "catalog/value_check.h"
 #include "core/column_choice.h"
 #include "core/formatted.h"
 #include "core/text.h"
@@ -72,7 +72,8 @@ class CatalogSink final : public Sink {
       for (const Column& column : schema.columns)
         declared.push_back({column.name, HiveTypeFor(column, schema.dialect)});
     }
-    return CheckingLengths(files_->OpenWriter(schema, lanes, cancel), schema, declared);
+    return CheckingValues(files_->OpenWriter(schema, lanes, cancel), schema, declared, target_.format->name(),
+                          catalog().kind() == CatalogKind::kMetastore);
   }
 
   Published Commit(Receipt receipt) override {
@@ -116,6 +117,7 @@ class CatalogSink final : public Sink {
         return false;
       }
     }
+    if (target_.is_new && !left && location_.empty()) RequireVacant();
     if (redoes_) options.mode = WriteMode::kReplace;
     mode_ = options.mode;
     defined_ = target_.Definition(state);
@@ -132,6 +134,20 @@ class CatalogSink final : public Sink {
     if (held.transform(mark) == state.transform(mark) && FindTarget().LaidOutAs(target_)) return true;
     redoes_ = false;
     return false;
+  }
+
+  // A renamed external table keeps its directory, so the files there may be another table's.
+  void RequireVacant() const {
+    if (!target_.store->Stat(target_.directory) ||
+        ListTable(*target_.store, target_.directory, *target_.format).files.empty())
+      return;
+    // Another run may just have made it.
+    if (!FindTarget().is_new || Unfinished(target_.ReadState())) return;
+    throw Error(ErrorKind::kDestination,
+                Formatted("there is no table {}, but {} holds files, perhaps of one that was renamed or dropped",
+                          target_.table.display(), target_.directory))
+        .WithHint(
+            "give another --location; or, to take those files or replace them, give that directory as --location");
   }
 
   bool HoldsOnlyCommit(int64_t sequence) const {
@@ -208,8 +224,9 @@ class CatalogSink final : public Sink {
     if (offered.typing == Typing::kFirm || offered.cast) {
       const bool alike = HiveTypeFor(offered, "") == HiveTypeFor({"", fixed}, "");
       if (alike && (foreign_ || !offered.type.Holds(TypeId::kTimestampTz))) return offered.type;
-    } else if (foreign_ && fixed.id == TypeId::kTimestamp && target_.format->name() != "avro") {
-      return offered.type.id == TypeId::kTimestampTz ? offered.type : Type{TypeId::kTimestampNanos};
+    } else if (foreign_ && fixed.id == TypeId::kTimestamp) {
+      if (offered.type.id == TypeId::kTimestampTz) return offered.type;
+      if (target_.format->name() != "avro") return {TypeId::kTimestampNanos};
     }
     return fixed;
   }

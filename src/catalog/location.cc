@@ -10,6 +10,8 @@ namespace penstock {
 std::string LocationOfAddress(const std::string& address, Stores& stores) {
   const auto [store, path] = stores.Open(address);
   if (RootOf(address).empty()) return "file:" + store->Resolve(path);
+  // The metastore's default file system need not be this machine's.
+  if (RootOf(address).ends_with("://")) return store->Resolve(path);
   return address.substr(0, address.find_last_not_of('/') + 1);
 }
 

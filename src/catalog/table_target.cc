@@ -65,7 +65,8 @@ TableTarget TableTarget::Find(const CatalogDestination& destination, const std::
     target.format = OwnFormat(destination, table);
     RequireSharedDisk(table.storage.location, 1, *destination.stores);
   }
-  if (!location.empty() && !SameLocation(PathOfLocation(location), PathOfLocation(table.storage.location))) {
+  if (!location.empty() && OpenLocation(location, *destination.stores).path !=
+                               OpenLocation(table.storage.location, *destination.stores).path) {
     throw Error(ErrorKind::kUsage, Formatted("{} lies at {}", table.display(), table.storage.location))
         .WithHint("leave --location out: a table that exists stays where it is");
   }

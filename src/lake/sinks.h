@@ -23,6 +23,8 @@ struct FileDestination {
   std::optional<ExistingTable> defined{};
   // Sees a table's change last, and may add to its state. If it throws, nothing is committed.
   std::function<void(Change&)> before_commit{};
+  // Is put around each of a table's writers.
+  std::function<std::unique_ptr<Writer>(std::unique_ptr<Writer>, const Schema&)> check{};
 };
 
 // Each of these waits for any other writer, and throws if the destination does not suit the mode.

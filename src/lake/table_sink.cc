@@ -29,6 +29,7 @@ class TableSink final : public Sink {
         options_(LeavingRoomFor(*store_, std::move(options))),
         defined_(destination.defined.has_value()),
         before_commit_(destination.before_commit),
+        check_(destination.check),
         existing_(destination.defined) {
     if (options_.mode == WriteMode::kUpsert || options_.mode == WriteMode::kUpdate || !options_.key.empty()) {
       throw Error(ErrorKind::kUsage, "--key, upsert and update are for databases, not files");
@@ -72,8 +73,11 @@ class TableSink final : public Sink {
     Adopt(Named(schema));
     workspace_->ClearStaging();
     std::unique_ptr<Staging> staging = MakeStaging(schema_, shape().file_columns(), lanes);
-    if (shape().partition_columns().empty()) return MakePlainWriter(std::move(staging), RowOrder::kAny, cancel);
-    return MakePartitionedWriter(std::move(staging), shape().partition_columns(), options_.unfit, lanes, cancel);
+    std::unique_ptr<Writer> writer =
+        shape().partition_columns().empty()
+            ? MakePlainWriter(std::move(staging), RowOrder::kAny, cancel)
+            : MakePartitionedWriter(std::move(staging), shape().partition_columns(), options_.unfit, lanes, cancel);
+    return check_ ? check_(std::move(writer), schema_) : std::move(writer);
   }
 
   Published Commit(Receipt receipt) override {
@@ -229,6 +233,7 @@ class TableSink final : public Sink {
   WriteOptions options_;
   bool defined_;
   std::function<void(Change&)> before_commit_;
+  decltype(FileDestination::check) check_;
   std::unique_ptr<Workspace> workspace_;
   std::optional<TableState> state_;
   std::optional<ExistingTable> existing_;

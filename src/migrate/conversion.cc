@@ -8,9 +8,11 @@
 #include "catalog/hive_types.h"
 #include "catalog/new_table.h"
 #include "catalog/table_reading.h"
+#include "catalog/value_check.h"
 #include "core/formatted.h"
 #include "engine/engine.h"
 #include "format/common/read_log.h"
+#include "format/ddl/hive.h"
 #include "lake/sinks.h"
 #include "lake/table_listing.h"
 #include "migrate/definitions.h"
@@ -181,8 +183,14 @@ int64_t Conversion::Run(const SourcePart& part, const Location& into, size_t at_
     job.selection.columns.push_back(source.name);
     if (source.name != written.name) job.renames.push_back({source.name, written.name});
   }
-  job.sink = std::bind_front(OpenFileSinks,
-                             FileDestination{into.store.get(), format_.get(), into.path, migration_->notify, written_});
+  FileDestination files{into.store.get(), format_.get(), into.path, migration_->notify, written_};
+  files.check = [&](std::unique_ptr<Writer> writer, const Schema& schema) {
+    std::vector<CatalogColumn> declared;
+    for (const Column& column : schema.columns) declared.push_back({column.name, HiveTypeFor(column, "")});
+    return CheckingValues(std::move(writer), schema, declared, format_->name(),
+                          migration_->to.catalog->kind() != CatalogKind::kDirectory);
+  };
+  job.sink = std::bind_front(OpenFileSinks, files);
   Progress progress;
   const TableReport report = RunJob(job, progress, cancel).tables.at(0);
   warnings.append_range(report.warnings);

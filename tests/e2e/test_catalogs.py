@@ -341,3 +341,22 @@ def test_instants_among_a_table_s_timestamps_are_their_times_in_utc(catalog, rea
             pa.table({"at": pa.array([time], kind), "all": pa.array([[time]], pa.list_(kind))}), directory / "0"
         )
     assert sorted(read("t", "--timezone", "Asia/Tokyo")) == [(time, [time], 0), (time, [time], 1)]
+
+
+@pytest.mark.parametrize("mode", ["create", "append", "replace"])
+def test_a_new_table_spares_the_files_in_its_usual_directory(penstock, copy, catalog, read, mode):
+    if not hasattr(catalog, "server"):
+        pytest.skip("in a directory catalog those files are the table")
+    (catalog.define("renamed", "id int", location=catalog.home / "t") / "000000_0").write_text("1\n")
+    assert "perhaps of one that was renamed" in copy.fails("id INTEGER", [(2,)], "--mode", mode, to=catalog.place)
+    assert read("renamed") == [(1,)]
+
+
+def test_a_location_in_another_store_is_not_the_table_s(copy, catalog):
+    copy.ok("id INTEGER", [(1,)], to=catalog.place)
+    options = ("--mode", "replace", "--location", f"s3://bucket{catalog.home}/t")
+    assert "lies at" in copy.fails("id INTEGER", [(2,)], *options, to=catalog.place, code=2)
+
+
+def test_json_takes_no_infinity(copy, catalog):
+    assert "cannot read from JSON" in copy.fails("r REAL", [(float("inf"),)], "--format", "jsonl", to=catalog.place)

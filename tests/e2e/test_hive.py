@@ -96,6 +96,34 @@ def test_a_table_whose_partitions_hive_wrote_in_every_format(penstock, copy, cat
     assert after == [f"{number}{before[0][1:-4]}{name}" for number, name in enumerate(FORMATS)]
 
 
+def test_days_of_the_julian_calendar(penstock, copy, catalog, hive):
+    table = f"{catalog.database}.t"
+    hive.query(f"CREATE DATABASE {catalog.database}")
+    hive.query(
+        f"CREATE TABLE {table} STORED AS PARQUET AS SELECT date '1500-03-01' d, timestamp '0001-01-01 01:02:03' t"
+    )
+    assert penstock.ok("copy", f"{catalog.place}/t", "-").stdout == "d,t\n1500-03-01,0001-01-01 01:02:03\n"
+    for name in ("parquet", "avro"):
+        assert (
+            "as another day"
+            in penstock.fails("copy", f"{catalog.place}/t", f"{catalog.place}/u", "--format", name).stderr
+        )
+    assert (
+        "as another day"
+        in penstock.fails("copy", f"{catalog.place}/t", f"{catalog.place}/t", "--mode", "append").stderr
+    )
+    penstock.ok("copy", f"{catalog.place}/t", f"{catalog.place}/u", "--format", "orc")
+    assert hive_rows(hive, f"SELECT * FROM {catalog.database}.u") == ["1500-03-01|0001-01-01 01:02:03"]
+
+
+def test_an_avro_table_takes_its_own_timestamps(penstock, catalog, hive):
+    table = f"{catalog.database}.t"
+    hive.query(f"CREATE DATABASE {catalog.database}")
+    hive.query(f"CREATE TABLE {table} STORED AS AVRO AS SELECT timestamp '2024-01-02 03:04:05' t")
+    penstock.ok("copy", f"{catalog.place}/t", f"{catalog.place}/t", "--mode", "append")
+    assert hive_rows(hive, f"SELECT * FROM {table}") == ["2024-01-02 03:04:05"] * 2
+
+
 def test_hive_counts_the_rows_that_were_added(copy, catalog, hive):
     table = f"{catalog.database}.t"
     hive.query(f"CREATE DATABASE {catalog.database}")

@@ -176,7 +176,9 @@ def test_the_files_of_a_dropped_table_are_not_taken_for_a_killed_run(copy, catal
     copy.ok(COLUMNS, OLD, "--partition-by", "p", to=catalog.place)
     catalog.drop("t")
     files = data_files(catalog.home)
-    assert "already holds" in copy.fails(COLUMNS, NEW, "--partition-by", "p", to=catalog.place)
+    assert "perhaps of one that was renamed or dropped" in copy.fails(
+        COLUMNS, NEW, "--partition-by", "p", to=catalog.place
+    )
     assert data_files(catalog.home) == files
     copy.ok(COLUMNS, NEW, "--mode", "append", to=catalog.place)
     assert registered_rows(catalog, "t") == OLD + NEW

@@ -269,7 +269,7 @@ def test_format_converts_what_can_be_read(migrate, old, new):
         "t", columns, keys="dt string", serde=commas, parameters={"serialization.null.format": "nil", "team": "a"}
     )
     text = old.add_partition("t", ["1"], home / "dt=1", columns, serde=commas)
-    write_tree(text, {"0": b"1,0001-02-03 04:05:06.789,a\2b\n", "1": b"nil,nil,nil\n"})
+    write_tree(text, {"0": b"1,1600-02-03 04:05:06.789,a\2b\n", "1": b"nil,nil,nil\n"})
     write_tree(old.add_partition("t", ["2"], home / "dt=2", "id int", serde=commas), {"0": b"2,beyond\n"})
     write_tree(old.add_partition("t", ["3"], home / "dt=3", columns, stored="rcfile"), {"0": b"RCF"})
     write_tree(old.define("bucketed", "id int", buckets=1), {"000000_0": b"1\n"})
@@ -282,7 +282,7 @@ def test_format_converts_what_can_be_read(migrate, old, new):
         files = (pq.ParquetFile(file, coerce_int96_timestamp_unit="ms") for file in new.partitions("t")[value,].files)
         return [tuple(row.values()) for file in files for row in file.read().to_pylist()]
 
-    assert_same_rows(rows("1"), [(1, datetime(1, 2, 3, 4, 5, 6, 789000), ["a", "b"]), (None, None, None)])
+    assert_same_rows(rows("1"), [(1, datetime(1600, 2, 3, 4, 5, 6, 789000), ["a", "b"]), (None, None, None)])
     assert (rows("2"), parts["1",].statistics) == ([(2, None, None)], parts["1",].true_statistics(2))
     assert (data(parts["3",].location), parts["3",].storage[7][2]) == ({"0": b"RCF"}, CLASSES["rcfile"][0])
     assert data(new.home / "bucketed") == {"000000_0": b"1\n"}

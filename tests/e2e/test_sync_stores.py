@@ -62,3 +62,9 @@ def test_a_bucket_under_two_names_overlaps_and_keeps_no_times(penstock, s3):
     assert "overlap" in penstock.fails("sync", f"{s3.url}/a/b", f"{other}/a", "--delete", env=s3.env, code=2).stderr
     assert "times" in penstock.fails("sync", ".", s3.url, "--preserve", "times", env=s3.env, code=2).stderr
     assert s3.names() == ["a/b/file"]
+
+
+def test_azure_takes_no_backslash(penstock, azure, tmp_path):
+    write_tree(tmp_path / "from", {"a\\b": b"one"})
+    assert "backslash" in penstock.fails("sync", "from", azure.url, env=azure.env).stderr
+    assert azure.names() == []

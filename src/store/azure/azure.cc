@@ -3,6 +3,7 @@
 #include <azure/storage/blobs/block_blob_client.hpp>
 #include <azure/storage/common/storage_exception.hpp>
 
+#include "core/formatted.h"
 #include "core/text.h"
 #include "store/azure/client.h"
 #include "store/object/object_store.h"
@@ -156,6 +157,7 @@ class Container final : public Bucket {
   }
 
   std::string Put(const std::string& key, std::string_view bytes, const Tags& tags, const Precondition& when) override {
+    RefuseBackslash(key);
     blobs::UploadBlockBlobOptions options;
     options.TransactionalContentHash = options.HttpHeaders.ContentHash = HashOf(bytes);
     options.Metadata.insert(tags.begin(), tags.end());
@@ -165,6 +167,7 @@ class Container final : public Bucket {
   }
 
   std::unique_ptr<Parts> Start(const std::string& key, const Tags& tags, const std::string& /*aside*/) override {
+    RefuseBackslash(key);
     return Translating([&] { return std::make_unique<Blocks>(client_.GetBlockBlobClient(key), tags); });
   }
 
@@ -173,6 +176,12 @@ class Container final : public Bucket {
   }
 
  private:
+  static void RefuseBackslash(const std::string& key) {
+    if (!key.contains('\\')) return;
+    throw Error(ErrorKind::kDestination, Formatted("Azure would take the backslash in {} for a slash", Excerpt(key)))
+        .WithHint("rename the file, or leave it out");
+  }
+
   template <class Found>
   static Page PageOf(const Found& found) {
     Page page{.entries = {}, .next = found.NextPageToken.ValueOr("")};
