@@ -180,7 +180,7 @@ def test_the_files_of_a_dropped_table_are_not_taken_for_a_killed_run(copy, catal
         COLUMNS, NEW, "--partition-by", "p", to=catalog.place
     )
     assert data_files(catalog.home) == files
-    copy.ok(COLUMNS, NEW, "--mode", "append", to=catalog.place)
+    copy.ok(COLUMNS, NEW, "--mode", "append", "--location", catalog.home / "t", to=catalog.place)
     assert registered_rows(catalog, "t") == OLD + NEW
 
 
