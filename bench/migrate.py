@@ -124,10 +124,12 @@ def main() -> None:
         cluster = Cluster(running)
         if options.tables > 0:
             print("\n| Tool | Wall | penstock is faster by | Client CPU | Peak MiB |\n| --- | --: | --: | --: | --: |")
-            print(*_against_hive(cluster, options), sep="\n", flush=True)
+            for row in _against_hive(cluster, options):
+                print(row, flush=True)
         print("\n| Route | Partitions | Wall | Client CPU | Peak MiB | Rerun |\n| --- | --: | --: | --: | --: | --: |")
         for partitions in options.partitions:
-            print(*_growth(cluster, partitions), sep="\n", flush=True)
+            for row in _growth(cluster, partitions):
+                print(row, flush=True)
 
 
 if __name__ == "__main__":

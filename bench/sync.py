@@ -23,7 +23,7 @@ from bench.contenders import penstock_binary
 from bench.report import describe_machine
 from bench.workspace import BenchError, directory, progress
 from tools.services.clouds import minio
-from tools.services.hdfs import HADOOP_VERSION, USER, Hdfs, mini_hdfs, site_xml
+from tools.services.hdfs import CLIENT_SETTINGS, HADOOP_VERSION, USER, Hdfs, mini_hdfs, site_xml
 from tools.services.maven import class_path, java_program
 from tools.services.process import HOST, Command, ServiceError
 
@@ -91,7 +91,8 @@ class Stage:
 
     def hadoop(self, tool: str) -> Command:
         jars = class_path([f"org.apache.hadoop:hadoop-{name}:{HADOOP_VERSION}" for name in ("distcp", "client")])
-        (self.scratch / "core-site.xml").write_text(site_xml({}))
+        for name in ("core-site.xml", "hdfs-site.xml"):
+            (self.scratch / name).write_text(site_xml(CLIENT_SETTINGS))
         jars = f"{self.scratch}:{jars}"
         java: Command = [java_program(), "-XX:-UsePerfData", "-cp", jars, f"org.apache.hadoop.{tool}"]
         settings = {

@@ -28,7 +28,13 @@ _JARS = [
     *(f"org.apache.hadoop:hadoop-{module}:{HADOOP_VERSION}" for module in _MODULES),
     "org.junit.jupiter:junit-jupiter-api:5.13.3",  # The mini cluster calls it.
 ]
+# Here nearly every file is closed before the DataNode has reported it, and Hadoop's client would then sleep for 0.4 s.
+CLIENT_SETTINGS = {
+    "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": "2",
+    "dfs.client.block.write.locateFollowingBlock.retries": "14",
+}
 _SETTINGS = {
+    **CLIENT_SETTINGS,
     "dfs.replication": "1",
     "dfs.namenode.fs-limits.min-block-size": "512",
     "dfs.namenode.acls.enabled": "true",

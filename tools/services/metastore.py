@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tools.services.hdfs import site_xml
+from tools.services.hdfs import CLIENT_SETTINGS, site_xml
 from tools.services.kerberos import kerberos_realm
 from tools.services.maven import class_path, java_program
 from tools.services.process import (
@@ -180,6 +180,7 @@ def hive_engine(metastore: Metastore) -> Iterator[Hive]:
         directories = ("hive.exec.scratchdir", "hive.exec.local.scratchdir", "hive.querylog.location", "hadoop.tmp.dir")
         settings = {
             **{setting: str(scratch / setting) for setting in directories},
+            **CLIENT_SETTINGS,
             "hive.metastore.uris": f"thrift://{HOST}:{metastore.port}",
             "hive.metastore.warehouse.dir": f"file:{metastore.warehouse}",
             "hive.cbo.enable": "false",
