@@ -94,8 +94,10 @@ class TableMove {
 
   void MoveBatch(std::span<PartMove> parts) {
     target_.Place(parts);
+    // Each wave reads the source's definitions again, which in a directory or a dump is all of them.
+    const size_t step = std::max(kWaveParts, parts.size() / 2 + 1);
     while (!parts.empty()) {
-      std::span listed = parts.first(std::min(kWaveParts, parts.size()));
+      std::span listed = parts.first(std::min(step, parts.size()));
       parts = parts.subspan(listed.size());
       Plan(listed);
       while (!listed.empty()) {
