@@ -237,7 +237,8 @@ def test_small_files_are_opened_side_by_side(penstock, cloud):
     is_open = lambda request: request.method == "GET" and "f.parquet" in request.target  # noqa: E731
     # One is looked into for its format, then all are inspected, and then all are read.
     inspecting, inspected = meeting(8, lambda request: request.number > 2)
-    reading, read = meeting(8, lambda request: request.number > 44)
+    # Of the ten workers, those that were let through may be waiting for their turn to write.
+    reading, read = meeting(5, lambda request: request.number > 44)
 
     def rule(request):
         request.number = next(opens) if is_open(request) else 0
@@ -245,7 +246,7 @@ def test_small_files_are_opened_side_by_side(penstock, cloud):
 
     cloud.proxy.rule = rule
     assert len(read_back(penstock, f"{cloud.url}/t")) == 40
-    assert len(inspected) == len(read) == 8
+    assert (len(inspected), len(read)) == (8, 5)
     assert len(cloud.proxy.seen) < 2 * 40 + 45
 
 

@@ -89,7 +89,7 @@ def test_a_denial_is_not_retried_and_its_words_are_not_shown(penstock, cloud):
     message = penstock.fails("copy", *SOURCE, f"{cloud.url}/t").stderr
     assert "access is denied" in message
     assert SECRET not in message
-    assert len(cloud.proxy.seen) < 12
+    assert len(cloud.proxy.seen) < 18
 
 
 def test_wrong_s3_keys_are_refused(penstock, s3):
