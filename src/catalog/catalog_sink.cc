@@ -10,6 +10,7 @@
 #include "catalog/value_check.h"
 #include "core/column_choice.h"
 #include "core/formatted.h"
+#include "core/joined_name.h"
 #include "core/text.h"
 #include "format/ddl/hive.h"
 #include "lake/destination_check.h"
@@ -18,11 +19,6 @@
 
 namespace penstock {
 namespace {
-
-// Tables of one name in two of the source's schemas stay apart.
-std::string NameAmongSeveral(const TableName& source) {
-  return source.default_schema ? source.name : source.schema + '_' + source.name;
-}
 
 // Wraps the sink of the table's directory, whose lock also keeps penstock's other runs from the catalog's entry.
 class CatalogSink final : public Sink {
@@ -261,11 +257,11 @@ Sinks OpenCatalogSinks(const CatalogDestination& destination, const std::vector<
   }
   if (!named.empty())
     throw Error(ErrorKind::kUsage, "several tables cannot go into one").WithHint("name only their database");
-  CheckHiveTables(tables | std::views::transform(NameAmongSeveral) | std::ranges::to<std::vector>());
+  CheckHiveTables(tables | std::views::transform(JoinedName) | std::ranges::to<std::vector>());
   RequireOpenFiles(tables.size());
   Sinks sinks;
   for (const TableName& table : tables) {
-    const std::string name = NameAmongSeveral(table);
+    const std::string name = JoinedName(table);
     auto sink = std::make_unique<CatalogSink>(destination, options, cancel);
     sink->Open(name, destination.location.empty() ? "" : JoinPath(destination.location, HiveName(name)));
     sink->SuggestName(table);

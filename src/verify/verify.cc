@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "core/joined_name.h"
 #include "core/text.h"
 #include "engine/engine.h"
 #include "engine/refusal.h"
@@ -19,8 +20,7 @@ std::optional<TableName> FindTwin(const TableName& table, const std::vector<List
   for (const Listing& listing : listings) {
     if (listing.table) names.push_back(tables.emplace_back(*listing.table).display());
   }
-  const std::string joined = table.default_schema ? table.name : table.schema + '_' + table.name;
-  for (const std::string& name : {table.display(), joined}) {
+  for (const std::string& name : {table.display(), JoinedName(table)}) {
     if (const std::optional<size_t> found = FindName(name, names)) return tables[*found];
   }
   return std::nullopt;

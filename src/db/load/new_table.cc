@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/joined_name.h"
+
 namespace penstock {
 
 std::vector<std::string> DefineColumns(const Schema& schema, const std::vector<std::string>& key,
@@ -21,8 +23,8 @@ TableName NameAlone(const TableName& source, Schemas schemas) {
 }
 
 TableName NameAmongSeveral(const TableName& source, Schemas schemas) {
-  if (schemas == Schemas::kKept || source.default_schema) return NameAlone(source, schemas);
-  return {.name = source.schema + '_' + source.name};
+  if (schemas == Schemas::kKept) return NameAlone(source, schemas);
+  return {.name = JoinedName(source)};
 }
 
 }  // namespace penstock
